@@ -1,0 +1,1 @@
+"""Everything between a function that chooses moves and the wire. It needs no threads."""

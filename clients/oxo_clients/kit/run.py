@@ -1,0 +1,118 @@
+"""Running a bot as a program."""
+
+import argparse
+import contextlib
+import inspect
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from oxo_clients.kit.bot import Bot
+from oxo_clients.kit.player import Player
+from oxo_clients.kit.turn import Turn
+from oxo_clients.kit.wire import Wire
+from oxo_clients.visit import Visit, VisitError
+from oxo_engine import Position
+from oxo_protocol import PROTOCOL, Id, Oxi, Quit, Seek
+from oxo_protocol.address import parse_address
+
+Choose = Callable[[Position], str] | Callable[[Position, Turn], str]
+
+
+def run_bot(
+    bot: Choose | Bot,
+    *,
+    name: str | None = None,
+    version: str | None = None,
+    author: str | None = None,
+    games: Sequence[str] | None = None,
+    argv: Sequence[str] | None = None,
+) -> None:
+    """Play on standard input and output, or on a server if the arguments say `--connect`.
+
+    `bot` is a function of the position, a function of the position and the `Turn`, or a `Bot`.
+    `games` lists those that it plays, if not all. Arguments that the kit does not know are left
+    to the program.
+    """
+    arguments = _parse_arguments(argv)
+    identity = Id(
+        name=arguments.name or name or Path(sys.argv[0]).stem or "bot",
+        version=version,
+        author=author,
+        protocol=PROTOCOL,
+        games=None if games is None else list(games),
+    )
+    bot = bot if isinstance(bot, Bot) else _FunctionBot(bot)
+    with contextlib.suppress(KeyboardInterrupt):
+        if arguments.connect:
+            _play_on_server(bot, identity, arguments)
+        else:
+            _play_on_stdio(bot, identity)
+
+
+class _FunctionBot(Bot):
+    def __init__(self, function: Callable[..., str]) -> None:
+        self._function = function
+        parameters = inspect.signature(function).parameters.values()
+        required = [p for p in parameters if p.default is p.empty]
+        self._takes_turn = len(required) > 1 or any(p.name == "turn" for p in parameters)
+
+    def choose(self, position: Position, turn: Turn) -> str:
+        return self._function(position, turn) if self._takes_turn else self._function(position)
+
+
+def _parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description="An OXI bot. Without --connect it plays on standard input and output.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--connect", metavar="HOST:PORT", help="play on this server")
+    parser.add_argument("--name", help="go by this name")
+    parser.add_argument("--seek", metavar="GAME", help="seek games, rather than await challenges")
+    parser.add_argument("--opponent", metavar="NAME", help="whom to seek")
+    parser.add_argument("--tc", metavar="SECONDS+INCREMENT", help="the clock to seek")
+    parser.add_argument("--games", type=int, metavar="N", help="leave after this many games")
+    arguments = parser.parse_known_args(argv)[0]
+    if arguments.seek and not arguments.connect:
+        parser.error("--seek needs --connect")
+    if arguments.connect and (arguments.opponent or arguments.tc) and not arguments.seek:
+        parser.error("--opponent and --tc need --seek")
+    if arguments.connect and arguments.games is not None and arguments.games < 1:
+        parser.error("--games must be at least 1")
+    return arguments
+
+
+def _play_on_stdio(bot: Bot, identity: Id) -> None:
+    wire = Wire.over_stdio()
+    player = Player(bot, wire)
+    while not isinstance(message := wire.receive(), Quit):
+        if isinstance(message, Oxi):
+            wire.send(replace(identity, options=player.declared))
+        player.handle(message)
+
+
+def _play_on_server(bot: Bot, identity: Id, arguments: argparse.Namespace) -> None:
+    # A game from a seek starts without `isready`, so get ready before anyone is waiting.
+    bot.prepare(lambda text: print(text, file=sys.stderr, flush=True))
+    try:
+        wire = Wire.over_tcp(*parse_address(arguments.connect))
+    except (ValueError, OSError) as error:
+        sys.exit(f"cannot connect to {arguments.connect}: {error}")
+    player = Player(bot, wire, prepared=True)
+    visit = Visit(
+        identity,
+        seek=arguments.seek and Seek(arguments.seek, arguments.opponent, tc=arguments.tc),
+        games=arguments.games,
+        report=lambda text: print(text, flush=True),
+        keep_name=arguments.name is not None,
+    )
+    try:
+        while not visit.finished:
+            message = wire.receive()
+            for reply in visit.replies_to(message):
+                wire.send(reply)
+            player.handle(message)
+    except VisitError as error:
+        sys.exit(str(error))

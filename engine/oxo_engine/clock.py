@@ -1,0 +1,83 @@
+"""Limits on a player's thinking, and the arithmetic of a game clock. Nothing here reads time."""
+
+import math
+import re
+
+import msgspec
+
+from oxo_engine.errors import InputError, quote
+
+MAX_MS = 86_400_000  # A day, for a whole clock, an increment or one move.
+MAX_NODES = 10**15  # Stays exact in JavaScript.
+DEFAULT_MARGIN_MS = 100
+
+_SECONDS = r"([0-9]{1,9}(?:\.[0-9]{0,9})?|\.[0-9]{1,9})"
+_TIME_CONTROL = re.compile(rf"\s*{_SECONDS}\s*(?:\+\s*{_SECONDS}\s*)?")
+
+
+class Limit(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What one player may spend. Every limit that is given holds."""
+
+    time_ms: int | None = None
+    inc_ms: int = 0
+    movetime_ms: int | None = None
+    nodes: int | None = None
+
+    def __post_init__(self) -> None:
+        for name, value, least, most in (
+            ("the clock, in ms,", self.time_ms, 1, MAX_MS),
+            ("the increment, in ms,", self.inc_ms, 0, MAX_MS),
+            ("movetime, in ms,", self.movetime_ms, 1, MAX_MS),
+            ("nodes", self.nodes, 1, MAX_NODES),
+        ):
+            if value is not None and not least <= value <= most:
+                raise InputError(f"{name} must be from {least} to {most:,}")
+
+    @classmethod
+    def from_tc(cls, tc: str) -> "Limit":
+        """Read `SECONDS+INCREMENT`, such as `10+0.1`. The increment may be left out."""
+        found = _TIME_CONTROL.fullmatch(tc)
+        if not found:
+            raise InputError(f"a time control is SECONDS+INCREMENT, like 10+0.1, not {quote(tc)}")
+        base, increment = (round(float(part or 0) * 1000) for part in found.groups())
+        return cls(time_ms=base, inc_ms=increment)
+
+    @property
+    def tc(self) -> str | None:
+        if self.time_ms is None:
+            return None
+        return f"{self.time_ms / 1000:.10g}+{self.inc_ms / 1000:.10g}"
+
+    def __str__(self) -> str:
+        parts = [
+            self.tc,
+            self.movetime_ms and f"{self.movetime_ms} ms a move",
+            self.nodes and f"{self.nodes} nodes a move",
+        ]
+        return ", ".join(part for part in parts if part) or "no limit"
+
+
+class Clock:
+    """Both players' time."""
+
+    def __init__(self, limits: tuple[Limit, Limit], margin_ms: float) -> None:
+        self._limits = limits
+        self._margin_ms = margin_ms
+        self._left_ms = [limit.time_ms or math.inf for limit in limits]
+        self._movetime_ms = [limit.movetime_ms or math.inf for limit in limits]
+        self._runs = any(limit.time_ms for limit in limits)
+
+    def allowance_ms(self, seat: int) -> float:
+        """The longest that the seat's next move may take, margin included. May be infinite."""
+        return min(self._left_ms[seat], self._movetime_ms[seat]) + self._margin_ms
+
+    def charge(self, seat: int, spent_ms: float, *, turn_passed: bool) -> None:
+        left = max(self._left_ms[seat] - spent_ms, 0.0)
+        self._left_ms[seat] = left + self._limits[seat].inc_ms if turn_passed else left
+
+    def reading(self) -> tuple[int, int] | None:
+        """Whole milliseconds left by seat, 0 for a seat without a clock; None if neither has."""
+        if not self._runs:
+            return None
+        first, second = self._left_ms
+        return (0 if first == math.inf else int(first), 0 if second == math.inf else int(second))

@@ -1,0 +1,1 @@
+"""OXOmium and the two common forms of Ultimate Tic-Tac-Toe."""

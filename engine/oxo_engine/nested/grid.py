@@ -1,0 +1,40 @@
+"""The geometry of nine boards in a tenth.
+
+Boards, and the cells within one, count 0 to 8 in reading order. A set of either is a 9-bit mask.
+"""
+
+from functools import cache
+
+FULL = 0b111_111_111
+CENTRE = 4
+SYMBOLS = "xo"
+
+_LINES = (0o007, 0o070, 0o700, 0o111, 0o222, 0o444, 0o421, 0o124)
+HAS_LINE = tuple(any(mask & line == line for line in _LINES) for mask in range(FULL + 1))
+
+
+def row_and_column(board: int, cell: int) -> tuple[int, int]:
+    return board // 3 * 3 + cell // 3, board % 3 * 3 + cell % 3
+
+
+def cell_name(board: int, cell: int) -> str:
+    row, column = row_and_column(board, cell)
+    return f"{'abcdefghi'[column]}{row + 1}"
+
+
+PLACES = {
+    cell_name(board, cell): (board, cell, *row_and_column(board, cell))
+    for board in range(9)
+    for cell in range(9)
+}
+"""Each cell's board, place in that board, row and column."""
+
+
+@cache
+def cell_names(board: int, cells: int) -> tuple[str, ...]:
+    return tuple(cell_name(board, cell) for cell in range(9) if cells >> cell & 1)
+
+
+@cache
+def spell_owners(won: tuple[int, int]) -> str:
+    return "".join("x" if won[0] >> b & 1 else "o" if won[1] >> b & 1 else "." for b in range(9))

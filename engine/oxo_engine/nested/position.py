@@ -1,0 +1,85 @@
+"""The rules of the nested games."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from oxo_engine.errors import IllegalMoveError
+from oxo_engine.game import Outcome, Position
+from oxo_engine.nested.drawing import draw
+from oxo_engine.nested.grid import FULL, HAS_LINE, PLACES, SYMBOLS, cell_names, spell_owners
+
+if TYPE_CHECKING:
+    from oxo_engine.nested.game import NestedGame
+
+
+class NestedPosition(Position, frozen=True):
+    game: NestedGame
+    marks: tuple[int, int]
+    """Each seat's cells, nine bits to a board."""
+    won: tuple[int, int]
+    closed: int
+    """The boards where nobody may play."""
+    target: int | None
+    """The board to play in, or None for any."""
+
+    @property
+    def outcome(self) -> Outcome | None:
+        by_x, by_o = self.won
+        if HAS_LINE[by_x] or HAS_LINE[by_o]:
+            return Outcome(0 if HAS_LINE[by_x] else 1, "line")
+        if self.closed != FULL:
+            return None
+        lead = by_x.bit_count() - by_o.bit_count() if self.game.count_breaks_ties else 0
+        return Outcome(None if lead == 0 else 0 if lead > 0 else 1, "exhausted")
+
+    def legal_moves(self) -> tuple[str, ...]:
+        if self.outcome is not None:
+            return ()
+        free = ~(self.marks[0] | self.marks[1])
+        if self.target is not None:
+            return cell_names(self.target, free >> 9 * self.target & FULL)
+        moves: tuple[str, ...] = ()
+        for board in range(9):
+            if not self.closed >> board & 1:
+                moves += cell_names(board, free >> 9 * board & FULL)
+        return moves
+
+    def play(self, move: str) -> NestedPosition:
+        move = self.game.spell(move)
+        board, cell, row, column = PLACES[move]
+        if self.outcome is not None:
+            raise IllegalMoveError("the game is over")
+        if self.target is not None and board != self.target:
+            raise IllegalMoveError(f"you must play in board {self.target + 1}")
+        if self.rows[row][column] != ".":
+            raise IllegalMoveError(f"{move} is taken")
+        if self.closed >> board & 1:
+            raise IllegalMoveError(f"board {board + 1} is won, and closed")
+
+        seat, closed = self.seat, self.closed
+        marks, won, rows = list(self.marks), list(self.won), list(self.rows)
+        marks[seat] |= 1 << 9 * board + cell
+        rows[row] = rows[row][:column] + SYMBOLS[seat] + rows[row][column + 1 :]
+        if HAS_LINE[marks[seat] >> 9 * board & FULL] and not won[1 - seat] >> board & 1:
+            won[seat] |= 1 << board
+            if self.game.won_boards_close:
+                closed |= 1 << board
+        if (marks[0] | marks[1]) >> 9 * board & FULL == FULL:
+            closed |= 1 << board
+        return NestedPosition(
+            game=self.game,
+            seat=1 - seat,
+            rows=tuple(rows),
+            marks=(marks[0], marks[1]),
+            won=(won[0], won[1]),
+            closed=closed,
+            target=None if closed >> cell & 1 else cell,
+        )
+
+    def fen(self) -> str:
+        target = "-" if self.target is None else self.target + 1
+        return f"{'/'.join(self.rows)} {spell_owners(self.won)} {SYMBOLS[self.seat]} {target}"
+
+    def draw(self) -> str:
+        return draw(self)

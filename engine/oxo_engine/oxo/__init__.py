@@ -1,0 +1,1 @@
+"""OXO, the dice game."""

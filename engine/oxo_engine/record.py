@@ -1,0 +1,63 @@
+"""The record of a finished game: what is stored, exported and verified."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from oxo_engine.clock import DEFAULT_MARGIN_MS, Limit
+from oxo_engine.errors import RecordError
+from oxo_engine.game import Layout
+
+FORMAT = 1
+
+Reason = Literal[
+    "line", "target", "exhausted", "resign", "time", "illegal", "disconnect", "aborted"
+]
+
+
+class GameRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One game, standing alone. Pairs are by seat; docs/records.md describes each field."""
+
+    format: int
+    game_id: str
+    game: str
+    players: tuple[str, str]
+    winner: Literal[0, 1] | None
+    reason: Reason
+    detail: str | None = None
+    score: tuple[int, int] | None = None
+    started: str | None = None
+    clock: tuple[Limit, Limit] | None = None
+    margin_ms: Annotated[int, msgspec.Meta(ge=0, le=2**31)] | None = None
+    opening: Annotated[int, msgspec.Meta(ge=0)]
+    moves: list[str]
+    times_ms: list[Annotated[float, msgspec.Meta(ge=0)] | None]
+    info: list[dict[str, Any] | None] | None = None
+    layout: Layout | None = None
+    commitment: str | None = None
+    secret: str | None = None
+
+    @property
+    def margin(self) -> int:
+        return DEFAULT_MARGIN_MS if self.margin_ms is None else self.margin_ms
+
+    def to_json(self) -> bytes:
+        return msgspec.json.encode(self)
+
+    @classmethod
+    def from_json(cls, line: bytes | str) -> "GameRecord":
+        try:
+            # The format comes first: a later one may have fields that this one cannot read.
+            version = msgspec.json.decode(line, type=_Versioned).format
+            if version == FORMAT:
+                return msgspec.json.decode(line, type=cls)
+        except (msgspec.DecodeError, UnicodeError) as error:
+            cause = str(error)[:200].encode("unicode_escape").decode()
+            raise RecordError(f"not a game record: {cause}") from None
+        except RecursionError:
+            raise RecordError("not a game record: it is nested too deeply") from None
+        raise RecordError(f"the record has format {version}; this release reads format {FORMAT}")
+
+
+class _Versioned(msgspec.Struct):
+    format: Annotated[int, msgspec.Meta(ge=0, le=2**31)]

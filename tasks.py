@@ -1,0 +1,105 @@
+#!/usr/bin/env python3
+"""Run a project task, setting up .venv first if need be. Needs only Python 3.11+.
+
+python3 tasks.py oxo ARGS...     the oxo command
+python3 tasks.py test [ARGS...]  the tests; ARGS go to pytest
+python3 tasks.py lint            ruff, mypy and the import rules
+python3 tasks.py format          let ruff fix and format the code
+python3 tasks.py install-check   run a match from a built wheel and from a git URL
+python3 tasks.py bench NAME ...  benchmarks/NAME.py
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+BIN = VENV / "bin"
+PYTHON = str(BIN / "python")
+
+
+def run(*command: str) -> None:
+    if status := subprocess.call(command, cwd=ROOT):
+        sys.exit(status)
+
+
+def pip_command() -> "list[str]":
+    """Debian's Python cannot put pip into a venv, but the system's pip can fill one."""
+    if subprocess.run([PYTHON, "-m", "pip", "--version"], capture_output=True).returncode == 0:
+        return [PYTHON, "-m", "pip"]
+    if subprocess.run([PYTHON, "-m", "ensurepip"], capture_output=True).returncode == 0:
+        return [PYTHON, "-m", "pip"]
+    if subprocess.run([sys.executable, "-m", "pip", "-V"], capture_output=True).returncode == 0:
+        return [sys.executable, "-m", "pip", "--python", PYTHON]
+    sys.exit("This Python has no pip. On Debian or Ubuntu: sudo apt install python3-venv")
+
+
+def set_up(*, dev: bool) -> None:
+    """Install the project, unless this pyproject.toml is already installed at this path."""
+    wanted = hashlib.sha256(bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
+    stamp = VENV / ("installed-dev" if dev else "installed")
+    if stamp.exists() and stamp.read_text() == wanted and Path(PYTHON).exists():
+        return
+    print("Setting up .venv; this happens once.", file=sys.stderr)
+    if not Path(PYTHON).exists():
+        venv.create(VENV, clear=True, symlinks=True)
+    install = ["install", "--quiet", "--disable-pip-version-check", "-e", ".[dev]" if dev else "."]
+    # pip writes to stderr, so that the output of `oxo ... --json` stays one object.
+    if status := subprocess.call([*pip_command(), *install], cwd=ROOT, stdout=sys.stderr):
+        sys.exit(status)
+    for done in {stamp, VENV / "installed"}:
+        done.write_text(wanted)
+
+
+def oxo(*args: str) -> None:
+    os.execv(PYTHON, [PYTHON, "-P", "-m", "oxo_server", *args])
+
+
+def test(*args: str) -> None:
+    run(PYTHON, "-m", "pytest", *(args or ["--numprocesses=auto", "--maxprocesses=4"]))
+
+
+def lint() -> None:
+    run(PYTHON, "-m", "ruff", "check")
+    run(PYTHON, "-m", "ruff", "format", "--check")
+    run(PYTHON, "-m", "mypy")
+    run(str(BIN / "lint-imports"))
+
+
+def format_code() -> None:
+    run(PYTHON, "-m", "ruff", "check", "--fix-only", "--quiet")
+    run(PYTHON, "-m", "ruff", "format")
+
+
+def install_check() -> None:
+    run(PYTHON, ".ci/install_check.py")
+
+
+def bench(name: str = "", *args: str) -> None:
+    names = sorted(path.stem for path in (ROOT / "benchmarks").glob("[!_]*.py"))
+    if name not in names:
+        sys.exit(f"Name a benchmark: {', '.join(names)}")
+    run(PYTHON, "-m", f"benchmarks.{name}", *args)
+
+
+TASKS = {
+    "oxo": oxo,
+    "test": test,
+    "lint": lint,
+    "format": format_code,
+    "install-check": install_check,
+    "bench": bench,
+}
+
+if __name__ == "__main__":
+    if sys.version_info < (3, 11):  # noqa: UP036 - any Python may be the one that runs this file
+        sys.exit("OXO Arena needs Python 3.11 or later; this is " + sys.version.split()[0])
+    if len(sys.argv) < 2 or sys.argv[1] not in TASKS:
+        print(__doc__, file=sys.stderr)
+        sys.exit(2)
+    set_up(dev=sys.argv[1] != "oxo")
+    TASKS[sys.argv[1]](*sys.argv[2:])
