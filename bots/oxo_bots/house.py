@@ -6,6 +6,7 @@ from importlib import import_module
 # Modules are imported only when their bot runs, so `random` does not wait for Numba.
 _CLASSES = {
     "random": ("oxo_bots.random_bot", "RandomBot"),
+    "greedy": ("oxo_bots.greedy", "GreedyBot"),
 }
 
 HOUSE_BOTS: tuple[str, ...] = tuple(_CLASSES)
