@@ -7,6 +7,7 @@ from importlib import import_module
 _CLASSES = {
     "random": ("oxo_bots.random_bot", "RandomBot"),
     "greedy": ("oxo_bots.greedy", "GreedyBot"),
+    "mcts": ("oxo_bots.mcts.bot", "MctsBot"),
 }
 
 HOUSE_BOTS: tuple[str, ...] = tuple(_CLASSES)

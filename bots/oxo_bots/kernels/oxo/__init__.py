@@ -1,0 +1,1 @@
+"""Kernels for OXO, on any sheet."""

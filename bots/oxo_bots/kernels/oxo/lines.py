@@ -1,0 +1,62 @@
+"""O-X-O patterns on one board, for all 64 cells at once."""
+
+from oxo_bots.kernels.intrinsics import count_bits
+from oxo_bots.kernels.jit import inlined
+
+_INNER_COLUMNS = 0x7E7E_7E7E_7E7E_7E7E
+_INNER_ROWS = 0x00FF_FFFF_FFFF_FF00
+_INNER = _INNER_COLUMNS & _INNER_ROWS
+# Each direction's step, and the cells that can be a line's middle. None of those is within a step
+# of the sign bit, so the ones that `>>` copies from it are always masked away.
+_DIRECTIONS = ((1, _INNER_COLUMNS), (8, _INNER_ROWS), (7, _INNER), (9, _INNER))
+
+
+@inlined
+def count_lines(noughts: int, crosses: int) -> int:
+    count = 0
+    for step, middles in _DIRECTIONS:
+        count += count_bits(noughts << step & noughts >> step & crosses & middles)
+    return count
+
+
+@inlined
+def _ends(centres: int, other_ends: int) -> int:
+    """The cells that end a line whose middle and other end are in these sets."""
+    ends = 0
+    for step, middles in _DIRECTIONS:
+        ends |= (other_ends << step & centres & middles) << step
+        ends |= (other_ends >> step & centres & middles) >> step
+    return ends
+
+
+@inlined
+def _middles(one_end: int, other_end: int) -> int:
+    """The cells between a cell of each set."""
+    between = 0
+    for step, middles in _DIRECTIONS:
+        either_way = one_end << step & other_end >> step | one_end >> step & other_end << step
+        between |= either_way & middles
+    return between
+
+
+@inlined
+def scoring_noughts(noughts: int, crosses: int) -> int:
+    return _ends(crosses, noughts) & ~(noughts | crosses)
+
+
+@inlined
+def scoring_crosses(noughts: int, crosses: int) -> int:
+    return _middles(noughts, noughts) & ~(noughts | crosses)
+
+
+@inlined
+def loud_noughts(noughts: int, crosses: int) -> int:
+    """Where an O would leave a line one mark short of an OXO. Other marks are *quiet*."""
+    free = ~(noughts | crosses)
+    return (_ends(crosses, free) | _ends(free, noughts)) & free
+
+
+@inlined
+def loud_crosses(noughts: int, crosses: int) -> int:
+    free = ~(noughts | crosses)
+    return _middles(noughts, free) & free

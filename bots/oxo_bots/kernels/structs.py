@@ -1,0 +1,37 @@
+"""Records that Python and the kernels share, declared as classes so that mypy knows the fields."""
+
+from functools import cache
+from typing import Annotated, Any, Self, cast, get_args, get_type_hints
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+"""A field that holds several numbers is `Annotated[Array, (element type, shape)]`."""
+
+Flag = Annotated[bool, np.bool_]
+Byte = Annotated[int, np.uint8]
+Int8 = Annotated[int, np.int8]
+Int64 = Annotated[int, np.int64]
+
+
+class Struct:
+    """Describes a NumPy record. A kernel receives one by reference."""
+
+    @classmethod
+    def zeroed(cls) -> Self:
+        return cast(Self, np.zeros(1, dtype_of(cls)).view(np.recarray)[0])
+
+
+@cache
+def dtype_of(struct: type[Struct]) -> np.dtype[np.void]:
+    fields = [
+        (name, get_args(hint)[1] if get_args(hint) else dtype_of(hint))
+        for name, hint in get_type_hints(struct, include_extras=True).items()
+    ]
+    return np.dtype(fields, align=True)
+
+
+def same_fields(first: Struct, second: Struct) -> bool:
+    """Compares bytes, so both must come from `zeroed`, which clears the padding too."""
+    return bytes(cast(np.void, first).data) == bytes(cast(np.void, second).data)

@@ -1,0 +1,104 @@
+"""The steps of a tree search that are the same in every game: choose, back up, prove, report."""
+
+import math
+
+import numpy as np
+
+from oxo_bots.kernels.jit import entry, inlined, kernel
+from oxo_bots.kernels.moves import LOSS, WIN, add_move, for_seat
+from oxo_bots.kernels.pool import MAX_DEPTH, ROOT, Node, Nodes, Tree, first_child, has_children
+
+_MAX_VISITS = 2**32 - 1  # The count stays here, and the value becomes a moving average.
+_TABLED_VISITS = 4096
+_SQRT_LOG = np.sqrt(np.log(np.arange(_TABLED_VISITS) + 2.0))
+
+
+@inlined
+def most_urgent_child(tree: Tree, nodes: Nodes, node: Node, exploration: float) -> int:
+    """UCB1. A proven loss has no value and no uncertainty, so it comes last."""
+    if node.visits < _TABLED_VISITS:
+        curiosity = exploration * _SQRT_LOG[node.visits]
+    else:
+        curiosity = exploration * math.sqrt(math.log(node.visits))
+    first = best = first_child(tree, node)
+    highest = -1.0
+    for slot in range(first, first + node.children):
+        child = nodes[np.uint64(slot)]  # Unsigned, to skip the test for a negative index.
+        urgency = child.value + curiosity * child.uncertainty
+        best = slot if urgency > highest else best
+        highest = max(highest, urgency)
+    return best
+
+
+@inlined
+def prove(node: Node, result: float) -> None:
+    node.value = for_seat(node.seat, result)
+    node.uncertainty = 0.0
+    node.proven = True
+
+
+@inlined
+def result_of(node: Node) -> float:
+    return for_seat(node.seat, node.value)
+
+
+@kernel
+def _prove_from_children(tree: Tree, nodes: Nodes, node: Node) -> None:
+    first = first_child(tree, node)
+    all_proven, best, worst = True, LOSS, WIN
+    for slot in range(first, first + node.children):
+        child = nodes[slot]
+        if child.proven:
+            best, worst = max(best, child.value), min(worst, child.value)
+        else:
+            all_proven = False
+    if node.is_chance:
+        settled = all_proven and best == worst
+    else:
+        settled = best == WIN or (all_proven and not node.is_pruned)
+    if settled:
+        prove(node, for_seat(nodes[first].seat, best))
+
+
+@inlined
+def back_up(tree: Tree, nodes: Nodes, depth: int, result: float) -> None:
+    """Count a result in every node of `tree.path`, and carry a proof up as far as it holds."""
+    tree.deepest = max(tree.deepest, depth)
+    below_is_proven = False
+    for level in range(depth, -1, -1):
+        node = nodes[tree.path[level]]
+        if below_is_proven:
+            _prove_from_children(tree, nodes, node)
+        node.visits = min(node.visits + 1, _MAX_VISITS)
+        below_is_proven = node.proven
+        if not node.proven:
+            weight = 1.0 / node.visits
+            node.value += (for_seat(node.seat, result) - node.value) * weight
+            node.uncertainty = math.sqrt(weight)
+
+
+@kernel
+def _merit(child: Node, caution: float) -> float:
+    """What the move is worth at the least. Of proven losses, the hardest to refute is best."""
+    if child.proven and child.value == WIN:
+        return math.inf
+    if child.proven and child.value == LOSS:
+        return child.visits - 2.0 * _MAX_VISITS
+    return child.value - caution * child.uncertainty
+
+
+@entry
+def best_line(tree: Tree, nodes: Nodes, caution: float) -> int:
+    """Put the expected moves, up to the next roll, in `tree.moves`. Returns the first's slot."""
+    tree.moves.count = 0
+    node, chosen = nodes[ROOT], ROOT
+    while has_children(tree, node) and not node.is_chance and tree.moves.count < MAX_DEPTH:
+        first = best = first_child(tree, node)
+        for slot in range(first + 1, first + node.children):
+            if _merit(nodes[slot], caution) > _merit(nodes[best], caution):
+                best = slot
+        node = nodes[best]
+        add_move(tree.moves, node.move)
+        if chosen == ROOT:
+            chosen = best
+    return chosen

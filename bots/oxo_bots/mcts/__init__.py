@@ -1,0 +1,1 @@
+"""`mcts`: Monte Carlo tree search on the compiled kernels."""
