@@ -48,6 +48,14 @@ def inlined(function: Function) -> Function:
     return _register(function, is_entry=False, no_cpython_wrapper=True, forceinline=True)
 
 
+def spliced(function: Function) -> Function:
+    """A large part of one other kernel. It is compiled only there, as once is quicker than twice.
+
+    Its annotations convert nothing.
+    """
+    return cast(Function, _numba.njit(inline="always")(function))
+
+
 def _register(function: Function, *, is_entry: bool, **options: bool) -> Function:
     # Kernels allocate nothing, so they do without reference counts (`_nrt`), and never divide
     # by zero, so they do without that check.

@@ -1,6 +1,5 @@
 """Records that Python and the kernels share, declared as classes so that mypy knows the fields."""
 
-from functools import cache
 from typing import Annotated, Any, Self, cast, get_args, get_type_hints
 
 import numpy as np
@@ -14,22 +13,26 @@ Byte = Annotated[int, np.uint8]
 Int8 = Annotated[int, np.int8]
 Int64 = Annotated[int, np.int64]
 
+_DTYPES: dict[type, np.dtype[np.void]] = {}
+
 
 class Struct:
     """Describes a NumPy record. A kernel receives one by reference."""
+
+    def __init_subclass__(cls) -> None:
+        fields = [
+            (name, get_args(hint)[1] if get_args(hint) else dtype_of(hint))
+            for name, hint in get_type_hints(cls, include_extras=True).items()
+        ]
+        _DTYPES[cls] = np.dtype(fields, align=True)
 
     @classmethod
     def zeroed(cls) -> Self:
         return cast(Self, np.zeros(1, dtype_of(cls)).view(np.recarray)[0])
 
 
-@cache
 def dtype_of(struct: type[Struct]) -> np.dtype[np.void]:
-    fields = [
-        (name, get_args(hint)[1] if get_args(hint) else dtype_of(hint))
-        for name, hint in get_type_hints(struct, include_extras=True).items()
-    ]
-    return np.dtype(fields, align=True)
+    return _DTYPES[struct]
 
 
 def same_fields(first: Struct, second: Struct) -> bool:

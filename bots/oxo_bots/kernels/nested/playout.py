@@ -66,6 +66,6 @@ def play_out(start: State, shared_rng: Rng) -> float:
         cells = free_cells(state, board)
         cell = _NTH_CELL[cells, np.uint64(random_below(rng, count_bits(cells)))]
         place(state, board, cell)
-        board = np.int64(cell)
+        board = cell & CELL_MASK
     shared_rng.state = rng.state
     return final_result(state) if state.closed == ALL_NINE else for_seat(state.seat, WIN)

@@ -22,10 +22,8 @@ _MASKS = np.arange(ALL_NINE + 1)
 _LINES = (0o700, 0o070, 0o007, 0o444, 0o222, 0o111, 0o421, 0o124)
 _HAS_LINE = np.any([_MASKS & line == line for line in _LINES], axis=0).astype(np.uint8)
 # The places that would give a set its line.
-_COMPLETIONS = np.sum(
+_COMPLETIONS: Array = np.bitwise_or.reduce(
     [_HAS_LINE[_MASKS | 1 << place].astype(np.uint16) << place for place in range(9)],
-    axis=0,
-    dtype=np.uint16,
 )
 
 

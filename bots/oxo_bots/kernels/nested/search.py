@@ -1,7 +1,7 @@
 """UCT for the nested games, with proofs."""
 
 from oxo_bots.kernels.intrinsics import clone
-from oxo_bots.kernels.jit import entry, inlined
+from oxo_bots.kernels.jit import entry, spliced
 from oxo_bots.kernels.moves import NO_MOVE, add_move
 from oxo_bots.kernels.nested.playout import play_out
 from oxo_bots.kernels.nested.rules import (
@@ -19,7 +19,7 @@ EXPLORATION = 0.55
 _VISITS_TO_EXPAND = 4  # Most leaves are never seen again; children for them would cost time.
 
 
-@inlined
+@spliced
 def _expand(tree: Tree, nodes: Nodes, node: Node, state: State, is_root: bool) -> bool:
     """Give a leaf children, if it has earned them. A move that wins is the only one needed."""
     move = winning_move(state)
@@ -34,7 +34,7 @@ def _expand(tree: Tree, nodes: Nodes, node: Node, state: State, is_root: bool) -
     return True
 
 
-@inlined
+@spliced
 def _descend(tree: Tree, nodes: Nodes, state: State) -> tuple[int, float]:
     """Walk to a leaf, filling `tree.path`. Returns its depth and a result for it."""
     node, depth = nodes[ROOT], 0

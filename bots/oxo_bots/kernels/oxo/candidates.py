@@ -5,7 +5,7 @@ or claim that is passed over goes to the opponent, so none ever is.
 """
 
 from oxo_bots.kernels.intrinsics import count_bits, lowest_bit
-from oxo_bots.kernels.jit import inlined, kernel
+from oxo_bots.kernels.jit import kernel, spliced
 from oxo_bots.kernels.moves import NO_MOVE, MoveList, add_move
 from oxo_bots.kernels.oxo.legal import (
     add_marks,
@@ -52,7 +52,7 @@ def _sample(rng: Rng, cells: int, most: int) -> int:
     return chosen
 
 
-@kernel
+@spliced
 def _add_plain_marks(
     sheet: Sheet, state: State, rng: Rng, moves: MoveList, symbol: int, can_score: bool
 ) -> None:
@@ -75,7 +75,7 @@ def _add_plain_marks(
         add_marks(moves, MARK, symbol, board, wanted)
 
 
-@inlined
+@spliced
 def _add_scoring_pick(sheet: Sheet, state: State, moves: MoveList, symbol: int) -> None:
     for board in range(sheet.boards):
         cells = state.scoring[symbol, board] & open_cells(sheet, state, board)
@@ -96,7 +96,7 @@ def _is_promising(sheet: Sheet, state: State, face: int, number: int) -> bool:
     return cells != 0
 
 
-@inlined
+@spliced
 def _add_changes(sheet: Sheet, state: State, moves: MoveList) -> None:
     if state.number != ANY_NUMBER:
         for number in range(ANY_NUMBER):

@@ -20,7 +20,7 @@ _CARDS_FADE_CELLS = 24.0  # With fewer free cells than this, a card has fewer ch
 _CARDS_FADE_POINTS = 6.0  # Likewise when the leader is this near the target.
 _THREAT_SHARE = 0.3  # What a harvest left to the opponent costs, for each of its points.
 _POINTS_PER_CELL = 0.4
-_SWING = 1.2  # The lead that counts as large, for the root of the points still to come.
+_VARIANCE = 3.0  # Of the final lead, for each point still to come.
 _NUMBER_FACES = 10  # J is on two of them.
 
 
@@ -77,7 +77,7 @@ def _outlook(sheet: Sheet, state: State, free: int, gained: int, left: int, spen
     cards = _hand_worth(state, seat) - spent - _hand_worth(state, other)
     lead = mine - theirs - threat + cards * fade
     to_come = min(to_target, free * _POINTS_PER_CELL) + 0.5
-    return 0.5 + 0.5 * lead / math.sqrt(lead * lead + _SWING * _SWING * 2 * to_come)
+    return float(0.5 + 0.5 * lead / math.sqrt(lead * lead + _VARIANCE * to_come))
 
 
 @inlined

@@ -1,7 +1,7 @@
 """The rules of OXO, first half: which moves are legal. Strikes are not moves here."""
 
 from oxo_bots.kernels.intrinsics import count_bits, lowest_bit
-from oxo_bots.kernels.jit import entry, inlined, kernel
+from oxo_bots.kernels.jit import entry, inlined, kernel, spliced
 from oxo_bots.kernels.moves import MoveList, add_move
 from oxo_bots.kernels.oxo.state import (
     ANY_NUMBER,
@@ -122,7 +122,7 @@ def list_rolls(state: State, moves: MoveList) -> None:
             add_move(moves, BOTH_DICE | symbol << SYMBOL_SHIFT | number)
 
 
-@kernel
+@spliced
 def _add_changes(sheet: Sheet, state: State, moves: MoveList) -> None:
     for number in range(ANY_NUMBER):
         if number != state.number and number_fits(sheet, state, number):

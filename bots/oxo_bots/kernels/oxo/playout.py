@@ -1,7 +1,7 @@
 """Playing OXO greedily as far as the next roll, where the evaluation takes over."""
 
 from oxo_bots.kernels.intrinsics import lowest_bit
-from oxo_bots.kernels.jit import inlined, kernel
+from oxo_bots.kernels.jit import kernel, spliced
 from oxo_bots.kernels.moves import NO_MOVE
 from oxo_bots.kernels.oxo.evaluation import evaluate, harvest
 from oxo_bots.kernels.oxo.legal import count_free, plain_marks
@@ -47,7 +47,7 @@ def has_completions(sheet: Sheet, state: State) -> bool:
     return cells != 0
 
 
-@inlined
+@spliced
 def _quietest_die_mark(sheet: Sheet, state: State) -> int:
     fallback = NO_MOVE
     for symbol in range(2):
@@ -61,7 +61,7 @@ def _quietest_die_mark(sheet: Sheet, state: State) -> int:
     return fallback
 
 
-@inlined
+@spliced
 def _greedy_move(sheet: Sheet, state: State) -> int:
     """It spends no card. NO_MOVE where a turn's first roll, or a pick, comes next."""
     nought, cross = scoring_mark(sheet, state, NOUGHT), scoring_mark(sheet, state, CROSS)

@@ -1,6 +1,6 @@
 """The rules of OXO, second half: what a move does. Every OXO is struck as soon as it may be."""
 
-from oxo_bots.kernels.jit import entry, inlined, kernel
+from oxo_bots.kernels.jit import entry, inlined, kernel, spliced
 from oxo_bots.kernels.moves import result_of_lead
 from oxo_bots.kernels.oxo.legal import count_free, plain_marks
 from oxo_bots.kernels.oxo.lines import count_lines, scoring_crosses, scoring_noughts
@@ -46,7 +46,7 @@ def _strike(sheet: Sheet, state: State, lines: int) -> None:
         state.phase = OVER
 
 
-@kernel
+@spliced
 def _forget_and_drop_claims(sheet: Sheet, state: State, move: int) -> None:
     """Unless the move is a scoring plain mark, all those on offer are forgotten."""
     symbol, board, cell = split_mark(move)
@@ -59,7 +59,7 @@ def _forget_and_drop_claims(sheet: Sheet, state: State, move: int) -> None:
             state.claims[symbol, board] = 0
 
 
-@inlined
+@spliced
 def _use_allowance(sheet: Sheet, state: State, move: int) -> None:
     """Account for a plain mark as the die mark or an x2 mark. Claims and chains are free."""
     symbol, board, cell = split_mark(move)
@@ -106,7 +106,7 @@ def _roll(state: State, both: bool) -> None:
     state.phase = ROLLING
 
 
-@kernel
+@spliced
 def _end_turn(sheet: Sheet, state: State) -> None:
     played_out = count_free(sheet, state) == 0 and not (state.unstruck and state.marked)
     state.idle_turns = 0 if state.marked else state.idle_turns + 1

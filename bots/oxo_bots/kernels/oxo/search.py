@@ -7,7 +7,7 @@ playout's result. That is far less noisy than rolling dice to the end of the gam
 import math
 
 from oxo_bots.kernels.intrinsics import clone
-from oxo_bots.kernels.jit import entry, inlined, kernel
+from oxo_bots.kernels.jit import entry, spliced
 from oxo_bots.kernels.moves import LOSS, for_seat
 from oxo_bots.kernels.oxo.candidates import list_candidates
 from oxo_bots.kernels.oxo.legal import count_free, legal_moves
@@ -36,7 +36,7 @@ _SYMBOL_FACES, _NUMBER_FACES = 3, 10
 _ROLL_STRIDE = 7
 
 
-@kernel
+@spliced
 def _judge_children(tree: Tree, nodes: Nodes, node: Node, sheet: Sheet, state: State) -> float:
     """Returns the result of the mover's best."""
     first, best = first_child(tree, node), LOSS
@@ -50,7 +50,7 @@ def _judge_children(tree: Tree, nodes: Nodes, node: Node, sheet: Sheet, state: S
     return for_seat(state.seat, best)
 
 
-@inlined
+@spliced
 def _expand(tree: Tree, nodes: Nodes, node: Node, sheet: Sheet, state: State) -> None:
     node.is_chance = state.phase == ROLLING
     node.is_pruned = not node.is_chance and count_free(sheet, state) > _ENDGAME_CELLS
@@ -61,7 +61,7 @@ def _expand(tree: Tree, nodes: Nodes, node: Node, sheet: Sheet, state: State) ->
     add_children(tree, nodes, node, state.seat)
 
 
-@inlined
+@spliced
 def _next_roll(tree: Tree, node: Node) -> int:
     deal = (node.visits + node.address) * _ROLL_STRIDE
     number = min(deal % _NUMBER_FACES, ANY_NUMBER)
@@ -69,7 +69,7 @@ def _next_roll(tree: Tree, node: Node) -> int:
     return first_child(tree, node) + symbol * (ANY_NUMBER + 1) + number
 
 
-@inlined
+@spliced
 def _descend(tree: Tree, nodes: Nodes, sheet: Sheet, state: State) -> tuple[int, float]:
     """Walk to the first new choice, filling `tree.path`. Returns its depth and a result for it."""
     node, depth = nodes[ROOT], 0
