@@ -21,6 +21,9 @@ MAX_DEPTH = 128
 UNTRIED = 1000.0
 """The uncertainty of a move without a visit: enough to put it before any other."""
 
+ALL_MOVES, SOME_MOVES, ROLLS = range(3)
+"""A node's kind: what its children are. To lose with each of some moves proves nothing."""
+
 
 class Node(Struct):
     value: Annotated[float, np.float64]
@@ -33,10 +36,9 @@ class Node(Struct):
     seat: Byte
     """Who made `move`."""
     proven: Flag
-    is_chance: Flag
-    """The children are rolls."""
-    is_pruned: Flag
-    """Some legal moves have no child, so losing with every child proves nothing."""
+    has_draw: Flag
+    """A child is a proven draw, so whoever chooses here need not do worse."""
+    kind: Byte
 
 
 class Tree(Struct):
@@ -85,7 +87,8 @@ def _make_leaf(node: Node, move: int, seat: int) -> None:
     node.move = move
     node.children = 0
     node.seat = seat
-    node.proven = node.is_chance = node.is_pruned = False
+    node.proven = node.has_draw = False
+    node.kind = ALL_MOVES
 
 
 @kernel
@@ -112,6 +115,7 @@ def add_children(tree: Tree, nodes: Nodes, node: Node, seat: int) -> None:
     """One for each of `tree.moves`."""
     node.address = tree.front
     node.children = tree.moves.count
+    node.has_draw = False
     tree.front += node.children
     first = first_child(tree, node)
     for offset in range(tree.moves.count):

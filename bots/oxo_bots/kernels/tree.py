@@ -5,8 +5,19 @@ import math
 import numpy as np
 
 from oxo_bots.kernels.jit import entry, inlined, kernel
-from oxo_bots.kernels.moves import LOSS, WIN, add_move, for_seat
-from oxo_bots.kernels.pool import MAX_DEPTH, ROOT, Node, Nodes, Tree, first_child, has_children
+from oxo_bots.kernels.moves import DRAW, LOSS, WIN, add_move, for_seat
+from oxo_bots.kernels.pool import (
+    ALL_MOVES,
+    MAX_DEPTH,
+    ROLLS,
+    ROOT,
+    UNTRIED,
+    Node,
+    Nodes,
+    Tree,
+    first_child,
+    has_children,
+)
 
 _MAX_VISITS = 2**32 - 1  # The count stays here, and the value becomes a moving average.
 _TABLED_VISITS = 4096
@@ -15,13 +26,13 @@ _SQRT_LOG = np.sqrt(np.log(np.arange(_TABLED_VISITS) + 2.0))
 
 @inlined
 def most_urgent_child(tree: Tree, nodes: Nodes, node: Node, exploration: float) -> int:
-    """UCB1. A proven loss has no value and no uncertainty, so it comes last."""
+    """UCB1, with proven children last: there is nothing more to learn from them."""
     if node.visits < _TABLED_VISITS:
         curiosity = exploration * _SQRT_LOG[node.visits]
     else:
         curiosity = exploration * math.sqrt(math.log(node.visits))
     first = best = first_child(tree, node)
-    highest = -1.0
+    highest = -math.inf
     for slot in range(first, first + node.children):
         child = nodes[np.uint64(slot)]  # Unsigned, to skip the test for a negative index.
         urgency = child.value + curiosity * child.uncertainty
@@ -33,7 +44,7 @@ def most_urgent_child(tree: Tree, nodes: Nodes, node: Node, exploration: float) 
 @inlined
 def prove(node: Node, result: float) -> None:
     node.value = for_seat(node.seat, result)
-    node.uncertainty = 0.0
+    node.uncertainty = -UNTRIED
     node.proven = True
 
 
@@ -52,10 +63,11 @@ def _prove_from_children(tree: Tree, nodes: Nodes, node: Node) -> None:
             best, worst = max(best, child.value), min(worst, child.value)
         else:
             all_proven = False
-    if node.is_chance:
+    if node.kind == ROLLS:
         settled = all_proven and best == worst
     else:
-        settled = best == WIN or (all_proven and not node.is_pruned)
+        settled = best == WIN or (all_proven and node.kind == ALL_MOVES)
+        node.has_draw = best == DRAW
     if settled:
         prove(node, for_seat(nodes[first].seat, best))
 
@@ -69,6 +81,9 @@ def back_up(tree: Tree, nodes: Nodes, depth: int, result: float) -> None:
         node = nodes[tree.path[level]]
         if below_is_proven:
             _prove_from_children(tree, nodes, node)
+        # Moves that look worse than a proven draw are searched, but would not be played.
+        if node.has_draw and level < depth and nodes[tree.path[level + 1]].value < DRAW:
+            result = DRAW
         node.visits = min(node.visits + 1, _MAX_VISITS)
         below_is_proven = node.proven
         if not node.proven:
@@ -80,11 +95,11 @@ def back_up(tree: Tree, nodes: Nodes, depth: int, result: float) -> None:
 @kernel
 def _merit(child: Node, caution: float) -> float:
     """What the move is worth at the least. Of proven losses, the hardest to refute is best."""
-    if child.proven and child.value == WIN:
-        return math.inf
-    if child.proven and child.value == LOSS:
+    if not child.proven:
+        return child.value - caution * child.uncertainty
+    if child.value == LOSS:
         return child.visits - 2.0 * _MAX_VISITS
-    return child.value - caution * child.uncertainty
+    return math.inf if child.value == WIN else DRAW
 
 
 @entry
@@ -92,7 +107,7 @@ def best_line(tree: Tree, nodes: Nodes, caution: float) -> int:
     """Put the expected moves, up to the next roll, in `tree.moves`. Returns the first's slot."""
     tree.moves.count = 0
     node, chosen = nodes[ROOT], ROOT
-    while has_children(tree, node) and not node.is_chance and tree.moves.count < MAX_DEPTH:
+    while has_children(tree, node) and node.kind != ROLLS and tree.moves.count < MAX_DEPTH:
         first = best = first_child(tree, node)
         for slot in range(first + 1, first + node.children):
             if _merit(nodes[slot], caution) > _merit(nodes[best], caution):

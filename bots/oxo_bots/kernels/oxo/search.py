@@ -15,8 +15,11 @@ from oxo_bots.kernels.oxo.playout import play_out
 from oxo_bots.kernels.oxo.rules import final_result, play
 from oxo_bots.kernels.oxo.state import ANY_NUMBER, OVER, ROLLING, Sheet, State
 from oxo_bots.kernels.pool import (
+    ALL_MOVES,
     MAX_DEPTH,
+    ROLLS,
     ROOT,
+    SOME_MOVES,
     Node,
     Nodes,
     Tree,
@@ -26,7 +29,7 @@ from oxo_bots.kernels.pool import (
 )
 from oxo_bots.kernels.tree import back_up, most_urgent_child, prove, result_of
 
-EXPLORATION = 0.12
+EXPLORATION = 0.3
 _JUDGEMENT_VISITS = 8  # How many results a child's first judgement weighs as.
 _ENDGAME_CELLS = 3  # From here every legal move is searched, so losses can be proven too.
 
@@ -52,11 +55,11 @@ def _judge_children(tree: Tree, nodes: Nodes, node: Node, sheet: Sheet, state: S
 
 @spliced
 def _expand(tree: Tree, nodes: Nodes, node: Node, sheet: Sheet, state: State) -> None:
-    node.is_chance = state.phase == ROLLING
-    node.is_pruned = not node.is_chance and count_free(sheet, state) > _ENDGAME_CELLS
-    if node.is_pruned:
+    if state.phase != ROLLING and count_free(sheet, state) > _ENDGAME_CELLS:
+        node.kind = SOME_MOVES
         list_candidates(sheet, state, tree.rng, tree.moves)
     else:
+        node.kind = ROLLS if state.phase == ROLLING else ALL_MOVES
         legal_moves(sheet, state, tree.moves)
     add_children(tree, nodes, node, state.seat)
 
@@ -81,10 +84,10 @@ def _descend(tree: Tree, nodes: Nodes, sheet: Sheet, state: State) -> tuple[int,
             return depth, play_out(sheet, state)
         if not keep_children(tree, nodes, node):
             _expand(tree, nodes, node, sheet, state)
-            if node.children > 1 and not node.is_chance:
+            if node.children > 1 and node.kind != ROLLS:
                 return depth, _judge_children(tree, nodes, node, sheet, state)
         depth += 1
-        if node.is_chance:
+        if node.kind == ROLLS:
             tree.path[depth] = _next_roll(tree, node)
         else:
             tree.path[depth] = most_urgent_child(tree, nodes, node, EXPLORATION)
