@@ -1,0 +1,85 @@
+"""Playouts a second: `mcts` against the C yardstick, in turns on one core, over the protocol.
+
+Each search starts from an empty tree, and is timed from `go` to `bestmove`.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from random import Random
+
+from benchmarks._launched import LaunchedBot
+from oxo_bots.house import house_command
+from oxo_engine import Position, get_game
+
+GAMES = ("oxomium", "ultimate", "ultimate-count")
+# Later positions would measure walks to finished games, not playouts.
+PLIES = (0, 4, 10, 20, 30)
+YARDSTICK = Path(__file__).with_name("yardsticks") / "uct.c"
+
+
+def sample_positions(name: str, games: int) -> list[Position]:
+    random, positions = Random(name), []
+    for _ in range(games):
+        position = get_game(name).start()
+        for ply in range(max(PLIES) + 1):
+            if position.outcome:
+                break
+            if ply in PLIES and len(position.legal_moves()) > 1:
+                positions.append(position)
+            position = position.play(random.choice(position.legal_moves()))
+    return positions
+
+
+def search(bot: LaunchedBot, position: Position, movetime_ms: int) -> tuple[int, float]:
+    """The playouts, and the seconds that they took."""
+    details = {"seat": position.seat, "players": ["a", "b"], "rated": False}
+    bot.tell("newgame", game_id="g", game=position.game.name, **details)
+    bot.tell("position", game_id="g", fen=position.fen(), ply=0, since=[])
+    bot.get_ready()
+    started = time.perf_counter()
+    bot.tell("go", id=1, game_id="g", legal=position.legal_moves(), movetime_ms=movetime_ms)
+    playouts = bot.await_reply("bestmove")["nodes"]
+    return playouts, time.perf_counter() - started
+
+
+def rate(searches: tuple[tuple[int, float], ...]) -> float:
+    return sum(playouts for playouts, _ in searches) / sum(seconds for _, seconds in searches)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--movetime", type=int, default=100, metavar="MS")
+    parser.add_argument("--games", type=int, default=6, help="random games to take positions from")
+    arguments = parser.parse_args()
+    if min(arguments.movetime, arguments.games) < 2:
+        parser.error("--movetime and --games must be at least 2")
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+
+    ratios = []
+    with tempfile.TemporaryDirectory() as folder:
+        program = f"{folder}/uct"
+        subprocess.run(["cc", "-O3", "-march=native", YARDSTICK, "-o", program, "-lm"], check=True)
+        with LaunchedBot(house_command("mcts")) as mcts, LaunchedBot([program]) as uct:
+            mcts.greet()
+            uct.greet()
+            print(f"{'game':16}{'mcts /s':>12}{'uct.c /s':>12}{'ratio':>8}")
+            for name in GAMES:
+                pairs = [
+                    [search(bot, position, arguments.movetime) for bot in (mcts, uct)]
+                    for position in sample_positions(name, arguments.games)
+                ]
+                ours, theirs = map(rate, zip(*pairs, strict=True))
+                ratios.append(ours / theirs)
+                print(f"{name:16}{ours:12,.0f}{theirs:12,.0f}{ours / theirs:8.2f}")
+    if min(ratios) < 1:
+        sys.exit("missed: the ratio should be at least 1 in every game")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,33 @@
+from collections.abc import Callable, Iterator
+
+import pytest
+
+from oxo_bots.kernels.loader import load_kernels
+from oxo_bots.mcts.bot import MctsBot
+from tests.bots.process import BotProcess
+
+
+@pytest.fixture(scope="session")
+def kernels() -> None:
+    load_kernels(print)
+
+
+@pytest.fixture(scope="session")
+def mcts() -> MctsBot:
+    bot = MctsBot()
+    bot.prepare(print)
+    return bot
+
+
+@pytest.fixture
+def launch() -> Iterator[Callable[..., BotProcess]]:
+    """Starts house bots, and ends them with the test."""
+    launched: list[BotProcess] = []
+
+    def start(name: str, **environment: str) -> BotProcess:
+        launched.append(BotProcess(name, environment))
+        return launched[-1]
+
+    yield start
+    for bot in launched:
+        bot.kill()
