@@ -53,8 +53,10 @@ class Visit:
                 return self._next_game()
             case oxi.Error():
                 return self._after_error(message)
-            case oxi.Quit(reason):
-                raise VisitError(printable(reason or "the server closed the connection"))
+            case oxi.Quit(None):
+                self.finished = True
+            case oxi.Quit(str(reason)):
+                raise VisitError(printable(reason))
         return []
 
     def _next_game(self) -> list[oxi.ClientMessage]:

@@ -22,12 +22,15 @@ class Limit(msgspec.Struct, frozen=True, omit_defaults=True):
     inc_ms: int = 0
     movetime_ms: int | None = None
     nodes: int | None = None
+    grace_ms: int = 0
+    """Free time for the first move."""
 
     def __post_init__(self) -> None:
         for name, value, least, most in (
             ("the clock, in ms,", self.time_ms, 1, MAX_MS),
             ("the increment, in ms,", self.inc_ms, 0, MAX_MS),
             ("movetime, in ms,", self.movetime_ms, 1, MAX_MS),
+            ("the first move's grace, in ms,", self.grace_ms, 0, MAX_MS),
             ("nodes", self.nodes, 1, MAX_NODES),
         ):
             if value is not None and not least <= value <= most:
@@ -65,13 +68,17 @@ class Clock:
         self._margin_ms = margin_ms
         self._left_ms = [limit.time_ms or math.inf for limit in limits]
         self._movetime_ms = [limit.movetime_ms or math.inf for limit in limits]
+        self._grace_ms = [limit.grace_ms for limit in limits]
         self._runs = any(limit.time_ms for limit in limits)
 
     def allowance_ms(self, seat: int) -> float:
         """The longest that the seat's next move may take, margin included. May be infinite."""
-        return min(self._left_ms[seat], self._movetime_ms[seat]) + self._margin_ms
+        extra_ms = self._grace_ms[seat] + self._margin_ms
+        return min(self._left_ms[seat], self._movetime_ms[seat]) + extra_ms
 
     def charge(self, seat: int, spent_ms: float, *, turn_passed: bool) -> None:
+        if grace_ms := self._grace_ms[seat]:
+            spent_ms, self._grace_ms[seat] = max(spent_ms - grace_ms, 0.0), 0
         left = max(self._left_ms[seat] - spent_ms, 0.0)
         self._left_ms[seat] = left + self._limits[seat].inc_ms if turn_passed else left
 

@@ -35,6 +35,7 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     from difflib import get_close_matches  # Only errors pay for the import.
 
     choices = list(known)
-    nearest = get_close_matches(name[:QUOTED_LENGTH].lower(), choices, n=1)
-    hint = f"did you mean {nearest[0]}? " if nearest else ""
+    by_key = {choice.lower(): choice for choice in choices}
+    nearest = get_close_matches(name[:QUOTED_LENGTH].lower(), by_key, n=1)
+    hint = f"did you mean {by_key[nearest[0]]}? " if nearest else ""
     return f"unknown {kind} {quote(name)}; {hint}choose from: {', '.join(choices) or '(none)'}"

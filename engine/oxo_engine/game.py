@@ -99,6 +99,10 @@ class Position(msgspec.Struct, frozen=True):
         """The protocol's `state`, in games whose position string is hard to read."""
         return None
 
+    def symmetry_key(self) -> str:
+        """The same for positions that are turns or mirror images of each other, and no others."""
+        return self.fen()
+
     def __str__(self) -> str:
         return self.draw()
 

@@ -1,14 +1,12 @@
 """The record of a finished game: what is stored, exported and verified."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
 
 from oxo_engine.clock import DEFAULT_MARGIN_MS, Limit
 from oxo_engine.errors import RecordError
 from oxo_engine.game import Layout
-
-FORMAT = 1
 
 Reason = Literal[
     "line", "target", "exhausted", "resign", "time", "illegal", "disconnect", "aborted"
@@ -17,6 +15,8 @@ Reason = Literal[
 
 class GameRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One game, standing alone. Pairs are by seat; docs/records.md describes each field."""
+
+    FORMAT: ClassVar[int] = 1
 
     format: int
     game_id: str
@@ -36,10 +36,18 @@ class GameRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     layout: Layout | None = None
     commitment: str | None = None
     secret: str | None = None
+    stderr: list[str] | None = None
 
     @property
     def margin(self) -> int:
         return DEFAULT_MARGIN_MS if self.margin_ms is None else self.margin_ms
+
+    def summary(self) -> str:
+        """One line, such as `ann 1-0 bob (line)`."""
+        points = {0: "1-0", 1: "0-1", None: "1/2-1/2"}[self.winner]
+        score = f", {self.score[0]} to {self.score[1]}" if self.score else ""
+        result = "*" if self.reason == "aborted" else points
+        return f"{self.players[0]} {result} {self.players[1]} ({self.reason}{score})"
 
     def to_json(self) -> bytes:
         return msgspec.json.encode(self)
@@ -49,14 +57,14 @@ class GameRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         try:
             # The format comes first: a later one may have fields that this one cannot read.
             version = msgspec.json.decode(line, type=_Versioned).format
-            if version == FORMAT:
+            if version == cls.FORMAT:
                 return msgspec.json.decode(line, type=cls)
         except (msgspec.DecodeError, UnicodeError) as error:
             cause = str(error)[:200].encode("unicode_escape").decode()
             raise RecordError(f"not a game record: {cause}") from None
         except RecursionError:
             raise RecordError("not a game record: it is nested too deeply") from None
-        raise RecordError(f"the record has format {version}; this release reads format {FORMAT}")
+        raise RecordError(f"the record has format {version}; this release reads {cls.FORMAT}")
 
 
 class _Versioned(msgspec.Struct):

@@ -174,6 +174,9 @@ class Id(_Message, frozen=True):
     options: Annotated[list[Option], Meta(max_length=256)] | None = None
     live: bool = False
 
+    def plays(self, game: str) -> bool:
+        return not self.games or game in map(str.lower, self.games)
+
 
 class Info(_Message, frozen=True):
     depth: Count | None = None

@@ -4,6 +4,8 @@ Boards, and the cells within one, count 0 to 8 in reading order. A set of either
 """
 
 from functools import cache
+from itertools import product
+from operator import itemgetter
 
 FULL = 0b111_111_111
 CENTRE = 4
@@ -38,3 +40,18 @@ def cell_names(board: int, cells: int) -> tuple[str, ...]:
 @cache
 def spell_owners(won: tuple[int, int]) -> str:
     return "".join("x" if won[0] >> b & 1 else "o" if won[1] >> b & 1 else "." for b in range(9))
+
+
+def _mirrored(width: int, start: int, flips: tuple[bool, ...]) -> list[int]:
+    """The places of a square that is spelt from `start`, in the order that a mirror shows them."""
+    upside_down, backwards, transposed = flips
+    rows, columns = (range(width)[:: -1 if flip else 1] for flip in (upside_down, backwards))
+    down, across = (1, width) if transposed else (width, 1)
+    return [start + row * down + column * across for row in rows for column in columns]
+
+
+SYMMETRIES = tuple(
+    itemgetter(*_mirrored(9, 0, flips), *_mirrored(3, 81, flips), *_mirrored(3, 90, flips))
+    for flips in product((False, True), repeat=3)
+)
+"""Each rearranges a string of the 81 cells followed by two facts about each of the nine boards."""

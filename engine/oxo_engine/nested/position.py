@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING
 from oxo_engine.errors import IllegalMoveError
 from oxo_engine.game import Outcome, Position
 from oxo_engine.nested.drawing import draw
-from oxo_engine.nested.grid import FULL, HAS_LINE, PLACES, SYMBOLS, cell_names, spell_owners
+from oxo_engine.nested.grid import (
+    FULL,
+    HAS_LINE,
+    PLACES,
+    SYMBOLS,
+    SYMMETRIES,
+    cell_names,
+    spell_owners,
+)
 
 if TYPE_CHECKING:
     from oxo_engine.nested.game import NestedGame
@@ -80,6 +88,11 @@ class NestedPosition(Position, frozen=True):
     def fen(self) -> str:
         target = "-" if self.target is None else self.target + 1
         return f"{'/'.join(self.rows)} {spell_owners(self.won)} {SYMBOLS[self.seat]} {target}"
+
+    def symmetry_key(self) -> str:
+        target = "".join("*" if board == self.target else "." for board in range(9))
+        spelt = "".join(self.rows) + spell_owners(self.won) + target
+        return min("".join(symmetry(spelt)) for symmetry in SYMMETRIES) + SYMBOLS[self.seat]
 
     def draw(self) -> str:
         return draw(self)

@@ -1,0 +1,3 @@
+from oxo_server.cli import main
+
+main()

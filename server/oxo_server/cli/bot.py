@@ -1,0 +1,17 @@
+"""`oxo bot`."""
+
+from oxo_bots.house import HOUSE_BOTS, run_house_bot
+from oxo_engine.errors import InputError, unknown
+
+
+def bot(name: str, /) -> None:
+    """Run a house bot on standard input and output.
+
+    Parameters
+    ----------
+    name
+        random, greedy or mcts.
+    """
+    if name.lower() not in HOUSE_BOTS:
+        raise InputError(unknown("house bot", name, HOUSE_BOTS))
+    run_house_bot(name.lower())

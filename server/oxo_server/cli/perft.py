@@ -1,0 +1,43 @@
+"""`oxo perft`."""
+
+from pathlib import Path
+
+import oxo_engine
+from oxo_engine import get_game, read_boards
+
+
+def perft(
+    game: str,
+    depth: int,
+    /,
+    *,
+    fen: str | None = None,
+    divide: bool = False,
+    boards: Path | None = None,
+) -> None:
+    """Count move sequences, each distinct roll once. The count is the last line.
+
+    Parameters
+    ----------
+    game
+        The game.
+    depth
+        How many moves each sequence has.
+    fen
+        Start from this position.
+    divide
+        Also give the count after each first move.
+    boards
+        A file of your own OXO boards.
+    """
+    rules = get_game(game, boards=read_boards(boards) if boards else None)
+    position = rules.start() if fen is None else rules.read_fen(fen)
+    if not (divide and depth > 0):
+        print(oxo_engine.perft(position, depth))
+        return
+    total = 0
+    for move in position.legal_moves():
+        count = oxo_engine.perft(position.play(move), depth - 1)
+        total += count
+        print(f"{move}: {count}", flush=True)
+    print(total)

@@ -1,0 +1,83 @@
+"""`oxo export` and `oxo verify`."""
+
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+import oxo_engine
+from oxo_engine import GameRecord, InputError, RecordError
+from oxo_engine.textfile import decode_lines, read_lines
+from oxo_protocol.text import printable
+from oxo_server.errors import JobError
+from oxo_server.storage.database import DEFAULT_PATH, Database
+
+MAX_RECORD_CHARS = 16 << 20  # The longest real game, with the fullest `info`, is under 4 MiB.
+
+
+def export(*, db: Path = DEFAULT_PATH, event: int | None = None) -> None:
+    """Write every stored game as JSON Lines on standard output.
+
+    Parameters
+    ----------
+    db
+        The database.
+    event
+        Only this event's games. A game's id starts with its event.
+    """
+    with closing(Database(db)) as database:
+        if event is not None:
+            database.settings_of(event)
+        try:
+            for line in database.exported_games(event):
+                sys.stdout.buffer.write(line + b"\n")
+            sys.stdout.flush()
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise JobError(f"cannot write the games: {error.strerror}") from None
+
+
+def verify(file: Annotated[Path, Parameter(allow_leading_hyphen=True)], /) -> None:
+    """Replay exported games, and check their moves, dice, commitments, clocks and results.
+
+    Parameters
+    ----------
+    file
+        What `oxo export` wrote, or - for standard input.
+    """
+    games = failures = 0
+    try:
+        for number, line in _lines(file):
+            if line.strip():
+                games += 1
+                if cause := _flaw(line):
+                    failures += 1
+                    print(f"line {number}{printable(cause, 400)}")
+    except InputError as error:
+        raise JobError(str(error)) from None
+    if failures:
+        raise JobError(f"games that do not hold: {failures:,} of {games:,}")
+    print(f"games that hold: all {games:,}" if games else "there are no games to check")
+
+
+def _lines(file: Path) -> Iterator[tuple[int, str]]:
+    if str(file) != "-":
+        return read_lines(file, max_line=MAX_RECORD_CHARS)
+    assert isinstance(sys.stdin.buffer, io.BufferedReader)
+    return decode_lines(sys.stdin.buffer, "standard input", max_line=MAX_RECORD_CHARS)
+
+
+def _flaw(line: str) -> str | None:
+    where = ""
+    try:
+        record = GameRecord.from_json(line)
+        where = f", game {record.game_id[:40]}"
+        oxo_engine.verify(record)
+    except RecordError as error:
+        return f"{where}: {error}"
+    return None

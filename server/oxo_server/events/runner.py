@@ -1,0 +1,125 @@
+"""Playing an event's jobs, or those of them that are not stored yet.
+
+Starting and resuming are the same thing: walk the schedule, tally each game that the database
+has, and play each that it lacks.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import trio
+
+from oxo_engine import GameRecord
+from oxo_server.events.event import Event
+from oxo_server.events.job import Job
+from oxo_server.events.schedule import Schedule
+from oxo_server.events.tally import Tally
+from oxo_server.formats import format_for
+from oxo_server.formats.base import Stage
+from oxo_server.stats.sprt import Sprt
+from oxo_server.storage.archive import Archive
+from oxo_server.storage.database import Result
+from oxo_server.venues.venue import Venue
+
+_PAGE = 1000  # Stored results read at a time.
+
+_llr = lru_cache(maxsize=1)(Sprt.llr)
+
+
+class Runner:
+    def __init__(self, event: Event, event_id: int, archive: Archive) -> None:
+        self.event = event
+        self.event_id = event_id
+        self.tally = Tally(len(event.entrants))
+        self.format = format_for(event, self.tally)
+        self.stage = ""
+        self.replayed = 0
+        """How many of the games were found stored."""
+        self.finished = False
+        self._archive = archive
+        self._page: dict[int, Result] | None = {}
+        """The next stored results; None once there are no more."""
+
+    @property
+    def llr(self) -> float:
+        return _llr(self.event.sprt, tuple(self.tally.penta)) if self.event.sprt else 0.0
+
+    @property
+    def verdict(self) -> str | None:
+        return self.event.sprt.verdict(self.llr) if self.event.sprt else None
+
+    async def run(self, venue: Venue, on_game: Callable[[GameRecord], None]) -> None:
+        if self.event.sprt:
+            self.event.sprt.llr([1] * 5)  # It imports SciPy, which must not be on anyone's clock.
+        schedule, stages = Schedule(self.event, self.event_id), self.format.stages()
+        # Pairing a large Swiss round takes seconds, and must not hold up Ctrl-C.
+        while stage := await trio.to_thread.run_sync(next, stages, None, abandon_on_cancel=True):
+            await self._run_stage(stage, schedule, venue, on_game)
+        await self._archive.call(lambda database: database.finish_event(self.event_id))
+        self.finished = True
+
+    async def recount(self) -> None:
+        """Tally an event that is finished, playing nothing."""
+        schedule = Schedule(self.event, self.event_id)
+        for stage in self.format.stages():
+            for job in schedule.jobs(stage):
+                if not await self._replay(job):
+                    break
+        self.finished = True
+
+    async def _run_stage(
+        self, stage: Stage, schedule: Schedule, venue: Venue, on_game: Callable[[GameRecord], None]
+    ) -> None:
+        self.stage = stage.title
+        playing = trio.Semaphore(venue.concurrency)
+        unstored = trio.Semaphore(2 * venue.concurrency)
+        last_stored = trio.Event()
+        last_stored.set()
+
+        async def play(job: Job, earlier_stored: trio.Event, stored: trio.Event) -> None:
+            async def store(record: GameRecord) -> None:
+                if self.event.sprt:
+                    # Stored in order, a test stops at the same game however the games were run.
+                    # Meanwhile other processes play on.
+                    playing.release()
+                    await earlier_stored.wait()
+                with trio.CancelScope(shield=True):
+                    await self._archive.store(record)
+                self._count(job, Result.of(record))
+                on_game(record)
+                if not self.verdict:
+                    stored.set()
+
+            await venue.play(job, store)
+            if self.verdict and self.tally.played == job.number:
+                nursery.cancel_scope.cancel()
+            if not self.event.sprt:
+                playing.release()
+            unstored.release()
+
+        async with trio.open_nursery() as nursery:
+            for job in schedule.jobs(stage):
+                if await self._replay(job):
+                    continue
+                if self.verdict:
+                    break
+                await unstored.acquire()
+                await playing.acquire()
+                earlier_stored, last_stored = last_stored, trio.Event()
+                nursery.start_soon(play, job, earlier_stored, last_stored)
+
+    def _count(self, job: Job, result: Result) -> None:
+        self.tally.add(job, result)
+        self.format.add(job, result)
+
+    async def _replay(self, job: Job) -> bool:
+        """Count the job's game if it is stored."""
+        if self._page == {}:
+            self._page = await self._archive.call(
+                lambda database: database.results_from(self.event_id, job.number, _PAGE) or None
+            )
+        if not self._page or job.number not in self._page:
+            return False
+        self.replayed += 1
+        self._count(job, self._page.pop(job.number))
+        return True

@@ -1,0 +1,55 @@
+"""Turning a format's stages into numbered jobs, one at a time."""
+
+from collections.abc import Iterator
+
+from oxo_server.events.event import Event
+from oxo_server.events.job import Job
+from oxo_server.events.openings import Opening, opening_stream, rolled_opening
+from oxo_server.formats.base import Stage
+from oxo_server.seeds import bot_seed, derive
+from oxo_server.storage.database import game_id
+
+
+class Schedule:
+    """A job depends only on the event, and on the results of earlier stages."""
+
+    def __init__(self, event: Event, event_id: int) -> None:
+        self._event = event
+        self._event_id = event_id
+        self._openings = opening_stream(event.openings, event.rules[0].game, event.seed)
+        self._number = 0
+
+    def jobs(self, stage: Stage) -> Iterator[Job]:
+        """Every pairing plays one bout, on one opening, before any plays its next."""
+        legs = max(len(self._event.rules), 2)
+        for lap, played in enumerate(range(0, stage.games, legs)):
+            opening = next(self._openings)
+            # A tour's boards differ, so the next tour swaps who starts on each.
+            swapped = lap if len(self._event.rules) > 1 else 0
+            for first, second in stage.pairings:
+                for leg in range(min(legs, stage.games - played)):
+                    players = (second, first) if (leg + swapped) % 2 else (first, second)
+                    yield self._next_job(players, leg, opening)
+
+    def _next_job(self, players: tuple[int, int], leg: int, opening: Opening) -> Job:
+        self._number = number = self._number + 1
+        event, pair = self._event, number - leg % 2
+        rules = event.rules[leg % len(event.rules)]
+        secret = derive(event.seed, "dice", pair if event.paired_dice else number)
+        if event.openings.plies and rules.game.has_dice:
+            choices = derive(event.seed, "opening", pair)
+            opening = rolled_opening(rules.game, event.openings.plies, secret, choices)
+        return Job(
+            game_id=game_id(self._event_id, number),
+            number=number,
+            pair=pair,
+            bout=number - leg,
+            players=players,
+            entrants=(event.entrants[players[0]], event.entrants[players[1]]),
+            rules=rules,
+            opening=opening,
+            secret=secret,
+            seeds=(bot_seed(event.seed, number, 0), bot_seed(event.seed, number, 1)),
+            margin_ms=event.margin_ms,
+            timeout_s=event.timeout_s,
+        )

@@ -1,0 +1,21 @@
+"""Who plays whom in an event, and how the players are ranked."""
+
+from oxo_server.events.event import Event, FormatName
+from oxo_server.events.tally import Tally
+from oxo_server.formats.base import Format
+from oxo_server.formats.knockout import Knockout
+from oxo_server.formats.league import Gauntlet, RoundRobin, Tour
+from oxo_server.formats.swiss import Swiss
+
+_FORMATS: dict[FormatName, type[Format]] = {
+    "match": Gauntlet,
+    "round-robin": RoundRobin,
+    "gauntlet": Gauntlet,
+    "swiss": Swiss,
+    "knockout": Knockout,
+    "tour": Tour,
+}
+
+
+def format_for(event: Event, tally: Tally) -> Format:
+    return _FORMATS[event.format](event, tally)

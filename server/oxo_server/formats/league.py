@@ -1,0 +1,78 @@
+"""The formats whose pairings are all known at the start."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import combinations
+
+from oxo_server.events.event import Event
+from oxo_server.events.job import Job
+from oxo_server.events.tally import Score, Tally
+from oxo_server.formats.base import Format, Pairing, Stage
+from oxo_server.storage.database import Result
+
+TOUR_GAMES = ("oxo-a", "oxo-b", "oxo-c", "oxo-d")
+
+
+class RoundRobin(Format):
+    def stages(self) -> Iterator[Stage]:
+        yield Stage("", self._pairings(), self.event.games)
+
+    def expected_games(self) -> int:
+        return len(self.players) * (len(self.players) - 1) // 2 * self.event.games
+
+    def merit(self, player: int) -> tuple[float, ...]:
+        # Sonneborn-Berger: points taken from the strong count for more.
+        taken = (self.tally.between(player, o).points * self.points(o) for o in self.players)
+        return self.points(player), sum(taken)
+
+    def _pairings(self) -> list[Pairing]:
+        # With an odd number of games, this parity gives everyone the first seat as often.
+        return [(a, b) if (a + b) % 2 else (b, a) for a, b in combinations(self.players, 2)]
+
+
+class Gauntlet(Format):
+    """The first player against each of the others."""
+
+    def stages(self) -> Iterator[Stage]:
+        pairings = [(0, other) if other % 2 else (other, 0) for other in self.players[1:]]
+        yield Stage("", pairings, self.event.games)
+
+    def expected_games(self) -> int:
+        return (len(self.players) - 1) * self.event.games
+
+    def merit(self, player: int) -> tuple[float, ...]:
+        total = self.tally.totals[player]
+        return (total.points / max(total.games, 1),)
+
+
+class Tour(RoundRobin):
+    """Each pairing plays OXO's four boards. Most wins takes the tour, and then most points."""
+
+    def __init__(self, event: Event, tally: Tally) -> None:
+        super().__init__(event, tally)
+        self._tours = [Score() for _ in self.players]
+        self._oxos = [0] * len(self.players)
+        self._unfinished: dict[int, list[tuple[Job, Result]]] = defaultdict(list)
+
+    def add(self, job: Job, result: Result) -> None:
+        self._unfinished[job.bout].append((job, result))
+        if len(self._unfinished[job.bout]) < len(TOUR_GAMES):
+            return
+        wins, oxos = dict.fromkeys(job.players, 0), dict.fromkeys(job.players, 0)
+        for leg, outcome in self._unfinished.pop(job.bout):
+            for seat, player in enumerate(leg.players if outcome.reason != "aborted" else ()):
+                wins[player] += outcome.winner == seat
+                oxos[player] += outcome.score[seat]
+        for player, opponent in (job.players, job.players[::-1]):
+            own, other = (wins[player], oxos[player]), (wins[opponent], oxos[opponent])
+            self._tours[player].add(1 + (own > other) - (own < other))
+            self._oxos[player] += oxos[player]
+
+    def points(self, player: int) -> float:
+        return self._tours[player].points
+
+    def merit(self, player: int) -> tuple[float, ...]:
+        return self.points(player), self.tally.totals[player].wins, self._oxos[player]
+
+    def remark(self, player: int) -> str:
+        return f"tours {self._tours[player]}, {self._oxos[player]} OXOs"

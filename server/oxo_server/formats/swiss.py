@@ -1,0 +1,102 @@
+"""Swiss: each round pairs players with like scores who have not met.
+
+With an odd number, a stand-in makes it even, and to meet it is a bye. Nobody meets anyone twice,
+so nobody has two byes.
+"""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+from oxo_server.events.event import Event
+from oxo_server.events.tally import Tally
+from oxo_server.formats.base import Format, Pairing, Stage
+
+
+def most_rounds(players: int) -> int:
+    return players + players % 2 - 1
+
+
+class Swiss(Format):
+    def __init__(self, event: Event, tally: Tally) -> None:
+        super().__init__(event, tally)
+        self._size = len(self.players) + len(self.players) % 2
+        self._stand_in = len(self.players)
+        self._rounds = event.rounds or (len(self.players) - 1).bit_length()
+        self._met: list[set[int]] = [set() for _ in range(len(self.players) + 1)]
+
+    def stages(self) -> Iterator[Stage]:
+        # Past this many rounds, free pairing can leave players who have all met each other.
+        # Then each round is instead the best one left of a round robin's.
+        safe_rounds = self._size // 2 + (self._size % 4 == 0)
+        table = None if self._rounds <= safe_rounds else _round_robin_rounds(self._size)
+        for number in range(1, self._rounds + 1):
+            costs = self._costs()
+            if table is None:
+                pairs = _cheapest_matching(costs)
+            else:
+                pairs = min(table, key=lambda pairs: sum(costs[pair] for pair in pairs))
+                table.remove(pairs)
+            for a, b in pairs:
+                self._met[a].add(b)
+                self._met[b].add(a)
+            pairings = [self.tally.seated_fairly(a, b) for a, b in pairs if b != self._stand_in]
+            yield Stage(f"round {number} of {self._rounds}", pairings, self.event.games)
+
+    def expected_games(self) -> int:
+        return len(self.players) // 2 * self._rounds * self.event.games
+
+    def points(self, player: int) -> float:
+        return super().points(player) + self._had_bye(player) * self.event.games
+
+    def merit(self, player: int) -> tuple[float, ...]:
+        return self.points(player), self._buchholz(player)
+
+    def remark(self, player: int) -> str:
+        return f"Buchholz {self._buchholz(player):g}" + ", one bye" * self._had_bye(player)
+
+    def _had_bye(self, player: int) -> bool:
+        return self._stand_in in self._met[player]
+
+    def _buchholz(self, player: int) -> float:
+        return sum(self.points(other) for other in self._met[player] - {self._stand_in})
+
+    def _costs(self) -> dict[Pairing, int]:
+        """What speaks against each pairing that is still allowed, the weightiest first."""
+        halves = [round(2 * self.points(player)) for player in self.players]
+        rank = {player: place for place, player in enumerate(self.ranking())}
+        seats, size = self.tally.first_seats, self._size
+        # Each concern outweighs all lesser ones, summed over a whole round.
+        step = size**3 * (max(halves) + 1) ** 2
+        costs = {}
+        for a, b in combinations(range(size), 2):
+            if b in self._met[a]:
+                continue
+            if b == self._stand_in:
+                costs[a, b] = (size - rank[a]) * step**4
+                continue
+            same_debt = max(seats[a] * seats[b], 0)
+            # Three more games in one seat than in the other is worse than any gap in points.
+            concerns = (same_debt >= 4, (halves[a] - halves[b]) ** 2, same_debt)
+            cost = 0
+            for concern in concerns:
+                cost = (cost + concern) * step
+            # All else being equal, the top half meets the bottom half.
+            costs[a, b] = cost + (abs(rank[a] - rank[b]) - size // 2) ** 2
+        return costs
+
+
+def _cheapest_matching(costs: dict[Pairing, int]) -> list[Pairing]:
+    import networkx
+
+    graph: networkx.Graph[int] = networkx.Graph()
+    graph.add_weighted_edges_from((a, b, cost) for (a, b), cost in costs.items())
+    return sorted((min(pair), max(pair)) for pair in networkx.min_weight_matching(graph))
+
+
+def _round_robin_rounds(size: int) -> list[list[Pairing]]:
+    last = size - 1
+    return [
+        [(a, b) for a, b in combinations(range(last), 2) if (a + b) % last == 2 * turn % last]
+        + [(turn, last)]
+        for turn in range(last)
+    ]

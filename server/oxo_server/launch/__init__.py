@@ -1,0 +1,1 @@
+"""Bots that we run: child processes, and the remote ones that an event waits for."""

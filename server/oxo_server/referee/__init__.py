@@ -1,0 +1,1 @@
+"""One game between two seats. Every game, in the lobby or in a match, is refereed here."""

@@ -1,0 +1,127 @@
+"""The account of one game as it is played, and the messages and record that follow from it."""
+
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+import msgspec
+
+from oxo_engine import GameRecord, Playthrough, Position
+from oxo_engine.clock import Clock
+from oxo_engine.record import Reason
+from oxo_protocol import messages as oxi
+from oxo_server.referee.plan import Plan
+
+# A bot may say 64 KiB with each move; this much of it is stored.
+MAX_PV_MOVES = 32
+MAX_MOVE_CHARS = 16
+MAX_INFO_CHARS = 256
+
+
+class Scoresheet:
+    def __init__(self, plan: Plan, players: tuple[str, str]) -> None:
+        self._plan = plan
+        self._players = players
+        self._started = datetime.now(UTC).isoformat(timespec="milliseconds")
+        self._game = Playthrough(plan.game, plan.secret)
+        for move in plan.opening:
+            self._game.play(move)
+        self.moves = self._game.moves
+        self.position = self._game.position
+        self.clock = Clock(plan.limits, plan.margin_ms)
+        self._opening = len(self.moves)
+        self._times_ms: list[float | None] = [None] * self._opening
+        self._infos: dict[int, dict[str, Any]] = {}
+
+    def play(self, move: str, spent_ms: float, info: oxi.Info | None) -> list[tuple[str, Position]]:
+        """As `Playthrough.play`, and charge the mover's clock."""
+        seat, ply = self.position.seat, len(self.moves)
+        steps = self._game.play(move)
+        self.position = self._game.position
+        self.clock.charge(seat, spent_ms, turn_passed=self.position.seat != seat)
+        self._times_ms += [spent_ms, None][: len(steps)]
+        if info is not None:
+            self._infos[ply] = _shortened(info)
+        return steps
+
+    def newgame(self, seat: int | None) -> oxi.NewGame:
+        plan = self._plan
+        commitment = self._game.commitment if plan.game.has_dice else None
+        return oxi.NewGame(
+            plan.game_id,
+            plan.game.name,
+            seat,
+            self._players,
+            plan.rated,
+            plan.game.layout,
+            commitment,
+        )
+
+    def position_since(self, ply: int) -> oxi.Position:
+        position, moves = self.position, self.moves
+        return oxi.Position(
+            self._plan.game_id, position.fen(), len(moves), moves[ply:], position.state()
+        )
+
+    def go(self, go_id: int) -> oxi.Go:
+        limit = self._plan.limits[self.position.seat]
+        return oxi.Go(
+            go_id,
+            self._plan.game_id,
+            self.position.legal_moves(),
+            self.clock.reading(),
+            # Left out, it tells a bot that only its opponent has a clock.
+            None if limit.time_ms is None else limit.inc_ms,
+            limit.movetime_ms,
+            limit.nodes,
+        )
+
+    def moved(self, seat: int, move: str, after: Position) -> oxi.Moved:
+        return oxi.Moved(
+            self._plan.game_id, seat, move, after.fen(), after.state(), self.clock.reading()
+        )
+
+    def record(self, winner: int | None, reason: Reason, detail: str | None) -> GameRecord:
+        plan, dice = self._plan, self._plan.game.has_dice
+        seats: tuple[Literal[0], Literal[1]] = (0, 1)
+        return GameRecord(
+            format=GameRecord.FORMAT,
+            game_id=plan.game_id,
+            game=plan.game.name,
+            players=self._players,
+            winner=None if winner is None else seats[winner],
+            reason=reason,
+            detail=detail,
+            score=self.position.score,
+            started=self._started,
+            clock=plan.limits,
+            margin_ms=plan.margin_ms,
+            opening=self._opening,
+            moves=self.moves,
+            times_ms=self._times_ms,
+            info=[self._infos.get(ply) for ply in range(len(self.moves))] if self._infos else None,
+            layout=plan.game.layout,
+            commitment=self._game.commitment if dice else None,
+            secret=plan.secret.hex() if dice else None,
+        )
+
+
+def result_of(record: GameRecord) -> oxi.Result:
+    return oxi.Result(
+        record.game_id,
+        record.winner,
+        record.reason,
+        record.moves,
+        record.score,
+        record.secret,
+        record.detail,
+    )
+
+
+def _shortened(info: oxi.Info) -> dict[str, Any]:
+    fields = {key: said for key, said in msgspec.structs.asdict(info).items() if said is not None}
+    if info.pv is not None:
+        moves = info.pv.split() if isinstance(info.pv, str) else info.pv
+        fields["pv"] = [move[:MAX_MOVE_CHARS] for move in moves[:MAX_PV_MOVES]]
+    if info.string is not None:
+        fields["string"] = info.string[:MAX_INFO_CHARS]
+    return fields

@@ -1,0 +1,173 @@
+"""The referee.
+
+Seats call in with what their players say, and each call is dealt with at once, without waiting
+for anything. The game's own task only watches the clock, then stores and announces the result.
+So a game ends exactly once, and nothing that one player does can hold up the other.
+"""
+
+import math
+from collections.abc import Awaitable, Callable
+
+import trio
+from msgspec.structs import replace
+
+from oxo_engine import GameRecord, MoveError, Position
+from oxo_engine.errors import quote
+from oxo_engine.record import Reason
+from oxo_protocol import BestMove, Info, ProtocolError, Resign, Stop
+from oxo_server.errors import StorageError
+from oxo_server.referee.plan import Plan
+from oxo_server.referee.scoresheet import Scoresheet, result_of
+from oxo_server.referee.seat import Fault, Play, Seat
+
+Store = Callable[[GameRecord], Awaitable[None]]
+"""Returns once the record is safe, or raises a StorageError."""
+
+
+class Table:
+    def __init__(self, plan: Plan, seats: tuple[Seat, Seat]) -> None:
+        self.plan = plan
+        self.seats = seats
+        self.watchers: set[Seat] = set()
+        self.players = (seats[0].name, seats[1].name)
+        self._sheet = Scoresheet(plan, self.players)
+        self._record: GameRecord | None = None
+        self._told = [0, 0]
+        """How many of the moves each seat has had in `since`."""
+        self._thinker: Seat | None = None
+        self._info: Info | None = None
+        self._asked_at = 0.0
+        self._allowance_ms = self._deadline = math.inf
+        self._alarm = trio.CancelScope()
+
+    def begin(self) -> None:
+        """Seat the players and ask for the first move. `conclude` must follow."""
+        for number, seat in enumerate(self.seats):
+            seat.listener = self
+            seat.send(self._sheet.newgame(number))
+        faults = [(seat, seat.fault) for seat in self.seats if seat.fault]
+        if len(faults) == len(self.seats):
+            self.abort("; ".join(f"{seat.name} {fault.detail}" for seat, fault in faults))
+        elif faults:
+            self.lose(*faults[0])
+        else:
+            self._ask()
+
+    async def conclude(self, store: Store) -> GameRecord:
+        """Wait for the game to end, store it, and only then announce it."""
+        record = await self._watch_clock()
+        try:
+            await store(record)
+        except StorageError:
+            self._announce(
+                replace(record, winner=None, reason="aborted", detail="it could not be stored")
+            )
+            raise
+        self._announce(record)
+        return record
+
+    def add_watcher(self, watcher: Seat) -> None:
+        watcher.send(self._sheet.newgame(None), self._sheet.position_since(0))
+        self.watchers.add(watcher)
+
+    def abort(self, detail: str) -> None:
+        self._end(None, "aborted", detail)
+
+    def lose(self, seat: Seat, fault: Fault) -> None:
+        winner = None if fault.reason == "aborted" else 1 - self.seats.index(seat)
+        self._end(winner, fault.reason, f"{seat.name} {fault.detail}")
+
+    def hear(self, seat: Seat, message: Play) -> None:
+        if self._record:
+            return
+        match message:
+            case BestMove(move, go_id) if go_id is None or go_id == seat.go_id:
+                if seat is self._thinker:
+                    self._take_move(seat, move)
+                elif go_id is None:
+                    raise ProtocolError("unexpected", "it is not your move; wait for your turn")
+            case Info() if seat is self._thinker:
+                self._info = message
+            case Resign(game_id) if game_id is None or game_id == self.plan.game_id:
+                self._end(1 - self.seats.index(seat), "resign")
+            case Resign():
+                raise ProtocolError("unknown", f"the game that you are in is {self.plan.game_id}")
+
+    def _ask(self) -> None:
+        sheet = self._sheet
+        number = sheet.position.seat
+        self._thinker = seat = self.seats[number]
+        self._info = None
+        seat.go_id += 1
+        position, go = sheet.position_since(self._told[number]), sheet.go(seat.go_id)
+        self._told[number] = position.ply
+        self._allowance_ms = sheet.clock.allowance_ms(number)
+        if self._allowance_ms == math.inf:
+            self._allowance_ms = self.plan.timeout_s * 1000
+        self._asked_at = trio.current_time()
+        self._deadline = self._asked_at + self._allowance_ms / 1000
+        # Setting an alarm is dear, so one that rings too early is left to do so.
+        if self._deadline < self._alarm.deadline:
+            self._alarm.deadline = self._deadline
+        seat.ask(position, go)
+
+    def _take_move(self, seat: Seat, move: str) -> None:
+        # Rounded here, so that a replay of the record charges the clocks the same.
+        spent_ms = round((trio.current_time() - self._asked_at) * 1000, 3)
+        if spent_ms > self._allowance_ms:
+            self._thinker = None
+            self._flag(seat)
+            return
+        try:
+            steps = self._sheet.play(move, spent_ms, self._info)
+        except MoveError as error:
+            refusal = ProtocolError("illegal", str(error), "bestmove")
+            seat.send(refusal.to_message())
+            if not self.plan.forgiving:
+                self._thinker = None
+                self.lose(seat, Fault("illegal", f"played {quote(move)}: {error}"))
+            return
+        self._thinker = None
+        if self.watchers or self.seats[0].live or self.seats[1].live:
+            self._show(self.seats.index(seat), steps)
+        if outcome := self._sheet.position.outcome:
+            self._end(outcome.winner, outcome.reason)
+        else:
+            self._ask()
+
+    def _show(self, mover: int, steps: list[tuple[str, Position]]) -> None:
+        moved = [self._sheet.moved(mover, move, after) for move, after in steps]
+        for onlooker in (*(seat for seat in self.seats if seat.live), *self.watchers):
+            onlooker.send(*moved)
+
+    async def _watch_clock(self) -> GameRecord:
+        while self._record is None:
+            with trio.CancelScope(deadline=self._deadline) as self._alarm:
+                await trio.sleep_forever()
+            if self._thinker and trio.current_time() >= self._deadline:
+                self._flag(self._thinker)
+        return self._record
+
+    def _flag(self, seat: Seat) -> None:
+        allowance_ms = self._sheet.clock.allowance_ms(self.seats.index(seat))
+        if allowance_ms == math.inf:
+            allowed = f"the timeout of {self.plan.timeout_s:g} s"
+        else:
+            margin_ms = self.plan.margin_ms
+            allowed = f"{allowance_ms - margin_ms:.0f} ms and a margin of {margin_ms} ms"
+        self.lose(seat, Fault("time", f"did not move within {allowed}"))
+
+    def _end(self, winner: int | None, reason: Reason, detail: str | None = None) -> None:
+        if self._record is None:
+            self._record = self._sheet.record(winner, reason, detail)
+            self._alarm.cancel()
+            if self._thinker:
+                self._thinker.send(Stop())
+                self._thinker = None
+
+    def _announce(self, record: GameRecord) -> None:
+        result = result_of(record)
+        for seat in self.seats:
+            seat.listener = None
+        for onlooker in (*self.seats, *self.watchers):
+            onlooker.send(result)

@@ -1,0 +1,1 @@
+"""Elo, the SPRT and ratings. docs/statistics.md has the formulas."""

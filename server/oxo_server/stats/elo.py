@@ -1,0 +1,55 @@
+"""Elo from the counts of a match's results, worst first: five for pairs, or three for games."""
+
+import math
+from collections.abc import Sequence
+from statistics import NormalDist
+
+import msgspec
+
+Z95 = 1.959964
+NORMALIZED_SCALE = 800 / math.log(10)
+
+
+class Estimate(msgspec.Struct, frozen=True):
+    """A figure that is not finite is None."""
+
+    elo: float | None = None
+    error95: float | None = None
+    los: float = 0.5
+    nelo: float | None = None
+
+
+def scores_for(counts: Sequence[float]) -> list[float]:
+    return [index / (len(counts) - 1) for index in range(len(counts))]
+
+
+def games_in_each(counts: Sequence[float]) -> int:
+    return len(counts) // 2
+
+
+def mean_and_variance(counts: Sequence[float]) -> tuple[float, float]:
+    total, cases = sum(counts), list(zip(counts, scores_for(counts), strict=True))
+    mean = sum(count * score for count, score in cases) / total
+    return mean, sum(count * (score - mean) ** 2 for count, score in cases) / total
+
+
+def elo_of(score: float) -> float | None:
+    return 400 * math.log10(score / (1 - score)) if 0 < score < 1 else None
+
+
+def estimate(counts: Sequence[int]) -> Estimate:
+    if not any(counts):
+        return Estimate()
+    mean, variance = mean_and_variance(counts)
+    if variance == 0:
+        even = mean == 0.5
+        error95 = None if elo_of(mean) is None else 0.0
+        return Estimate(elo_of(mean), error95, 0.5 if even else float(mean > 0.5), None)
+    error = math.sqrt(variance / sum(counts))
+    low, high = elo_of(mean - Z95 * error), elo_of(mean + Z95 * error)
+    return Estimate(
+        elo=elo_of(mean),
+        error95=None if low is None or high is None else (high - low) / 2,
+        los=NormalDist().cdf((mean - 0.5) / error),
+        nelo=NORMALIZED_SCALE * (mean - 0.5) / math.sqrt(games_in_each(counts) * variance),
+    )

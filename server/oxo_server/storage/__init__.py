@@ -1,0 +1,1 @@
+"""Games in SQLite. The record is the truth; everything else can be derived from it again."""

@@ -1,0 +1,1 @@
+"""Moving lines over sockets and pipes, without ever making the referee wait."""

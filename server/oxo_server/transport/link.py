@@ -1,0 +1,116 @@
+"""Lines in and out over a socket, or a pair of pipes.
+
+Sending never waits, and never raises: what the peer has not read yet is kept, up to a limit, and
+then the link is cut. So a game can write to anyone, however they behave. Reading calls a function
+for each line, with no task or channel between, which halves the cost of a move.
+"""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+
+import trio
+
+from oxo_protocol import LineSplitter
+from oxo_server.transport.throttle import Throttle
+
+MAX_BACKLOG_BYTES = 1 << 20  # About a thousand of the longest `moved` lines.
+FLUSH_S = 1.0  # How long a closing link waits for the peer to take the last lines.
+_READ_BYTES = 16 * 1024
+_LINES_IN_A_ROW = 16  # Then other connections get a turn.
+
+
+class Link:
+    """Whoever opened the descriptors closes them, after `run` or `stop_writing`."""
+
+    def __init__(self, read_fd: int, write_fd: int, throttle: Throttle | None = None) -> None:
+        os.set_blocking(read_fd, False)
+        os.set_blocking(write_fd, False)
+        self._read_fd = read_fd
+        self._write_fd = write_fd
+        self._throttle = throttle
+        self._backlog = bytearray()
+        self._writable = True
+        self._reading = trio.CancelScope()
+        self._nursery: trio.Nursery | None = None
+        self.overflowed = False
+        self.tap: Callable[[str, bytes], None] | None = None
+        """Shown everything, after `<` if we send it or `>` if the peer does."""
+
+    async def run(self, on_line: Callable[[bytes | None], None]) -> None:
+        """Pass on each line (None for one too long), until either side closes."""
+        try:
+            async with trio.open_nursery() as self._nursery:
+                if self._backlog:
+                    self._nursery.start_soon(self._drain)
+                with self._reading:
+                    await self._read(on_line)
+                self._nursery.cancel_scope.relative_deadline = FLUSH_S
+        finally:
+            self._writable = False
+
+    def send(self, data: bytes) -> None:
+        if not self._writable:
+            return
+        if self.tap:
+            self.tap("<", data)
+        if not self._backlog:
+            data = data[self._write(data) :]
+            if not (data and self._writable):
+                return
+            if self._nursery:
+                self._nursery.start_soon(self._drain)
+        self._backlog += data
+        if len(self._backlog) > MAX_BACKLOG_BYTES:
+            self.overflowed = True
+            self.stop_writing()
+            self.close()
+
+    def close(self) -> None:
+        """Stop reading. What was sent still goes out, if the peer takes it soon."""
+        self._reading.cancel()
+
+    async def _read(self, on_line: Callable[[bytes | None], None]) -> None:
+        splitter = LineSplitter()
+        data = b"..."
+        while data:
+            await trio.lowlevel.wait_readable(self._read_fd)
+            try:
+                data = os.read(self._read_fd, _READ_BYTES)
+            except BlockingIOError:
+                continue
+            except OSError:
+                return
+            lines = splitter.feed(data) if data else splitter.finish()
+            for count, line in enumerate(lines, 1):
+                if self.tap:
+                    self.tap(">", line or b"(a line that is too long)")
+                on_line(line)
+                if self._reading.cancel_called:
+                    return
+                if count % _LINES_IN_A_ROW == 0:
+                    await trio.lowlevel.checkpoint()
+            if self._throttle and (pause_s := self._throttle.charge(len(lines), data)):
+                await trio.sleep(pause_s)
+
+    def _write(self, data: bytes | bytearray) -> int:
+        try:
+            return os.write(self._write_fd, data)
+        except BlockingIOError:
+            return 0
+        except OSError:
+            # Reading goes on: the peer may have said something before it went.
+            self.stop_writing()
+            self._reading.relative_deadline = FLUSH_S
+            return 0
+
+    def stop_writing(self) -> None:
+        self._writable = False
+        self._backlog.clear()
+
+    async def _drain(self) -> None:
+        while self._backlog:
+            with suppress(trio.ClosedResourceError):
+                await trio.lowlevel.wait_writable(self._write_fd)
+            if self._writable:
+                del self._backlog[: self._write(self._backlog)]

@@ -1,0 +1,39 @@
+"""Slowing down a client that floods, and nobody else."""
+
+from collections.abc import Callable
+
+import trio
+
+LINES_A_SECOND = 1000
+BURST_LINES = 4000
+BYTES_A_LINE = 1024  # Long lines count as several, so that endless ones are slowed too.
+_LINES_FOR_AN_ANSWER = 16
+
+
+class Throttle:
+    """A token bucket. Answering what the server asks is free, however fast the game goes."""
+
+    def __init__(self, warn: Callable[[], None]) -> None:
+        self._warn = warn
+        self._allowance = float(BURST_LINES)
+        self._updated = trio.current_time()
+        self._warned = False
+
+    def expect_answer(self) -> None:
+        self._allowance += _LINES_FOR_AN_ANSWER
+
+    def charge(self, lines: int, data: bytes) -> float:
+        """Count what was read. Returns how many seconds to wait before reading more."""
+        now = trio.current_time()
+        self._allowance += (now - self._updated) * LINES_A_SECOND
+        self._updated = now
+        if self._allowance >= BURST_LINES:
+            self._allowance, self._warned = BURST_LINES, False
+        # Blank lines, and each read of a line that comes in drips, cost time as well.
+        self._allowance -= max(lines, data.count(b"\n"), 1) + len(data) // BYTES_A_LINE
+        if self._allowance >= 0:
+            return 0.0
+        if not self._warned:
+            self._warned = True
+            self._warn()
+        return -self._allowance / LINES_A_SECOND
