@@ -58,6 +58,8 @@ def main() -> None:
     for label, times, target in rows:
         median = statistics.median(times)
         print(f"{label:20}{median:10.3f}{max(times):10.3f}{target:10.1f}{median / baseline:10.1f}")
+    if sys.dont_write_bytecode:
+        print("PYTHONDONTWRITEBYTECODE is set: in a checkout, each launch parses the sources anew.")
     if missed := [label for label, times, target in rows if statistics.median(times) > target]:
         sys.exit(f"missed: {', '.join(missed)}")
 

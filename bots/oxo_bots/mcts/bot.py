@@ -22,11 +22,13 @@ class MctsBot(Bot):
     _engine: Engine
 
     def prepare(self, say: Callable[[str], None]) -> None:
+        # Collections over Numba's many objects would slow its import, and later outlast a move.
+        gc.disable()
         from oxo_bots.mcts.engine import Engine
 
         self._engine = Engine(_DEFAULT_MB, say)
-        # One collection over Numba's objects would take longer than a fast move.
         gc.freeze()
+        gc.enable()
 
     def new_game(self, game: Game) -> None:
         self._engine.new_game(game)

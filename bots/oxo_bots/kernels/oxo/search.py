@@ -29,7 +29,7 @@ from oxo_bots.kernels.pool import (
 )
 from oxo_bots.kernels.tree import back_up, most_urgent_child, prove, result_of
 
-EXPLORATION = 0.3
+EXPLORATION = 0.45
 _JUDGEMENT_VISITS = 8  # How many results a child's first judgement weighs as.
 _ENDGAME_CELLS = 3  # From here every legal move is searched, so losses can be proven too.
 
