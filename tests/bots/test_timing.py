@@ -30,6 +30,6 @@ def test_time_is_saved_only_on_a_clock_without_a_node_limit():
 
 def test_a_slice_fits_the_time_that_is_left():
     assert next_slice(1000, last_ms=2.0, left_ms=50.0) == 500
-    assert next_slice(1000, last_ms=1.0, left_ms=0.25) == 250
+    assert next_slice(1000, last_ms=1.0, left_ms=0.5) == 250
     assert next_slice(32, last_ms=0.0, left_ms=50.0) == 128
     assert next_slice(32, last_ms=500.0, left_ms=0.01) == 1

@@ -30,6 +30,6 @@ def may_save_time(turn: Turn) -> bool:
 
 
 def next_slice(last_descents: int, last_ms: float, left_ms: float) -> int:
-    """As many descents as fit, at the speed of the last slice."""
-    fitting = last_descents * min(_SLICE_MS, left_ms) / max(last_ms, 1e-3)
+    """As many descents as fit at the last speed. Half the time left is spare, should that drop."""
+    fitting = last_descents * min(_SLICE_MS, left_ms / 2) / max(last_ms, 1e-3)
     return max(1, min(int(fitting), 4 * last_descents, _MAX_SLICE))
