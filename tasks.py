@@ -9,6 +9,7 @@ python3 tasks.py install-check   run a match from a built wheel and from a git U
 python3 tasks.py bench NAME ...  benchmarks/NAME.py
 """
 
+import compileall
 import hashlib
 import os
 import subprocess
@@ -51,8 +52,15 @@ def set_up(*, dev: bool) -> None:
     # pip writes to stderr, so that the output of `oxo ... --json` stays one object.
     if status := subprocess.call([*pip_command(), *install], cwd=ROOT, stdout=sys.stderr):
         sys.exit(status)
+    compile_source()
     for done in {stamp, VENV / "installed"}:
         done.write_text(wanted)
+
+
+def compile_source() -> None:
+    """As an install would. Under PYTHONDONTWRITEBYTECODE every bot would do it at every start."""
+    for package in ROOT.glob("*/oxo_*"):
+        compileall.compile_dir(package, quiet=2)
 
 
 def oxo(*args: str) -> None:
@@ -60,7 +68,13 @@ def oxo(*args: str) -> None:
 
 
 def test(*args: str) -> None:
-    run(PYTHON, "-m", "pytest", *(args or ["--numprocesses=auto", "--maxprocesses=4"]))
+    compile_source()
+    run(
+        PYTHON,
+        "-m",
+        "pytest",
+        *(args or ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadgroup"]),
+    )
 
 
 def lint() -> None:
@@ -83,6 +97,7 @@ def bench(name: str = "", *args: str) -> None:
     names = sorted(path.stem for path in (ROOT / "benchmarks").glob("[!_]*.py"))
     if name not in names:
         sys.exit(f"Name a benchmark: {', '.join(names)}")
+    compile_source()
     run(PYTHON, "-m", f"benchmarks.{name}", *args)
 
 

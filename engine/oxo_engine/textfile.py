@@ -38,7 +38,7 @@ def decode_lines(file: io.BufferedReader, name: str, *, max_line: int) -> Iterat
             except UnicodeEncodeError:
                 raise InputError(f"{name}, line {number}: not UTF-8 or UTF-16 text") from None
             # Files joined with `cat` carry a BOM in the middle too.
-            yield number, line.removeprefix("\ufeff")
+            yield number, line.lstrip("\ufeff")
     finally:
         if not file.closed:
             text.detach()

@@ -56,7 +56,8 @@ class Checkup:
             return
         if not await self._step("gets ready", Patient.get_ready):
             return
-        games = [game] if game else [get_game(g) for g in GAMES if self._identity.plays(g)]
+        declared = dict.fromkeys(name.lower() for name in self._identity.games or GAMES)
+        games = [game] if game else [get_game(name) for name in declared if name in GAMES]
         if not games:
             self._report(Finding("FAIL", "its games", f"name some of: {', '.join(GAMES)}"))
             return

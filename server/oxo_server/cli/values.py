@@ -12,7 +12,7 @@ from oxo_server.stats.sprt import Model, Sprt
 
 MAX_MARGIN_MS = 3_600_000
 MAX_TIMEOUT_S = 86_400
-MAX_COUNT = 10**15
+MAX_COUNT = 10**10
 
 _Number = TypeVar("_Number", int, float)
 

@@ -122,11 +122,13 @@ async def open_cluster(
 def _connect(address: str) -> Any:
     try:
         from distributed import Client
+        from distributed.comm import resolve_address
     except ImportError:
         raise JobError("--dask needs the cluster extra: pip install 'oxo-arena[cluster]'") from None
     # It logs a traceback for each fault that we recover from or report ourselves.
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
+        resolve_address(address)  # Given a malformed one, a Client hangs on its way out.
         connect: Callable[..., Any] = Client
         return connect(address, timeout=CONNECT_S, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:

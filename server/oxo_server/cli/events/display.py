@@ -78,8 +78,13 @@ class Display:
                 # The standings of a large field take a while; spend at most a tenth on them.
                 await trio.sleep(max(_REDRAW_S, 10 * (time.monotonic() - began)))
 
+        picture = self._picture(runner)
         with Live(
-            console=self._console, auto_refresh=False, transient=True, redirect_stdout=False
+            picture,
+            console=self._console,
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,
         ) as live:
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(redraw, live)

@@ -1,0 +1,95 @@
+import json
+import subprocess
+import sys
+from textwrap import dedent
+
+import pytest
+
+from tests.commands import EXAMPLES, oxo, oxo_json, python_bot, running, scripted, stored
+
+pytestmark = pytest.mark.usefixtures("scratch")
+
+FIRST_MOVE = """
+    from oxo_clients import run_bot
+
+    def choose(position):
+        print("a stray print")
+        return position.legal_moves()[0]
+
+    run_bot(choose)
+"""
+THINKER = """
+    from oxo_clients import Bot, Option, run_bot
+
+    class Thinker(Bot):
+        options = [Option("Mood", "combo", "calm", choices=["calm", "Wild"])]
+
+        def prepare(self, say):
+            say("warming up")
+
+        def choose(self, position, turn):
+            nodes = 0
+            while not turn.should_stop(nodes):
+                nodes += 1
+            turn.info(nodes=nodes, depth=len(turn.moves), string=turn.options["Mood"])
+            return position.legal_moves()[0]
+
+    run_bot(Thinker(), name="thinker", games=["ultimate"])
+"""
+
+
+def write_bot(scratch, source):
+    (path := scratch / "my bot.py").write_text(dedent(source))
+    return path
+
+
+def test_one_function_is_a_bot_and_its_prints_do_no_harm(scratch):
+    done = oxo("match", python_bot(write_bot(scratch, FIRST_MOVE)), scripted(), "--game", "oxo-c")
+    assert {record.reason for record in stored()} <= {"target", "exhausted"}
+    assert stored()[0].players == ("my bot", "scripted")
+    assert "not messages" not in done.stderr
+
+
+def test_a_bot_class_has_options_limits_and_info(scratch):
+    flags = ["--game", "ultimate", "--nodes", 7, "--games", 1, "--set", "thinker.mood=wild"]
+    done = oxo("match", python_bot(write_bot(scratch, THINKER)), scripted(), *flags)
+    assert "thinker: warming up" in done.stderr
+    assert stored()[0].info[6] == {"nodes": 7, "depth": 6, "string": "Wild"}
+
+
+def test_a_searching_kit_bot_conforms(scratch):
+    assert "ok    answers `stop`" in oxo("check", python_bot(write_bot(scratch, THINKER))).stdout
+
+
+def test_a_bot_that_raises_loses_and_its_traceback_is_shown(scratch):
+    bot = python_bot(write_bot(scratch, FIRST_MOVE.replace("[0]", "[999]")))
+    assert "IndexError" in oxo("match", bot, scripted(), "--games", 1).stderr
+    assert (stored()[0].winner, stored()[0].reason) == (1, "disconnect")
+
+
+def test_the_same_file_plays_on_a_server(server):
+    flags = ["--connect", server.address, "--seek", "oxo-a", "--opponent", "random", "--games", 2]
+    with running(sys.executable, EXAMPLES / "kit_bot.py", *flags) as bot:
+        assert bot.communicate()[0].count("against random") == 2
+        assert bot.returncode == 0
+    assert [record.players for record in stored(server.db)] == [("opportunist", "random")] * 2
+
+
+def test_a_refused_seek_ends_the_bot_with_the_cause(server):
+    flags = ["--connect", server.address, "--seek", "chess"]
+    with running(sys.executable, EXAMPLES / "kit_bot.py", *flags) as bot:
+        assert "unknown game 'chess'" in bot.communicate()[1]
+        assert bot.returncode == 1
+
+
+def test_the_kit_loads_nothing_heavy():
+    code = "import json, sys, oxo_clients; print(json.dumps(list(sys.modules)))"
+    loaded = json.loads(subprocess.check_output([sys.executable, "-c", code]))
+    assert not {"trio", "numba", "numpy", "cyclopts", "rich", "oxo_server"} & set(loaded)
+
+
+def test_the_seed_repeats_a_kit_bots_games():
+    for db in ("a.db", "b.db"):
+        bot = python_bot(EXAMPLES / "kit_bot.py")
+        oxo_json("match", bot, bot, "--seed", 5, "--games", 2, "--concurrency", 1, "--db", db)
+    assert [r.moves for r in stored("a.db")] == [r.moves for r in stored("b.db")]

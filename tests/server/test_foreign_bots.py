@@ -1,0 +1,128 @@
+"""`codingame:` and `remote:` bots."""
+
+import json
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import pytest
+
+from tests.commands import OXO, oxo, python_bot, running, scripted, stored
+from tests.wire import Peer
+
+pytestmark = pytest.mark.usefixtures("scratch")
+COUNT = ["--game", "ultimate-count", "--games", 4]
+
+# It keeps its own board, as the strong ones do, and dies if the legal list disagrees with it.
+PROGRAM = """
+import os, sys, time
+from oxo_engine import get_game
+
+def move(text):
+    row, column = map(int, text.split())
+    return "abcdefghi"[column] + str(row + 1)
+
+position, turns = get_game("ultimate-count").start(), 0
+while True:
+    last = input()
+    if last != "-1 -1":
+        position = position.play(move(last))
+    offered = [move(input()) for _ in range(int(input()))]
+    assert len(offered) == 1 or sorted(offered) == sorted(position.legal_moves())
+    if not turns:
+        print(os.getpid(), file=open("games", "a"))
+        time.sleep(0.4 * ("slow" in sys.argv))
+    turns += 1
+    chosen = position.legal_moves()[-1] if "ignores" in sys.argv else offered[0]
+    position = position.play(chosen)
+    answer = f"{int(chosen[1]) - 1} {'abcdefghi'.index(chosen[0])} good luck"
+    print("e5" if "garbles" in sys.argv else answer, flush=True)
+"""
+
+
+def codingame(*habits):
+    Path("legend.py").write_text(PROGRAM)
+    return python_bot("legend.py", *habits, kind="codingame")
+
+
+def by_the_rules(records):
+    return len(records) == 4 and {record.reason for record in records} <= {"line", "exhausted"}
+
+
+def test_one_process_a_game_from_the_empty_board_with_a_longer_first_turn():
+    oxo("match", codingame("ignores", "slow"), scripted(), *COUNT, "--movetime", 200)
+    records = stored()
+    assert by_the_rules(records)
+    assert len(set(Path("games").read_text().split())) == 4
+    assert (records[0].players[0], records[0].opening) == ("legend", 0)
+    assert records[0].times_ms[0] > 400
+    assert records[0].info[0] == {"string": "good luck"}
+
+
+@pytest.mark.parametrize(("habit", "plies"), [("obeys", 5), ("ignores", 0)])
+def test_openings_are_given_only_to_a_program_that_keeps_to_the_list(habit, plies):
+    done = oxo("match", codingame(habit), scripted(), *COUNT, "--openings", "random:5")
+    assert by_the_rules(stored())
+    assert {record.opening for record in stored()} == {plies}
+    assert ("starts from the empty board" in done.stderr) == (plies == 0)
+
+
+def test_an_answer_that_is_not_row_and_column_is_illegal():
+    assert "not `row col`" in oxo("match", codingame("garbles"), scripted(), *COUNT).stderr
+    assert {record.reason for record in stored()} == {"illegal"}
+
+
+def test_another_game_is_refused():
+    assert "ultimate-count" in oxo("match", codingame(), "random", status=2).stderr
+
+
+@contextmanager
+def hosting(*arguments):
+    with running(*OXO, *arguments, "--listen", "127.0.0.1:0", "--json") as runner:
+        while not (line := runner.stderr.readline()).startswith("listening on"):
+            assert line
+        yield runner, line.split()[-1]
+
+
+def arrive(address, name):
+    peer = Peer(("127.0.0.1", int(address.split(":")[1])))
+    peer.expect("oxi")
+    peer.send("id", name=name)
+    return closing(peer)
+
+
+def test_remote_bots_play_a_tournament_one_game_at_a_time():
+    event = ["tournament", "remote:ann", "b=remote:Bob", scripted(), "--concurrency", 3]
+    with hosting(*event) as (runner, address):
+        with arrive(address, "eve") as stranger:
+            stranger.expect("error", code="unauthorized")
+        with running(*OXO, "connect", address, "ann=greedy") as ann:
+            oxo("connect", address, "bob=random")
+            assert ann.wait() == 0
+        assert json.loads(runner.communicate()[0])["games"] == 6
+    assert {record.reason for record in stored()} <= {"line", "exhausted"}
+    assert {name for record in stored() for name in record.players} == {"ann", "b", "scripted"}
+
+
+def test_a_remote_bot_that_drops_loses_that_game_and_may_come_back():
+    with hosting("match", "remote:ann", scripted(), "--games", 4, "--timeout", 2) as (
+        runner,
+        address,
+    ):
+        with arrive(address, "ann") as ann:
+            ann.until("isready")
+            with arrive(address, "ann") as twin:
+                twin.expect("error", code="name_taken")
+            ann.send("readyok")
+            ann.until("go")
+        assert "disconnected" in runner.stderr.readline() + runner.stderr.readline()
+        with arrive(address, "ann") as ann:
+            ann.until("isready")
+            ann.send("readyok")
+            ann.play_out()
+        assert runner.wait() == 0
+    assert [record.reason == "disconnect" for record in stored()] == [True, False, True, True]
+
+
+def test_a_remote_bot_that_never_comes_stops_the_event():
+    flags = ["--listen", "127.0.0.1:0", "--timeout", 0.1]
+    assert "ann did not connect" in oxo("match", "remote:ann", "random", *flags, status=1).stderr

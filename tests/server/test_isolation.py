@@ -1,0 +1,149 @@
+"""No client can disturb another's game."""
+
+import socket
+import sqlite3
+import struct
+from contextlib import closing, suppress
+
+import psutil
+import pytest
+
+from oxo_server.lobby.lobby import MOST_LISTED
+from oxo_server.transport.throttle import BURST_LINES
+from tests.commands import stored, wait_until
+
+
+def play_together(first, second, between_moves=lambda: None):
+    """A nested game to its end. Returns the result."""
+    while True:
+        for peer in (first, second):
+            if (message := peer.until("go", "result"))["type"] == "result":
+                return message
+            between_moves()
+            peer.send("bestmove", move=message["legal"][0])
+
+
+@pytest.fixture
+def bystanders(server):
+    """A game that goes on beside the test, and has to end by the rules."""
+    peers = server.pair(names=("good", "gentle"))
+    yield peers
+    assert play_together(*peers)["reason"] in ("line", "exhausted")
+
+
+@pytest.mark.usefixtures("bystanders")
+def test_bad_lines_are_refused_one_by_one(server):
+    rude = server.join("rude")
+    for line, code in [
+        (b"\xff\xfe\0\0", "malformed"),
+        (b'{"type":"list","x":' + b"[" * 30_000, "malformed"),
+        (b'{"type":"info","nodes":' + b"9" * 5000 + b"}", "malformed"),
+        (b'{"type":"seek","game":"\\ud800"}', "malformed"),
+        (b'{"type":"seek","game":"oxomium","tc":"1e999+nan"}', "malformed"),
+        (b'{"type":"seek","game":"oxomium","opponent":"random","seed":"\\u0000"}', "malformed"),
+        (b"x" * 1_000_000, "limit"),
+    ]:
+        rude.socket.sendall(line + b"\n")
+        rude.expect("error", code=code)
+    assert rude.hears_nothing()
+
+
+@pytest.mark.usefixtures("bystanders")
+def test_a_reset_loses_only_that_game(server):
+    ann, bob = server.pair()
+    for peer in (ann, *(server.connect() for _ in range(20))):
+        peer.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        peer.close()
+    bob.expect("result", winner=1, reason="disconnect")
+
+
+def test_a_flood_is_slowed_while_a_game_goes_on(server):
+    peers, flooder = server.pair(), server.join("flooder")
+    flooder.socket.sendall(b'{"type":"info"}\n' * 2 * BURST_LINES)
+    flooder.expect("error", code="limit")
+    flooder.socket.setblocking(False)
+
+    def flood():
+        with suppress(BlockingIOError):
+            flooder.socket.send(b'{"type":"list"}\n' * 100_000)
+
+    assert play_together(*peers, flood)["reason"] in ("line", "exhausted")
+
+
+def test_a_fast_honest_client_is_never_slowed(server):
+    ann, moves = server.join("ann"), 0
+    while moves < 1.5 * BURST_LINES:
+        ann.send("seek", game="oxo-c", opponent="random")
+        while (message := ann.until("go", "result"))["type"] == "go":
+            ann.socket.sendall(
+                b'{"type":"info"}\n' * 9
+                + b'{"type":"bestmove","move":"%s"}\n' % min(message["legal"]).encode()
+            )
+            moves += 10
+    assert not [message for message in ann.heard if message["type"] == "error"]
+
+
+@pytest.mark.usefixtures("bystanders")
+def test_a_client_that_never_reads_is_dropped(server):
+    for number in range(MOST_LISTED):
+        server.join(f"{number:界<40}")
+    deaf, bob = server.pair(names=("deaf", "bob"))
+    with suppress(ConnectionError):
+        deaf.socket.sendall(b'{"type":"list"}\n' * 3000)
+    bob.expect("result", reason="disconnect", detail="deaf stopped reading")
+    bob.send("list")
+    lobby = bob.expect("lobby", omitted=3)
+    assert len(lobby["clients"]) == MOST_LISTED
+
+
+def test_many_games_at_once(server):
+    pairs = [server.pair("ultimate", (f"a{number}", f"b{number}")) for number in range(50)]
+    results = [play_together(*pair) for pair in reversed(pairs)]
+    assert {r["game_id"] for r in results} == {record.game_id for record in stored(server.db)}
+    assert len(stored(server.db)) == 50
+
+
+def house_bots(server):
+    return [p for p in psutil.Process(server.process.pid).children() if "oxo_bots" in p.cmdline()]
+
+
+def test_changing_ones_mind_starts_few_house_bots(server):
+    ann = server.join("ann")
+    for _ in range(200):
+        ann.send("seek", game="oxomium", opponent="random")
+        ann.send("leave")
+    ann.send("seek", game="oxomium", opponent="random")
+    ann.until("newgame")
+    assert len(house_bots(server)) == 1
+
+
+def test_a_house_bot_that_dies_loses_and_is_replaced(server):
+    ann = server.join("ann")
+    ann.send("seek", game="oxomium", opponent="random")
+    ann.until("go")
+    house_bots(server)[0].kill()
+    assert ann.until("result").items() >= {"winner": 0, "reason": "disconnect"}.items()
+    ann.send("seek", game="oxomium", opponent="random")
+    assert ann.play_out()["reason"] in ("line", "exhausted")
+
+
+def test_connections_leave_no_descriptors_behind(server):
+    process = psutil.Process(server.process.pid)
+    before = process.num_fds()
+    for peer in [server.join(f"p{number}") for number in range(30)]:
+        peer.close()
+    assert wait_until(lambda: process.num_fds() == before)
+
+
+def test_a_result_that_cannot_be_stored_is_not_announced(server):
+    ann, bob = server.pair()
+    with closing(sqlite3.connect(server.db)) as meddler:
+        meddler.execute(
+            "CREATE TRIGGER t BEFORE INSERT ON records BEGIN SELECT RAISE(FAIL,'no'); END"
+        )
+        ann.send("resign")
+        bob.expect("result", winner=None, reason="aborted", detail="it could not be stored")
+        meddler.execute("DROP TRIGGER t")
+    assert stored(server.db) == []
+    bob.send("seek", game="oxomium", opponent="random")
+    assert bob.play_out()["game_id"] == stored(server.db)[0].game_id

@@ -1,0 +1,117 @@
+from functools import reduce
+from itertools import islice
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from oxo_engine import InputError, get_game
+from oxo_server.events.event import Openings
+from oxo_server.events.opening_file import read_openings
+from oxo_server.events.openings import opening_stream
+from tests.commands import oxo, scripted, stored
+
+pytestmark = pytest.mark.usefixtures("scratch")
+OXOMIUM = get_game("oxomium")
+
+
+def after(game, moves):
+    return reduce(lambda position, move: position.play(move), moves, game.start())
+
+
+def images(moves):
+    """The eight mirror images of a line, worked out apart from the engine."""
+    cells = [(ord(move[0]) - ord("e"), int(move[1]) - 5) for move in moves]
+    for _ in range(4):
+        cells = [(-y, x) for x, y in cells]
+        for flip in (1, -1):
+            yield [f"{chr(ord('e') + flip * x)}{y + 5}" for x, y in cells]
+
+
+def up_to_symmetry(game, moves):
+    return min(after(game, image).fen() for image in images(moves))
+
+
+def test_random_openings_use_every_distinct_position_before_any_repeats():
+    lines = [()]
+    for _ in range(3):
+        lines = [(*line, move) for line in lines for move in after(OXOMIUM, line).legal_moves()]
+    distinct = {up_to_symmetry(OXOMIUM, line) for line in lines}
+    stream = opening_stream(Openings(3), OXOMIUM, "1")
+    for _ in range(2):
+        assert {up_to_symmetry(OXOMIUM, m) for m in islice(stream, len(distinct))} == distinct
+
+
+def test_the_seed_decides_the_openings():
+    first, again, other = (
+        list(islice(opening_stream(Openings(30), get_game("ultimate"), seed), 20)) for seed in "112"
+    )
+    assert first == again != other
+    assert all(after(get_game("ultimate"), moves).outcome is None for moves in first)
+
+
+def read(text, game=OXOMIUM, encoding="utf-8"):
+    Path("book").write_bytes(text.encode(encoding))
+    return read_openings(Path("book"), game)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "e5 d4\nf6 g7",
+        "\ufeffformat 1\r\n# mine\r\n\r\n  E5\tD4  # the centre\r\nF6, G7,\r\n",
+        '["e5", "d4"]\n1. f6 g7',
+        f"{after(OXOMIUM, ['e5', 'd4']).fen().upper()}\n1.f6;g7",
+    ],
+    ids=range(4),
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_file_as_people_write_it(text, encoding):
+    assert read(text, encoding=encoding) == (("e5", "d4"), ("f6", "g7"))
+
+
+@pytest.mark.parametrize("game", [OXOMIUM, get_game("ultimate")], ids=str)
+@pytest.mark.parametrize("plies", [1, 12, 30])
+def test_moves_are_found_for_a_position(game, plies):
+    targets = [after(game, m) for m in islice(opening_stream(Openings(plies), game, "1"), 5)]
+    found = read("\n".join(target.fen() for target in targets), game)
+    assert [after(game, moves) for moves in found] == targets
+
+
+@pytest.mark.parametrize(
+    ("game", "text", "cause"),
+    [
+        ("oxomium", "# nothing", "no openings"),
+        ("oxomium", "e5\n\ne5 a1", "line 3: move 2, 'a1': you must play in board 5"),
+        ("oxomium", "x/o", "line 1: a position has 4 fields"),
+        ("oxomium", after(get_game("ultimate"), ["a1"]).fen(), "no legal moves lead"),
+        ("oxomium", "format 2", "only format 1"),
+        ("oxo-a", "roll =X1", "cannot hold a roll"),
+    ],
+    ids=range(6),
+)
+def test_a_wrong_file_names_the_line(game, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(text, get_game(game))
+
+
+def test_each_line_of_a_file_is_played_from_both_seats_and_the_file_comes_round_again():
+    Path("my book").write_text("e5 d4\nf6\n")
+    oxo("match", scripted(), scripted(), "--openings", "my book", "--games", 6)
+    played = [" ".join(record.moves[: record.opening]) for record in stored()]
+    assert played == ["e5 d4", "e5 d4", "f6", "f6", "e5 d4", "e5 d4"]
+
+
+def test_shuffling_keeps_every_line():
+    lines = tuple((str(Random(number).random()),) for number in range(20))
+    shuffled = tuple(islice(opening_stream(Openings(0, lines, True), OXOMIUM, "1"), 20))
+    assert shuffled != lines
+    assert sorted(shuffled) == sorted(lines)
+
+
+def test_paired_dice_give_a_pair_one_secret_and_one_opening():
+    flags = ["--game", "oxo-d", "--games", 4, "--paired-dice", "--openings", "random:6"]
+    oxo("match", scripted(), scripted(), *flags)
+    starts = [(record.secret, record.moves[: record.opening]) for record in stored()]
+    assert starts[0] == starts[1] != starts[2] == starts[3]
+    assert sum(move[0] != "=" for move in starts[0][1]) == 6

@@ -1,0 +1,68 @@
+"""However a run is broken, `oxo resume` ends with the games of an unbroken one."""
+
+import signal
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.commands import OXO, essence, oxo, oxo_json, running, scripted, stored
+
+pytestmark = pytest.mark.usefixtures("scratch")
+BOTS = [f"{name}={scripted()}" for name in "abcde"]
+
+
+def break_after(games, stop, *arguments, workers=1):
+    with running(*OXO, *arguments, "--concurrency", 3, "--workers", workers) as runner:
+        for _ in range(2 + games):
+            assert runner.stdout.readline()
+        runner.send_signal(stop)
+        return runner.communicate()[0]
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        ["match", *BOTS[:2], "--games", 60],
+        ["match", "greedy", BOTS[0], "--sprt", "0,40"],
+        ["tournament", *BOTS, "--format", "swiss", "--games", 8, "--game", "oxo-a"],
+        ["tournament", *BOTS, "--format", "knockout", "--games", 14],
+    ],
+    ids=["match", "sprt", "swiss", "knockout"],
+)
+def test_resuming(event, scratch):
+    unbroken = oxo_json(*event, "--seed", 3, "--db", "unbroken.db", "--concurrency", 1)
+    break_after(5, signal.SIGKILL, *event, "--seed", 3)
+    assert len(stored()) >= 5
+    assert "Won" in break_after(3, signal.SIGINT, "resume")
+    break_after(4, signal.SIGKILL, "resume", workers=2)
+    assert len(stored()) < unbroken["games"]
+    assert oxo_json("resume", "--db", scratch / "oxo.db", cwd="/") == unbroken
+    assert essence(stored()) == essence(stored("unbroken.db"))
+    assert oxo_json("resume") == unbroken
+    assert not list(scratch.glob("*.lock"))
+
+
+def test_an_event_keeps_its_files_and_is_found_behind_later_ones():
+    Path("book").write_text("e5 d4")
+    break_after(1, signal.SIGKILL, "match", *BOTS[:2], "--games", 100, "--openings", "book")
+    Path("book").unlink()
+    oxo("match", *BOTS[:2], "--games", 1)
+    assert oxo_json("resume")["event"] == 1
+    assert [record.moves[:2] for record in stored()[:100]] == [["e5", "d4"]] * 100
+    assert len(oxo("export", "--event", 2).stdout.splitlines()) == 1
+
+
+def test_a_running_event_cannot_be_resumed_and_survives_a_dead_worker():
+    flags = ["--games", 10**6, "--concurrency", 2, "--workers", 2]
+    with running(*OXO, "match", scripted("slow=0.01"), BOTS[0], *flags) as runner:
+        for _ in range(3):
+            runner.stdout.readline()
+        assert "still running" in oxo("resume", status=1).stderr
+        children = psutil.Process(runner.pid).children()
+        next(child for child in children if "oxo_server.venues.worker" in child.cmdline()).kill()
+        assert "a worker process died, with status -9\nTo go on" in runner.communicate()[1]
+
+
+def test_there_may_be_nothing_to_resume(server):
+    assert "holds no match or tournament" in oxo("resume", "--db", server.db, status=1).stderr

@@ -1,0 +1,98 @@
+"""A real server, and plain blocking clients of it."""
+
+import json
+import socket
+from contextlib import ExitStack, contextmanager
+
+from tests.commands import OXO, PATIENCE_S, running
+
+
+class Peer:
+    def __init__(self, address):
+        self.socket = socket.create_connection(address, PATIENCE_S)
+        self.lines = self.socket.makefile("rb")
+        self.heard = []
+
+    def close(self):
+        self.lines.close()
+        self.socket.close()
+
+    def send(self, type, **fields):
+        self.socket.sendall(json.dumps({"type": type, **fields}).encode() + b"\n")
+
+    def type(self, text):
+        self.socket.sendall(text.encode() + b"\r\n")
+
+    def read(self):
+        line = self.lines.readline()
+        assert line, f"the connection closed after {self.heard[-3:]}"
+        self.heard.append(json.loads(line))
+        return self.heard[-1]
+
+    def expect(self, type, **fields):
+        message = self.read()
+        assert {"type": type, **fields}.items() <= message.items(), message
+        return message
+
+    def until(self, *types):
+        while (message := self.read())["type"] not in types:
+            pass
+        return message
+
+    def until_text(self, *texts):
+        """For a peer that types: everything up to the line with one of these."""
+        seen = ""
+        while not any(text in seen for text in texts):
+            line = self.lines.readline()
+            assert line, f"the connection closed after {seen!r}"
+            seen += line.decode()
+        return seen
+
+    def hears_nothing(self):
+        self.send("isready")
+        return self.read() == {"type": "readyok"}
+
+    def play_out(self, choose=min):
+        while (message := self.until("go", "result"))["type"] == "go":
+            self.send("bestmove", id=message["id"], move=choose(message["legal"]))
+        return message
+
+
+class Server:
+    def __init__(self, process, db, stack):
+        self.process, self.db, self._stack = process, db, stack
+        line = process.stdout.readline()
+        assert line.startswith("listening on 127.0.0.1:"), line
+        self.address = line.split()[-1]
+
+    def connect(self):
+        peer = Peer(("127.0.0.1", int(self.address.split(":")[1])))
+        self._stack.callback(peer.close)
+        peer.expect("oxi", protocol=1)
+        return peer
+
+    def join(self, name, **fields):
+        peer = self.connect()
+        peer.send("id", name=name, **fields)
+        peer.expect("welcome", name=name)
+        return peer
+
+    def pair(self, game="oxomium", names=("ann", "bob"), **seek):
+        """Two peers in a game, by seat. Each has read its `newgame`."""
+        peers = [self.join(name) for name in names]
+        for peer, opponent in zip(peers, (None, names[0]), strict=True):
+            peer.send("seek", game=game, opponent=opponent, **seek)
+            peer.expect("queued", game=game)
+        for seat, peer in enumerate(peers):
+            peer.game_id = peer.expect("newgame", seat=seat)["game_id"]
+        return peers
+
+
+@contextmanager
+def serving(directory, *flags):
+    db, log = directory / "server.db", directory / "server.log"
+    with ExitStack() as stack:
+        command = [*OXO, "serve", "--port", 0, "--db", db, *flags]
+        process = stack.enter_context(running(*command, stderr=stack.enter_context(log.open("w"))))
+        yield Server(process, db, stack)
+    assert "Traceback" not in log.read_text(), log.read_text()
