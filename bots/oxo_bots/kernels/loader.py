@@ -3,7 +3,7 @@
 import contextlib
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -17,9 +17,23 @@ from oxo_bots.kernels.jit import KERNELS
 
 # Between them these import every kernel.
 _TOP_MODULES = ("oxo_bots.kernels.nested.search", "oxo_bots.kernels.oxo.search")
+_BLAS_PACKAGE = "scipy.linalg"
 _config: Any = numba.config
 
 
+@contextlib.contextmanager
+def _without_blas() -> Iterator[None]:
+    """Numba imports SciPy's linear algebra only to see if it is there: a third of the start-up."""
+    modules: dict[str, Any] = sys.modules
+    modules.setdefault(_BLAS_PACKAGE, None)  # None makes the import fail.
+    try:
+        yield
+    finally:
+        if modules[_BLAS_PACKAGE] is None:
+            del modules[_BLAS_PACKAGE]
+
+
+@_without_blas()
 def load_kernels(say: Callable[[str], None]) -> None:
     """`say` hears of anything slow. A second call does nothing."""
     for module in _TOP_MODULES:

@@ -6,6 +6,8 @@ The rest are overwritten, and their parent becomes a leaf again with its statist
 memory is bounded, a search never has to stop for it, and moving the root costs nothing.
 """
 
+import contextlib
+import mmap
 from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
@@ -64,7 +66,12 @@ def allocate(megabytes: int) -> tuple[Tree, Nodes]:
     tree = Tree.zeroed()
     tree.ring_size = 1 << fitting.bit_length() - 1
     # Children that start at the ring's end run on past it, to stay side by side.
-    nodes = np.empty(1 + tree.ring_size + MAX_MOVES, dtype_of(Node)).view(np.recarray)
+    size = (1 + tree.ring_size + MAX_MOVES) * dtype_of(Node).itemsize
+    memory = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE)
+    # NumPy would ask for huge pages, and the first touch of one can stall a move for 4 ms.
+    with contextlib.suppress(AttributeError, OSError):
+        memory.madvise(mmap.MADV_NOHUGEPAGE)
+    nodes = np.frombuffer(memory, dtype_of(Node)).view(np.recarray)
     return tree, nodes  # type: ignore[return-value]
 
 
