@@ -1,16 +1,20 @@
 """Running `oxo`, and bots, as a user would."""
 
+import io
 import json
 import shlex
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import psutil
+import pytest
 
 from oxo_engine import GameRecord, verify
+from oxo_server.cli import main
+from oxo_server.storage.database import Database
 
 ROOT = Path(__file__).resolve().parent.parent
 EXAMPLES = ROOT / "clients" / "examples"
@@ -25,6 +29,15 @@ def oxo(*arguments, status=0, **options):
     assert done.returncode == status, done.stdout + done.stderr
     assert "oxo_server" not in done.stderr, "a traceback of ours:\n" + done.stderr
     return done
+
+
+def refusal(*arguments, status=2):
+    """What a call that fails before any game prints. Run in this process, to save its start-up."""
+    printed = io.StringIO()
+    with redirect_stderr(printed), redirect_stdout(printed), pytest.raises(SystemExit) as ended:
+        main(list(map(str, arguments)))
+    assert ended.value.code == status, printed.getvalue()
+    return printed.getvalue()
 
 
 def oxo_json(*arguments, **options):
@@ -53,8 +66,6 @@ def scripted(*habits):
 
 def stored(db="oxo.db"):
     """Every game in the database, each of which must verify."""
-    from oxo_server.storage.database import Database
-
     database = Database(Path(db))
     records = [GameRecord.from_json(line) for line in database.exported_games()]
     database.close()

@@ -26,6 +26,7 @@ class Peer:
     def read(self):
         line = self.lines.readline()
         assert line, f"the connection closed after {self.heard[-3:]}"
+        self.last_line = line.decode()
         self.heard.append(json.loads(line))
         return self.heard[-1]
 

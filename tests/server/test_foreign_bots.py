@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.commands import OXO, oxo, python_bot, running, scripted, stored
+from tests.commands import OXO, oxo, python_bot, refusal, running, scripted, stored
 from tests.wire import Peer
 
 pytestmark = pytest.mark.usefixtures("scratch")
@@ -72,7 +72,7 @@ def test_an_answer_that_is_not_row_and_column_is_illegal():
 
 
 def test_another_game_is_refused():
-    assert "ultimate-count" in oxo("match", codingame(), "random", status=2).stderr
+    assert "ultimate-count" in refusal("match", codingame(), "random")
 
 
 @contextmanager

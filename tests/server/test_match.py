@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from oxo_engine import GAMES, Limit
-from tests.commands import ROOT, essence, oxo, oxo_json, python_bot, scripted, stored
+from tests.commands import ROOT, essence, oxo, oxo_json, python_bot, refusal, scripted, stored
 from tests.engine.test_boards import BOARD_B
 
 pytestmark = pytest.mark.usefixtures("scratch")
@@ -142,14 +142,12 @@ def test_own_boards_travel_with_the_export():
     ],
 )
 def test_a_wrong_call_is_refused_before_any_game(arguments, cause):
-    assert cause in oxo("match", *arguments.split(), status=2).stderr
+    assert cause in refusal("match", *arguments.split())
     assert not Path("oxo.db").exists()
 
 
 def test_a_bot_is_held_to_what_it_declared():
-    assert (
-        "does not play oxomium" in oxo("match", scripted("only=oxo-a"), "random", status=2).stderr
-    )
+    assert "does not play oxomium" in refusal("match", scripted("only=oxo-a"), "random")
     done = oxo("match", scripted(), "random", "--set", "scripted.Depth=10", status=2)
     assert "from 1 to 9" in done.stderr
 
@@ -190,10 +188,10 @@ def test_a_file_that_is_not_our_database_is_left_alone():
 def test_perft():
     assert oxo("perft", "ultimate", 3).stdout == "6336\n"
     assert oxo("perft", "oxomium", 2, "--divide").stdout.splitlines()[-2:] == ["f6: 9", "80"]
-    assert "4 fields" in oxo("perft", "oxomium", 1, "--fen", "x", status=2).stderr
+    assert "4 fields" in refusal("perft", "oxomium", 1, "--fen", "x")
 
 
 def test_oxo_bot_speaks_oxi():
     done = oxo("bot", "greedy", input='\ufeff{"type":"oxi","protocol":1,"games":[],"hint":""}\r\n')
     assert json.loads(done.stdout)["name"] == "greedy"
-    assert "did you mean mcts" in oxo("bot", "mtcs", status=2).stderr
+    assert "did you mean mcts" in refusal("bot", "mtcs")

@@ -8,7 +8,7 @@ import pytest
 from oxo_engine import InputError, get_game
 from oxo_server.events.event import Openings
 from oxo_server.events.opening_file import read_openings
-from oxo_server.events.openings import opening_stream
+from oxo_server.events.openings import OpeningStream
 from tests.commands import oxo, scripted, stored
 
 pytestmark = pytest.mark.usefixtures("scratch")
@@ -37,14 +37,15 @@ def test_random_openings_use_every_distinct_position_before_any_repeats():
     for _ in range(3):
         lines = [(*line, move) for line in lines for move in after(OXOMIUM, line).legal_moves()]
     distinct = {up_to_symmetry(OXOMIUM, line) for line in lines}
-    stream = opening_stream(Openings(3), OXOMIUM, "1")
-    for _ in range(2):
+    stream = OpeningStream(Openings(3), OXOMIUM, "1")
+    for ran_out_after in (None, len(distinct)):
         assert {up_to_symmetry(OXOMIUM, m) for m in islice(stream, len(distinct))} == distinct
+        assert stream.ran_out_after == ran_out_after
 
 
 def test_the_seed_decides_the_openings():
     first, again, other = (
-        list(islice(opening_stream(Openings(30), get_game("ultimate"), seed), 20)) for seed in "112"
+        list(islice(OpeningStream(Openings(30), get_game("ultimate"), seed), 20)) for seed in "112"
     )
     assert first == again != other
     assert all(after(get_game("ultimate"), moves).outcome is None for moves in first)
@@ -73,7 +74,7 @@ def test_a_file_as_people_write_it(text, encoding):
 @pytest.mark.parametrize("game", [OXOMIUM, get_game("ultimate")], ids=str)
 @pytest.mark.parametrize("plies", [1, 12, 30])
 def test_moves_are_found_for_a_position(game, plies):
-    targets = [after(game, m) for m in islice(opening_stream(Openings(plies), game, "1"), 5)]
+    targets = [after(game, m) for m in islice(OpeningStream(Openings(plies), game, "1"), 5)]
     found = read("\n".join(target.fen() for target in targets), game)
     assert [after(game, moves) for moves in found] == targets
 
@@ -97,14 +98,15 @@ def test_a_wrong_file_names_the_line(game, text, cause):
 
 def test_each_line_of_a_file_is_played_from_both_seats_and_the_file_comes_round_again():
     Path("my book").write_text("e5 d4\nf6\n")
-    oxo("match", scripted(), scripted(), "--openings", "my book", "--games", 6)
+    done = oxo("match", scripted(), scripted(), "--openings", "my book", "--games", 6)
+    assert "The 2 openings were used more than once" in done.stdout
     played = [" ".join(record.moves[: record.opening]) for record in stored()]
     assert played == ["e5 d4", "e5 d4", "f6", "f6", "e5 d4", "e5 d4"]
 
 
 def test_shuffling_keeps_every_line():
     lines = tuple((str(Random(number).random()),) for number in range(20))
-    shuffled = tuple(islice(opening_stream(Openings(0, lines, True), OXOMIUM, "1"), 20))
+    shuffled = tuple(islice(OpeningStream(Openings(0, lines, True), OXOMIUM, "1"), 20))
     assert shuffled != lines
     assert sorted(shuffled) == sorted(lines)
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from oxo_server.stats.elo import estimate
 from oxo_server.stats.ratings import fit_ratings
 from oxo_server.stats.sprt import MAX_BOUND, Sprt
-from tests.commands import oxo, oxo_json, scripted
+from tests.commands import oxo, oxo_json, refusal, scripted
 
 VECTORS = json.loads((Path(__file__).parent / "data" / "stats.json").read_text())["vectors"]
 
@@ -47,7 +47,7 @@ def test_oxo_stats():
     assert oxo_json("stats", "--wdl", "600,0,400")["elo"] == pytest.approx(70.4365, abs=1e-4)
     assert oxo_json("stats", "--penta", "0,0,0,0,0", "--sprt", "-5,0")["llr"] == 0
     assert "H1 accepted" in oxo("stats", "--penta", "0,0,0,0,5550", "--sprt", "0,5").stdout
-    assert "5 counts" in oxo("stats", "--penta", "1,2,3", status=2).stderr
+    assert "5 counts" in refusal("stats", "--penta", "1,2,3")
 
 
 def ratings_of(meetings, anchor="b"):
@@ -110,4 +110,4 @@ def test_oxo_ratings():
     assert rows[0]["name"] == "greedy"
     assert rows[0]["elo"] > 100
     assert len(oxo("ratings", "--csv").stdout.splitlines()) == 6
-    assert "did you mean greedy" in oxo("ratings", "--anchor", "gredy", status=2).stderr
+    assert "did you mean greedy" in refusal("ratings", "--anchor", "gredy")

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from oxo_engine import Limit
-from tests.commands import OXO, ROOT, oxo, oxo_json, running, scripted, stored
+from tests.commands import OXO, ROOT, oxo, oxo_json, refusal, running, scripted, stored
 
 pytestmark = pytest.mark.usefixtures("scratch")
 FIELD = ["greedy", "a=" + scripted(), "b=" + scripted(), "quitter=" + scripted()]
@@ -115,7 +115,7 @@ def test_a_config_file_with_paths_from_its_own_directory(scratch):
 )
 def test_a_wrong_config_is_refused_before_any_game(text, cause):
     Path("t.toml").write_text(text)
-    assert cause in oxo("tournament", "--config", "t.toml", status=2).stderr
+    assert cause in refusal("tournament", "--config", "t.toml")
     assert not Path("oxo.db").exists()
 
 

@@ -25,10 +25,10 @@ _COMMANDS = {
 }
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     status = 0
     try:
-        _dispatch(sys.argv[1:])
+        _dispatch(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()
     except* InputError as errors:
         status = _complain(errors, 2)

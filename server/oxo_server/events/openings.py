@@ -1,7 +1,7 @@
 """The openings of an event, in the order that its seed gives them."""
 
 from collections.abc import Iterator
-from itertools import cycle
+from itertools import repeat
 from random import Random
 
 from oxo_engine import Game, Playthrough, Position
@@ -14,17 +14,41 @@ MOST_REMEMBERED = 20_000  # Then openings may repeat; it keeps a runner's memory
 Opening = tuple[str, ...]
 
 
-def opening_stream(openings: Openings, game: Game, seed: str) -> Iterator[Opening]:
+class OpeningStream(Iterator[Opening]):
     """Endless. In a dice game the random ones come from `rolled_opening` instead."""
-    random = Random(derive(seed, "openings"))
-    if openings.lines:
-        lines = list(openings.lines)
-        if openings.shuffled:
-            random.shuffle(lines)
-        return cycle(lines)
-    if openings.plies and not game.has_dice:
-        return _distinct(game.start(), openings.plies, random)
-    return cycle([()])
+
+    def __init__(self, openings: Openings, game: Game, seed: str) -> None:
+        self.ran_out_after: int | None = None
+        """How many there were, once they have had to be repeated."""
+        self._random = Random(derive(seed, "openings"))
+        self._stream: Iterator[Opening] = repeat(())
+        if openings.lines:
+            self._stream = self._listed(list(openings.lines), openings.shuffled)
+        elif openings.plies and not game.has_dice:
+            self._stream = self._distinct(game.start(), openings.plies)
+
+    def __next__(self) -> Opening:
+        return next(self._stream)
+
+    def _listed(self, lines: list[Opening], shuffled: bool) -> Iterator[Opening]:
+        if shuffled:
+            self._random.shuffle(lines)
+        while True:
+            yield from lines
+            self.ran_out_after = len(lines)
+
+    def _distinct(self, start: Position, plies: int) -> Iterator[Opening]:
+        """No two are the same up to symmetry, until all have been used."""
+        used: set[str] = set()
+        given = 0
+        while True:
+            if line := _fresh(start, plies, self._random, used):
+                given += 1
+                yield line
+            else:
+                self.ran_out_after = self.ran_out_after or given
+            if not line or len(used) >= MOST_REMEMBERED:
+                used.clear()
 
 
 def rolled_opening(game: Game, plies: int, secret: bytes, seed: bytes) -> Opening:
@@ -40,14 +64,6 @@ def rolled_opening(game: Game, plies: int, secret: bytes, seed: bytes) -> Openin
             break
         moves.append(move)
     return tuple(moves)
-
-
-def _distinct(start: Position, plies: int, random: Random) -> Iterator[Opening]:
-    """No two are the same up to symmetry, until all have been used."""
-    while True:
-        used: set[str] = set()
-        while len(used) < MOST_REMEMBERED and (line := _fresh(start, plies, random, used)):
-            yield line
 
 
 def _fresh(position: Position, plies: int, random: Random, used: set[str]) -> Opening | None:

@@ -32,6 +32,7 @@ class Runner:
         self.event_id = event_id
         self.tally = Tally(len(event.entrants))
         self.format = format_for(event, self.tally)
+        self.schedule = Schedule(event, event_id)
         self.stage = ""
         self.replayed = 0
         """How many of the games were found stored."""
@@ -51,24 +52,23 @@ class Runner:
     async def run(self, venue: Venue, on_game: Callable[[GameRecord], None]) -> None:
         if self.event.sprt:
             self.event.sprt.llr([1] * 5)  # It imports SciPy, which must not be on anyone's clock.
-        schedule, stages = Schedule(self.event, self.event_id), self.format.stages()
+        stages = self.format.stages()
         # Pairing a large Swiss round takes seconds, and must not hold up Ctrl-C.
         while stage := await trio.to_thread.run_sync(next, stages, None, abandon_on_cancel=True):
-            await self._run_stage(stage, schedule, venue, on_game)
+            await self._run_stage(stage, venue, on_game)
         await self._archive.call(lambda database: database.finish_event(self.event_id))
         self.finished = True
 
     async def recount(self) -> None:
         """Tally an event that is finished, playing nothing."""
-        schedule = Schedule(self.event, self.event_id)
         for stage in self.format.stages():
-            for job in schedule.jobs(stage):
+            for job in self.schedule.jobs(stage):
                 if not await self._replay(job):
                     break
         self.finished = True
 
     async def _run_stage(
-        self, stage: Stage, schedule: Schedule, venue: Venue, on_game: Callable[[GameRecord], None]
+        self, stage: Stage, venue: Venue, on_game: Callable[[GameRecord], None]
     ) -> None:
         self.stage = stage.title
         playing = trio.Semaphore(venue.concurrency)
@@ -98,7 +98,7 @@ class Runner:
             unstored.release()
 
         async with trio.open_nursery() as nursery:
-            for job in schedule.jobs(stage):
+            for job in self.schedule.jobs(stage):
                 if await self._replay(job):
                     continue
                 if self.verdict:

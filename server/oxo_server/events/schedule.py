@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from oxo_server.events.event import Event
 from oxo_server.events.job import Job
-from oxo_server.events.openings import Opening, opening_stream, rolled_opening
+from oxo_server.events.openings import Opening, OpeningStream, rolled_opening
 from oxo_server.formats.base import Stage
 from oxo_server.seeds import bot_seed, derive
 from oxo_server.storage.database import game_id
@@ -16,14 +16,14 @@ class Schedule:
     def __init__(self, event: Event, event_id: int) -> None:
         self._event = event
         self._event_id = event_id
-        self._openings = opening_stream(event.openings, event.rules[0].game, event.seed)
+        self.openings = OpeningStream(event.openings, event.rules[0].game, event.seed)
         self._number = 0
 
     def jobs(self, stage: Stage) -> Iterator[Job]:
         """Every pairing plays one bout, on one opening, before any plays its next."""
         legs = max(len(self._event.rules), 2)
         for lap, played in enumerate(range(0, stage.games, legs)):
-            opening = next(self._openings)
+            opening = next(self.openings)
             # A tour's boards differ, so the next tour swaps who starts on each.
             swapped = lap if len(self._event.rules) > 1 else 0
             for first, second in stage.pairings:

@@ -47,6 +47,11 @@ def results(runner: Runner, *, brief: bool = False) -> list[str]:
         if faults:
             causes = ", ".join(f"{reason} {count}" for reason, count in faults.most_common())
             lines.append(f"{name} lost by faults: {causes}")
+    if count := runner.schedule.openings.ran_out_after:
+        lines.append(
+            f"The {count:,} openings were used more than once. If the bots repeat their games,"
+            " the errors are too small."
+        )
     if runner.tally.aborted:
         lines.append(f"Aborted, and counted for nobody: {runner.tally.aborted}")
     return lines
