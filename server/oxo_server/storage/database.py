@@ -1,5 +1,6 @@
 """One database file. Calls block, and must not overlap; `Archive` makes them from trio."""
 
+import re
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
@@ -15,6 +16,7 @@ from oxo_server.storage import schema
 DEFAULT_PATH = Path("oxo.db")
 LOCK_WAIT_S = 5.0  # Our own writers hold the lock for milliseconds.
 MAX_EVENT = 2**63 - 1
+_GAME_ID = re.compile(r"([0-9]{1,18})-([0-9]{1,18})")
 
 # The kinds of event.
 LOBBY = "lobby"
@@ -123,6 +125,20 @@ class Database:
             *((0, MAX_EVENT) if event is None else (event, event)),
         ):
             yield json
+
+    def record(self, game_id: str) -> GameRecord | None:
+        if found := _GAME_ID.fullmatch(game_id.strip()):
+            for (json,) in self._select(
+                "SELECT json FROM games JOIN records USING (id) WHERE event = ? AND number = ?",
+                *map(int, found.groups()),
+            ):
+                return GameRecord.from_json(json)
+        return None
+
+    def latest_game_id(self) -> str | None:
+        for row in self._select("SELECT event, number FROM games ORDER BY id DESC LIMIT 1"):
+            return game_id(*row)
+        return None
 
     def _select(self, query: str, *values: object) -> Iterator[Any]:
         with self._explaining("read"):
