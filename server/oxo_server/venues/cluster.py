@@ -122,7 +122,7 @@ async def open_cluster(
 def _connect(address: str) -> Any:
     try:
         from distributed import Client
-        from distributed.comm import resolve_address
+        from distributed.comm.addressing import resolve_address
     except ImportError:
         raise JobError("--dask needs the cluster extra: pip install 'oxo-arena[cluster]'") from None
     # It logs a traceback for each fault that we recover from or report ourselves.
