@@ -80,7 +80,9 @@ for line in sys.stdin:
                 {"name": "Depth", "kind": "spin", "default": 1, "min": 1, "max": 9},
             ]
             games = {"games": [habits["only"]]} if "only" in habits else {}
-            send(type="id", name=habits.get("name", "scripted"), options=declared, **games)
+            version = {"version": habits["version"]} if "version" in habits else {}
+            name = habits.get("name", "scripted")
+            send(type="id", name=name, options=declared, **games, **version)
         case "setoption":
             options[message["name"]] = message["value"]
         case "isready" if "unready" not in habits:

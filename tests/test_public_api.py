@@ -9,9 +9,9 @@ PROMISED = {
     "oxo_engine": """GAMES Game GameRecord IllegalMoveError InputError Limit MoveError Outcome
         Playthrough Position RecordError UnreadableMoveError get_game perft read_boards verify""",
     "oxo_protocol": """MAX_LINE_BYTES PROTOCOL BestMove Challenge ClientMessage Error Go Id Info
-        IsReady Leave LineSplitter List Lobby Moved NewGame Notice OpenSeek Option Oxi Playing
-        Position ProtocolError Queued Quit ReadyOk Resign Result Seek ServerMessage SetOption Stop
-        Watch Welcome decode_client_message decode_server_message encode""",
+        IsReady Ladder Leave LineSplitter List Lobby Moved NewGame Notice OpenSeek Option Oxi
+        Playing Position ProtocolError Queued Quit ReadyOk Resign Result Seek ServerMessage
+        SetOption Stop Watch Welcome decode_client_message decode_server_message encode""",
     "oxo_clients": "Bot Option Turn run_bot",
     "oxo_bots": "HOUSE_BOTS",
     "oxo_server": "",

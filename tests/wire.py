@@ -2,14 +2,18 @@
 
 import json
 import socket
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
+from oxo_server.storage.database import Database
+from oxo_server.storage.names import register
 from tests.commands import OXO, PATIENCE_S, running
 
 
 class Peer:
-    def __init__(self, address):
-        self.socket = socket.create_connection(address, PATIENCE_S)
+    def __init__(self, address, tls=None, source=None):
+        self.socket = socket.create_connection(address, PATIENCE_S, source and (source, 0))
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_hostname=address[0])
         self.lines = self.socket.makefile("rb")
         self.heard = []
 
@@ -53,8 +57,18 @@ class Peer:
         self.send("isready")
         return self.read() == {"type": "readyok"}
 
+    def ask(self, type, **fields):
+        self.send(type, **fields)
+        return self.until(type, "error")
+
+    def ready_until(self, *types):
+        """As `until`, answering pings on the way."""
+        while (message := self.until("isready", *types))["type"] == "isready":
+            self.send("readyok")
+        return message
+
     def play_out(self, choose=min):
-        while (message := self.until("go", "result"))["type"] == "go":
+        while (message := self.ready_until("go", "result"))["type"] == "go":
             self.send("bestmove", id=message["id"], move=choose(message["legal"]))
         return message
 
@@ -65,9 +79,20 @@ class Server:
         line = process.stdout.readline()
         assert line.startswith("listening on 127.0.0.1:"), line
         self.address = line.split()[-1]
+        self.port = int(self.address.split(":")[1])
+        self.log = db.with_suffix(".log")
 
-    def connect(self):
-        peer = Peer(("127.0.0.1", int(self.address.split(":")[1])))
+    def extra_line(self, start):
+        """The rest of the line of its standard output that starts so."""
+        line = next(line for line in self.process.stdout if line.startswith(start))
+        return line.removeprefix(start).strip()
+
+    def register(self, name):
+        with closing(Database(self.db)) as database:
+            return register(database, name)
+
+    def connect(self, **options):
+        peer = Peer(("127.0.0.1", self.port), **options)
         self._stack.callback(peer.close)
         peer.expect("oxi", protocol=1)
         return peer
@@ -76,6 +101,13 @@ class Server:
         peer = self.connect()
         peer.send("id", name=name, **fields)
         peer.expect("welcome", name=name)
+        return peer
+
+    def member(self, name, token=None, **fields):
+        """A registered client."""
+        token = token or self.register(name)
+        peer = self.join(name, token=token, **fields)
+        peer.token = token
         return peer
 
     def pair(self, game="oxomium", names=("ann", "bob"), **seek):
@@ -90,10 +122,15 @@ class Server:
 
 
 @contextmanager
-def serving(directory, *flags):
+def serving(directory, *flags, config=None, port=0, **options):
+    """`config` is the text of a TOML file."""
+    if config:
+        (directory / "server.toml").write_text(config)
+        flags = ("--config", directory / "server.toml", *flags)
     db, log = directory / "server.db", directory / "server.log"
     with ExitStack() as stack:
-        command = [*OXO, "serve", "--port", 0, "--db", db, *flags]
-        process = stack.enter_context(running(*command, stderr=stack.enter_context(log.open("w"))))
+        command = [*OXO, "serve", "--port", port, "--db", db, *flags]
+        stderr = stack.enter_context(log.open("a"))
+        process = stack.enter_context(running(*command, **{"stderr": stderr} | options))
         yield Server(process, db, stack)
     assert "Traceback" not in log.read_text(), log.read_text()

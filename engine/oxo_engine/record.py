@@ -22,6 +22,8 @@ class GameRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     game_id: str
     game: str
     players: tuple[str, str]
+    versions: tuple[str | None, str | None] | None = None
+    rated: bool = False
     winner: Literal[0, 1] | None
     reason: Reason
     detail: str | None = None
@@ -47,7 +49,10 @@ class GameRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         points = {0: "1-0", 1: "0-1", None: "1/2-1/2"}[self.winner]
         score = f", {self.score[0]} to {self.score[1]}" if self.score else ""
         result = "*" if self.reason == "aborted" else points
-        return f"{self.players[0]} {result} {self.players[1]} ({self.reason}{score})"
+        first, second = self.players
+        if first == second and self.versions:
+            first, second = (f"{first} [{version or ''}]" for version in self.versions)
+        return f"{first} {result} {second} ({self.reason}{score})"
 
     def to_json(self) -> bytes:
         return msgspec.json.encode(self)

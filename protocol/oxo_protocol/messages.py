@@ -1,79 +1,67 @@
-"""Every OXI message. docs/protocol.md says when each is sent.
+"""The OXI messages, but for `queries`. docs/protocol.md says when each is sent.
 
-A field with a default is left out of the JSON when it has that value. Unknown fields are ignored.
-Whatever a client can send is bounded here, or cut short before it is kept.
+Unknown fields are ignored. Whatever a client can send is bounded here, or cut short before it is
+kept.
 """
 
 from typing import Annotated, Any, Literal
 
-import msgspec
-from msgspec import Meta
+from msgspec import Meta, field
+
+from oxo_protocol.fields import Count, Integer, Message, Offset, OptionValue, Part, Word, Words
+from oxo_protocol.queries import Answer, Query
 
 PROTOCOL = 1
-
-Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
-Integer = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
-Word = Annotated[str, Meta(max_length=256)]
-Words = Annotated[list[Word], Meta(max_length=256)]
-OptionValue = bool | Integer | Annotated[str, Meta(max_length=4096)]
-
-
-class _Part(msgspec.Struct, frozen=True, omit_defaults=True):
-    pass
-
-
-class _Message(_Part, frozen=True, tag_field="type", tag=str.lower):
-    pass
 
 
 # Both ways
 
 
-class IsReady(_Message, frozen=True):
+class IsReady(Message, frozen=True):
     pass
 
 
-class ReadyOk(_Message, frozen=True):
+class ReadyOk(Message, frozen=True):
     pass
 
 
-class Quit(_Message, frozen=True):
+class Quit(Message, frozen=True):
     reason: str | None = None
 
 
 # Server to client
 
 
-class Oxi(_Message, frozen=True):
+class Oxi(Message, frozen=True):
     protocol: int
     games: list[str]
     hint: str
 
 
-class Welcome(_Message, frozen=True):
+class Welcome(Message, frozen=True):
     name: str
 
 
-class SetOption(_Message, frozen=True):
+class SetOption(Message, frozen=True):
     name: str
     value: OptionValue
 
 
-class Queued(_Message, frozen=True):
+class Queued(Message, frozen=True):
     game: str
 
 
-class Challenge(_Message, frozen=True):
+class Challenge(Message, frozen=True):
     name: str
     game: str
     tc: str
 
 
-class Notice(_Message, frozen=True):
+class Notice(Message, frozen=True):
     message: str
 
 
-class OpenSeek(_Part, frozen=True):
+class OpenSeek(Part, frozen=True):
     name: str
     game: str
     tc: str
@@ -81,22 +69,26 @@ class OpenSeek(_Part, frozen=True):
     seat: int | None = None
 
 
-class Playing(_Part, frozen=True):
+class Playing(Part, frozen=True):
     game_id: str
     game: str
     players: tuple[str, str]
+    rated: bool = False
 
 
-class Lobby(_Message, frozen=True):
+class Lobby(Message, frozen=True):
     clients: list[str]
     bots: list[str]
     seeks: list[OpenSeek]
     playing: list[Playing]
     omitted: int = 0
     """How many entries were left out to keep the line short."""
+    ladders: dict[str, int] = field(default_factory=dict)
+    """How many clients are on each game's ladder."""
+    next: int | None = None
 
 
-class NewGame(_Message, frozen=True):
+class NewGame(Message, frozen=True):
     game_id: str
     game: str
     seat: int | None
@@ -104,9 +96,10 @@ class NewGame(_Message, frozen=True):
     rated: bool
     layout: tuple[tuple[str, ...], ...] | None = None
     commitment: str | None = None
+    versions: tuple[str | None, str | None] | None = None
 
 
-class Position(_Message, frozen=True):
+class Position(Message, frozen=True):
     game_id: str
     fen: str
     ply: int
@@ -114,7 +107,7 @@ class Position(_Message, frozen=True):
     state: dict[str, Any] | None = None
 
 
-class Go(_Message, frozen=True):
+class Go(Message, frozen=True):
     id: int
     game_id: str
     legal: tuple[str, ...]
@@ -124,11 +117,11 @@ class Go(_Message, frozen=True):
     nodes: int | None = None
 
 
-class Stop(_Message, frozen=True):
+class Stop(Message, frozen=True):
     pass
 
 
-class Moved(_Message, frozen=True):
+class Moved(Message, frozen=True):
     game_id: str
     seat: int
     move: str
@@ -137,7 +130,7 @@ class Moved(_Message, frozen=True):
     time_ms: tuple[int, int] | None = None
 
 
-class Result(_Message, frozen=True):
+class Result(Message, frozen=True):
     game_id: str
     winner: int | None
     reason: str
@@ -147,7 +140,7 @@ class Result(_Message, frozen=True):
     detail: str | None = None
 
 
-class Error(_Message, frozen=True):
+class Error(Message, frozen=True):
     code: str
     message: str
     request: str | None = None
@@ -156,7 +149,7 @@ class Error(_Message, frozen=True):
 # Client to server
 
 
-class Option(_Part, frozen=True):
+class Option(Part, frozen=True):
     name: Word
     kind: Literal["check", "spin", "combo", "string"]
     default: OptionValue
@@ -165,7 +158,7 @@ class Option(_Part, frozen=True):
     choices: Words | None = None
 
 
-class Id(_Message, frozen=True):
+class Id(Message, frozen=True):
     name: Word
     version: Word | None = None
     author: Word | None = None
@@ -173,12 +166,13 @@ class Id(_Message, frozen=True):
     games: Words | None = None
     options: Annotated[list[Option], Meta(max_length=256)] | None = None
     live: bool = False
+    token: Word | None = None
 
     def plays(self, game: str) -> bool:
         return not self.games or game in map(str.lower, self.games)
 
 
-class Info(_Message, frozen=True):
+class Info(Message, frozen=True):
     depth: Count | None = None
     nodes: Count | None = None
     score: Annotated[float, Meta(ge=0, le=1)] | None = None
@@ -186,32 +180,37 @@ class Info(_Message, frozen=True):
     string: str | None = None
 
 
-class BestMove(_Message, frozen=True):
+class BestMove(Message, frozen=True):
     move: str
     id: Integer | None = None
 
 
-class Resign(_Message, frozen=True):
+class Resign(Message, frozen=True):
     game_id: Word | None = None
 
 
-class Seek(_Message, frozen=True):
+class Seek(Message, frozen=True):
     game: Word
     opponent: Word | None = None
     seat: Literal[0, 1] | None = None
     tc: Word | None = None
     seed: Word | None = None
+    options: Annotated[dict[Word, OptionValue], Meta(max_length=8)] | None = None
 
 
-class Leave(_Message, frozen=True):
+class Ladder(Message, frozen=True):
+    game: Word
+
+
+class Leave(Message, frozen=True):
     pass
 
 
-class List(_Message, frozen=True):
-    pass
+class List(Message, frozen=True):
+    offset: Offset = 0
 
 
-class Watch(_Message, frozen=True):
+class Watch(Message, frozen=True):
     game_id: Word
 
 
@@ -233,11 +232,24 @@ ServerMessage = (
     | Result
     | Error
     | Quit
+    | Answer
 )
 ClientMessage = (
-    Id | IsReady | ReadyOk | Info | BestMove | Resign | Seek | Leave | List | Watch | Quit
+    Id
+    | IsReady
+    | ReadyOk
+    | Info
+    | BestMove
+    | Resign
+    | Seek
+    | Ladder
+    | Leave
+    | List
+    | Watch
+    | Quit
+    | Query
 )
 
 
-def type_of(message: ClientMessage | ServerMessage | type[_Message]) -> str:
+def type_of(message: ClientMessage | ServerMessage | type[Message]) -> str:
     return str(message.__struct_config__.tag)

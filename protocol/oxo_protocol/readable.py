@@ -3,6 +3,8 @@
 from collections.abc import Callable
 
 from oxo_protocol import messages as oxi
+from oxo_protocol import queries
+from oxo_protocol.readable_answers import word_answer
 
 Draw = Callable[[oxi.NewGame, str], str]
 """Draws a game's board from a position string."""
@@ -55,6 +57,12 @@ class Narrator:
                 return self._moved(message)
             case oxi.Result():
                 return self._board() + _result(message, self._game)
+            case queries.Record(stored, fen):
+                layout = stored.get("layout")
+                past = oxi.NewGame("", stored["game"], None, ("", ""), False, layout)
+                return [self._draw(past, fen), *word_answer(message)]
+            case queries.Standings() | queries.Profile() | queries.History():
+                return word_answer(message)
             case oxi.Error(message=text):
                 return [f"Error: {text}"]
             case oxi.Quit(reason):
@@ -83,12 +91,13 @@ def _lobby(lobby: oxi.Lobby) -> list[str]:
         f"Here: {', '.join(lobby.clients) or 'nobody'}",
         f"House bots: {', '.join(lobby.bots) or 'none'}",
     ]
+    lines += [f"Ladder: {count} in {game}" for game, count in lobby.ladders.items()]
     for seek in lobby.seeks:
         against = f" against {seek.opponent}" if seek.opponent else ""
         lines.append(f"Seek: {seek.name} wants {seek.game}{against}, tc={seek.tc}")
     for game in lobby.playing:
         lines.append(f"Game {game.game_id}: {game.game}, {' against '.join(game.players)}")
-    return [*lines, f"...and {lobby.omitted} more"] if lobby.omitted else lines
+    return [*lines, f"For more, add: offset={lobby.next}"] if lobby.next else lines
 
 
 def _introduction(game: oxi.NewGame) -> list[str]:

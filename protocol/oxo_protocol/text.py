@@ -1,11 +1,21 @@
 """Keeping other people's text harmless: names, `info` strings and stderr."""
 
+import re
 import unicodedata
+import zlib
 
 from oxo_protocol.errors import ProtocolError
 
 MAX_NAME_CHARS = 40
+MAX_VERSION_CHARS = 64
 _NAME_PUNCTUATION = " -_.+#()'"
+# Cyrillic and Greek letters that pass for Latin ones in either case. Keys are stored, so adding to
+# this takes a migration.
+_LOOK_ALIKES = str.maketrans(
+    "авекмнорстухѕіјԁԛԝαβεζηικμνορτυχ",
+    "abekmhopctyxsijdqwabezhikmnoptyx",
+)
+_TOKEN_FIELD = re.compile(r'("token"\s*:\s*")[^"]*')
 
 
 def printable(text: str, most: int = 200) -> str:
@@ -46,7 +56,24 @@ def numbered_name(name: str, number: int) -> str:
 
 def name_key(name: str) -> str:
     """Names with the same key are the same name."""
-    return _tidy(name).casefold()
+    return _tidy(name).casefold().translate(_LOOK_ALIKES)
+
+
+def tidy_version(version: str | None) -> str | None:
+    """A version as it will be shown. Long ones are cut, and still differ."""
+    shown = " ".join(printable(_tidy(version or ""), 256).split())
+    if len(shown) > MAX_VERSION_CHARS:
+        return f"{shown[: MAX_VERSION_CHARS - 9]}#{zlib.crc32(shown.encode()):08x}"
+    return shown or None
+
+
+def titled(name: str, version: str | None) -> str:
+    """No name has a square bracket, so none can pass for another's version."""
+    return f"{name} [{version}]" if version else name
+
+
+def without_tokens(line: str) -> str:
+    return _TOKEN_FIELD.sub(r"\1...", line)
 
 
 def _tidy(name: str) -> str:

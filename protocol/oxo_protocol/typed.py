@@ -2,43 +2,61 @@
 
 import msgspec
 
+from oxo_protocol import messages as oxi
+from oxo_protocol import queries
 from oxo_protocol.codec import line_too_long
 from oxo_protocol.errors import ProtocolError
-from oxo_protocol.messages import (
-    BestMove,
-    ClientMessage,
-    Id,
-    Leave,
-    List,
-    Quit,
-    Resign,
-    Seek,
-    Watch,
-)
 from oxo_protocol.text import printable
 
 HINT = "Typing by hand? Enter: id YOURNAME, then: seek oxomium greedy. Or enter: help"
 
 HELP = """\
 Commands:
-  id NAME               say who you are; do this first
+  id NAME               say who you are; do this first (you may add token=TOKEN)
   seek GAME [OPPONENT]  play a house bot, someone by name, or whoever comes next
-                        (you may add seat=0, seat=1, tc=SECONDS+INCREMENT, seed=TEXT)
+                        (you may add seat=0, seat=1, tc=SECONDS+INCREMENT, seed=TEXT, level=N)
+  ladder GAME           keep getting rated games; needs a token
   list                  who and what is here
   watch ID              follow a game
-  leave                 stop seeking and watching
+  leave                 stop seeking and watching, and leave the ladder
+  standings GAME        the ladder's ratings
+  profile GAME NAME     a bot's rating, and its results against each opponent
+  history [NAME]        the latest stored games (you may add game=GAME, version=VERSION)
+  record ID             a stored game
   resign, help, quit
 A move goes on a line of its own: e5 in the nested games; in OXO, roll, o@c3,
 a1-c1 (a strike), pick:x@f7, change:4, reroll or end."""
 
-_BARE: dict[str, ClientMessage] = {
-    "list": List(),
-    "leave": Leave(),
-    "resign": Resign(),
-    "quit": Quit(),
-    "exit": Quit(),
+
+class _Command(msgspec.Struct, frozen=True):
+    kind: type[oxi.ClientMessage]
+    usage: str = ""
+    word: str | None = None
+    """The field that the first word fills."""
+    rest: str | None = None
+    """The field that the other words fill, together."""
+    settings: tuple[str, ...] = ()
+
+
+_COMMANDS = {
+    "id": _Command(oxi.Id, "NAME", None, "name", ("token", "version")),
+    "seek": _Command(
+        oxi.Seek, "GAME [OPPONENT]", "game", "opponent", ("seat", "tc", "seed", "level")
+    ),
+    "ladder": _Command(oxi.Ladder, "GAME", "game"),
+    "watch": _Command(oxi.Watch, "ID", "game_id"),
+    "list": _Command(oxi.List, settings=("offset",)),
+    "leave": _Command(oxi.Leave),
+    "resign": _Command(oxi.Resign),
+    "quit": _Command(oxi.Quit),
+    "exit": _Command(oxi.Quit),
+    "standings": _Command(queries.GetStandings, "GAME", "game", None, ("offset",)),
+    "profile": _Command(queries.GetProfile, "GAME NAME", "game", "name", ("version", "offset")),
+    "history": _Command(
+        queries.GetHistory, "[NAME]", None, "name", ("game", "version", "event", "offset")
+    ),
+    "record": _Command(queries.GetRecord, "ID", "game_id", None, ("offset",)),
 }
-_SEEK_SETTINGS = ("seat", "tc", "seed")
 
 
 def is_typed(first_line: bytes | None) -> bool:
@@ -46,45 +64,42 @@ def is_typed(first_line: bytes | None) -> bool:
     return first_line is not None and not first_line.startswith(b"{")
 
 
-def parse_command(line: bytes | None) -> ClientMessage | None:
+def parse_command(line: bytes | None) -> oxi.ClientMessage | None:
     """The message that a typed line stands for; None asks for `HELP`."""
     if line is None:
         raise line_too_long()
-    command, *words = line.decode(errors="replace").split() or ["help"]
-    keyword = command.lower()
+    first, *words = line.decode(errors="replace").split() or ["help"]
+    keyword = first.lower()
     if keyword in ("help", "?"):
         return None
-    if keyword in _BARE and not words:
-        return _BARE[keyword]
-    if keyword == "id" and words:
-        return Id(" ".join(words), live=True)
-    if keyword == "watch" and len(words) == 1:
-        return Watch(words[0])
-    if keyword == "seek" and words:
-        return _parse_seek(words)
-    usage = {"id": "id NAME", "watch": "watch ID", "seek": "seek GAME [OPPONENT]"}
-    if keyword in usage or keyword in _BARE:
-        raise ProtocolError("malformed", f"type: {usage.get(keyword, keyword)}", keyword)
+    if command := _COMMANDS.get(keyword):
+        try:
+            return msgspec.convert(_fields(command, words), command.kind, strict=False)
+        except (ValueError, msgspec.ValidationError) as error:
+            usage = " ".join([keyword, command.usage, *(f"[{key}=]" for key in command.settings)])
+            cause = "" if "missing" in str(error) else f" ({printable(str(error))})"
+            advice = f"type: {' '.join(usage.split())}{cause}"
+            raise ProtocolError("malformed", advice, keyword) from None
     if words:
         raise ProtocolError(
-            "malformed", f"'{printable(command, 32)}' is not a command, and a move has no spaces"
+            "malformed", f"'{printable(first, 32)}' is not a command, and a move has no spaces"
         )
-    return BestMove(command)
+    return oxi.BestMove(first)
 
 
-def _parse_seek(words: list[str]) -> Seek:
-    settings, name = {"game": words[0]}, []
-    for word in words[1:]:
-        key, equals, value = word.partition("=")
-        if not equals:
-            name.append(word)
-        elif key.lower() in _SEEK_SETTINGS:
-            settings[key.lower()] = value
-        else:
-            raise ProtocolError("malformed", "seek takes only seat=, tc= and seed=", "seek")
-    if name:
-        settings["opponent"] = " ".join(name)
-    try:
-        return msgspec.convert(settings, Seek, strict=False)
-    except msgspec.ValidationError as error:
-        raise ProtocolError("malformed", f"bad seek: {printable(str(error))}", "seek") from None
+def _fields(command: _Command, words: list[str]) -> dict[str, object]:
+    fields: dict[str, object] = {"live": True} if command.kind is oxi.Id else {}
+    plain = [word for word in words if "=" not in word]
+    for key, _, value in (word.partition("=") for word in words if "=" in word):
+        if key.lower() not in command.settings:
+            raise ValueError("it has no such setting")
+        fields[key.lower()] = value
+    if level := fields.pop("level", None):
+        fields["options"] = {"Level": level}
+    if command.word and plain:
+        fields[command.word] = plain.pop(0)
+    if plain and not command.rest:
+        raise ValueError("too many words")
+    if plain and command.rest:
+        fields[command.rest] = " ".join(plain)
+    return fields

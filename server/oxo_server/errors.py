@@ -12,6 +12,11 @@ class StartError(JobError):
 class StorageError(JobError):
     """The database could not be opened, read or written."""
 
+    @property
+    def cause(self) -> str:
+        """Without the path, so that a client may be told."""
+        return str(self).rpartition(": ")[2]
+
 
 def first_cause(errors: BaseException) -> BaseException:
     """The first real error in what may be nested groups of them."""

@@ -9,8 +9,11 @@ import psutil
 import pytest
 
 from oxo_server.lobby.lobby import MOST_LISTED
-from oxo_server.transport.throttle import BURST_LINES
+from oxo_server.lobby.settings import Limits
+from oxo_server.transport.throttle import BURST_S
 from tests.commands import stored, wait_until
+
+BURST_LINES = BURST_S * Limits().lines_per_second
 
 
 def play_together(first, second, between_moves=lambda: None):
@@ -142,7 +145,7 @@ def test_a_result_that_cannot_be_stored_is_not_announced(server):
             "CREATE TRIGGER t BEFORE INSERT ON records BEGIN SELECT RAISE(FAIL,'no'); END"
         )
         ann.send("resign")
-        bob.expect("result", winner=None, reason="aborted", detail="it could not be stored")
+        bob.expect("result", winner=None, reason="aborted", detail="it could not be stored: no")
         meddler.execute("DROP TRIGGER t")
     assert stored(server.db) == []
     bob.send("seek", game="oxomium", opponent="random")

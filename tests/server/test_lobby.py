@@ -247,10 +247,9 @@ def test_own_boards(tmp_path):
         assert ann.play_out()["reason"] == stored(server.db)[0].reason == "target"
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_shutting_down_aborts_the_games_and_says_so(server, stop):
+def test_ctrl_c_aborts_the_games_and_says_so(server):
     ann, _ = server.pair()
-    server.process.send_signal(stop)
+    server.process.send_signal(signal.SIGINT)
     assert ann.until("result").items() >= {"winner": None, "reason": "aborted"}.items()
     ann.expect("quit", reason="the server is shutting down")
     assert server.process.wait() == 0

@@ -13,10 +13,8 @@ from oxo_clients.kit.bot import Bot
 from oxo_clients.kit.player import Player
 from oxo_clients.kit.turn import Turn
 from oxo_clients.kit.wire import Wire
-from oxo_clients.visit import Visit, VisitError
 from oxo_engine import Position
-from oxo_protocol import PROTOCOL, Id, Oxi, Quit, Seek
-from oxo_protocol.address import parse_address
+from oxo_protocol import PROTOCOL, Id, Oxi, Quit
 
 Choose = Callable[[Position], str] | Callable[[Position, Turn], str]
 
@@ -47,7 +45,9 @@ def run_bot(
     bot = bot if isinstance(bot, Bot) else _FunctionBot(bot)
     with contextlib.suppress(KeyboardInterrupt):
         if arguments.connect:
-            _play_on_server(bot, identity, arguments)
+            from oxo_clients.kit.online import play_on_server  # A launched bot starts sooner.
+
+            play_on_server(bot, identity, arguments)
         else:
             _play_on_stdio(bot, identity)
 
@@ -74,9 +74,15 @@ def _parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     parser.add_argument("--opponent", metavar="NAME", help="whom to seek")
     parser.add_argument("--tc", metavar="SECONDS+INCREMENT", help="the clock to seek")
     parser.add_argument("--games", type=int, metavar="N", help="leave after this many games")
+    parser.add_argument("--ladder", metavar="GAME", help="play rated games; needs --token-file")
+    parser.add_argument("--token-file", metavar="FILE", help="holds the name's token")
+    parser.add_argument("--tls", action="store_true", help="the server speaks TLS")
+    parser.add_argument("--ca-file", metavar="FILE", help="use TLS, and trust this authority")
     arguments = parser.parse_known_args(argv)[0]
-    if arguments.seek and not arguments.connect:
-        parser.error("--seek needs --connect")
+    if (arguments.seek or arguments.ladder) and not arguments.connect:
+        parser.error("--seek and --ladder need --connect")
+    if arguments.ladder and (arguments.seek or not arguments.token_file):
+        parser.error("--ladder needs --token-file, and goes without --seek")
     if arguments.connect and (arguments.opponent or arguments.tc) and not arguments.seek:
         parser.error("--opponent and --tc need --seek")
     if arguments.connect and arguments.games is not None and arguments.games < 1:
@@ -91,28 +97,3 @@ def _play_on_stdio(bot: Bot, identity: Id) -> None:
         if isinstance(message, Oxi):
             wire.send(replace(identity, options=player.declared))
         player.handle(message)
-
-
-def _play_on_server(bot: Bot, identity: Id, arguments: argparse.Namespace) -> None:
-    # A game from a seek starts without `isready`, so get ready before anyone is waiting.
-    bot.prepare(lambda text: print(text, file=sys.stderr, flush=True))
-    try:
-        wire = Wire.over_tcp(*parse_address(arguments.connect))
-    except (ValueError, OSError) as error:
-        sys.exit(f"cannot connect to {arguments.connect}: {error}")
-    player = Player(bot, wire, prepared=True)
-    visit = Visit(
-        identity,
-        seek=arguments.seek and Seek(arguments.seek, arguments.opponent, tc=arguments.tc),
-        games=arguments.games,
-        report=lambda text: print(text, flush=True),
-        keep_name=arguments.name is not None,
-    )
-    try:
-        while not visit.finished:
-            message = wire.receive()
-            for reply in visit.replies_to(message):
-                wire.send(reply)
-            player.handle(message)
-    except VisitError as error:
-        sys.exit(str(error))

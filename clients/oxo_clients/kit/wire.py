@@ -5,6 +5,7 @@ import select
 import sys
 from collections import deque
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from oxo_protocol import (
     ClientMessage,
@@ -16,7 +17,9 @@ from oxo_protocol import (
     encode,
 )
 
-CONNECT_TIMEOUT_S = 10
+if TYPE_CHECKING:
+    from socket import socket
+
 _READ_BYTES = 64 * 1024
 
 
@@ -47,19 +50,13 @@ class Wire:
         return cls(0, lambda size: os.read(0, size), write)
 
     @classmethod
-    def over_tcp(cls, host: str, port: int) -> "Wire":
-        import socket  # A launched bot starts sooner without it.
-
-        connection = socket.create_connection((host, port), CONNECT_TIMEOUT_S)
-        connection.settimeout(None)
-        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    def over_tcp(cls, connection: "socket") -> "Wire":
         return cls(connection.fileno(), connection.recv, connection.sendall)
 
     def send(self, message: ClientMessage) -> None:
         try:
             self._write(encode(message))
-        except ConnectionError:
+        except OSError:
             self.unread.append(Quit("the connection was lost"))
 
     def receive(self) -> ServerMessage:
@@ -75,7 +72,7 @@ class Wire:
     def _fill(self) -> None:
         try:
             data = self._read(_READ_BYTES)
-        except (ConnectionError, TimeoutError):
+        except OSError:
             data = b""
         for line in self._splitter.feed(data) if data else self._splitter.finish():
             try:

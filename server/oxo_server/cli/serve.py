@@ -1,71 +1,120 @@
 """`oxo serve`."""
 
-import logging
-from contextlib import closing
+import signal
+from contextlib import ExitStack
 from pathlib import Path
 
 import trio
 
 from oxo_bots import HOUSE_BOTS
-from oxo_engine import Limit, read_boards
-from oxo_engine.clock import DEFAULT_MARGIN_MS
-from oxo_protocol.address import DEFAULT_PORT
-from oxo_server.cli.signals import until_signal
-from oxo_server.cli.values import MAX_MARGIN_MS, MAX_TIMEOUT_S, within
-from oxo_server.lobby.server import open_server
-from oxo_server.lobby.settings import DEFAULT_TC, DEFAULT_TIMEOUT_S, Settings
-from oxo_server.storage.database import DEFAULT_PATH, Database
-
-LIGHT_BOTS = ("random", "greedy")
-MOST_LIGHT_GAMES = 64
-MOST_SEARCHING_GAMES = 8  # Each takes a core while it thinks, and a few hundred MB.
+from oxo_engine import InputError
+from oxo_protocol.address import parse_address
+from oxo_protocol.text import printable
+from oxo_server.cli.serve_config import read_settings
+from oxo_server.lobby.server import Server
+from oxo_server.lobby.settings import Settings
+from oxo_server.monitoring.logs import log, logging_to_stderr
+from oxo_server.monitoring.metrics import serving_metrics
+from oxo_server.transport.listening import is_loopback, listening
 
 
 def serve(
     *,
-    host: str = "127.0.0.1",
-    port: int = DEFAULT_PORT,
-    db: Path = DEFAULT_PATH,
-    tc: str = DEFAULT_TC,
-    margin: int = DEFAULT_MARGIN_MS,
-    timeout: float = DEFAULT_TIMEOUT_S,
+    config: Path | None = None,
+    host: str | None = None,
+    port: int | None = None,
+    public: bool = False,
+    db: Path | None = None,
+    tc: str | None = None,
+    margin: int | None = None,
+    timeout: float | None = None,
+    grace: float | None = None,
+    drain: float | None = None,
     boards: Path | None = None,
+    tls_cert: Path | None = None,
+    tls_key: Path | None = None,
+    metrics: str | None = None,
 ) -> None:
-    """Run the server until Ctrl-C.
+    """Run the server. SIGTERM lets the games in play end first; Ctrl-C aborts them.
 
     Parameters
     ----------
+    config
+        A TOML file of settings, with the ladder's and the limits. Flags overrule it.
     host
-        The address to listen on.
+        The address to listen on; 127.0.0.1 unless told.
     port
-        The port. 0 picks a free one.
+        The port; 7878 unless told. 0 picks a free one.
+    public
+        Allow addresses other than loopback.
     db
-        The database that games are stored in.
+        The database; oxo.db unless told.
     tc
-        The clock, as SECONDS+INCREMENT, for a seek that names none.
+        The clock, as SECONDS+INCREMENT, for a seek that names none; 600+5 unless told.
     margin
-        By how many ms a move may overrun.
+        By how many ms a move may overrun; 100 unless told.
     timeout
-        The seconds that a client has to say `id`, and to accept a challenge.
+        The seconds that a client has to say `id`, and to accept a challenge; 60 unless told.
+    grace
+        The seconds in which a registered client may come back to its game; 30 unless told.
+    drain
+        The seconds that games have to end after SIGTERM; 30 unless told.
     boards
         A file of your own OXO boards.
+    tls_cert
+        Speak only TLS, with this PEM certificate chain. SIGHUP reads it again.
+    tls_key
+        Its key, if that is in another file.
+    metrics
+        Serve Prometheus metrics at this HOST:PORT.
     """
-    settings = Settings(
-        house={
-            b: MOST_LIGHT_GAMES if b in LIGHT_BOTS else MOST_SEARCHING_GAMES for b in HOUSE_BOTS
-        },
-        boards=read_boards(boards) if boards else {},
-        limit=Limit.from_tc(tc),
-        margin_ms=within("margin", margin, 0, MAX_MARGIN_MS),
-        timeout_s=within("timeout", timeout, 0.001, MAX_TIMEOUT_S),
-    )
-    within("port", port, 0, 65535)
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(message)s")
-    with closing(Database(db, create=True)) as database:
-        trio.run(_serve, host, port, database, settings)
+    flags = {key: value for key, value in locals().items() if key not in ("config", "public")}
+    settings = read_settings(config, flags)
+    hosts = [settings.host, *(parse_address(settings.metrics)[:1] if settings.metrics else ())]
+    for exposed in (host for host in hosts if not is_loopback(host)):
+        if not public:
+            raise InputError(
+                f"'{printable(exposed)}' is open to a network; add --public to allow it"
+            )
+    server = Server(settings, HOUSE_BOTS)
+    with logging_to_stderr(settings.log_level, settings.log_format):
+        if not is_loopback(settings.host) and not settings.tls_cert:
+            log.warning("no_tls", advice="tokens cross the network in the clear; set tls_cert")
+        trio.run(_serve, server, settings)
 
 
-async def _serve(host: str, port: int, database: Database, settings: Settings) -> None:
-    async with open_server(host, port, database, settings) as address, until_signal():
-        print(f"listening on {address}", flush=True)
-        await trio.sleep_forever()
+async def _serve(server: Server, settings: Settings) -> None:
+    signals = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    with trio.open_signal_receiver(*signals) as received, ExitStack() as extras:
+        async with (
+            server.running() as door,
+            listening(settings.host, settings.port, door.admit) as address,
+        ):
+            lines = [f"listening on {address}"]
+            if settings.metrics:
+                url = extras.enter_context(serving_metrics(*parse_address(settings.metrics)))
+                lines.append(f"metrics on {url}")
+            print(*lines, sep="\n", flush=True)
+            log.info("listening", address=address, tls=bool(settings.tls_cert))
+            async with trio.open_nursery() as nursery:
+
+                async def drain() -> None:
+                    await server.drain()
+                    nursery.cancel_scope.cancel()
+
+                async for number in received:
+                    if number == signal.SIGHUP:
+                        _renew_certificate(server)
+                    elif number == signal.SIGTERM and not nursery.child_tasks:
+                        nursery.start_soon(drain)
+                    else:
+                        nursery.cancel_scope.cancel()
+            await server.shut_down()
+
+
+def _renew_certificate(server: Server) -> None:
+    try:
+        server.renew_certificate()
+        log.info("reloaded")
+    except InputError as error:
+        log.error("certificate_kept", cause=str(error))

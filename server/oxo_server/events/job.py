@@ -23,6 +23,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     seeds: tuple[str, str]
     margin_ms: int
     timeout_s: float
+    rated: bool = False
 
     def plan(self) -> Plan:
         return Plan(
@@ -33,4 +34,5 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
             margin_ms=self.margin_ms,
             opening=self.opening,
             timeout_s=self.timeout_s,
+            rated=self.rated,
         )

@@ -70,6 +70,9 @@ class Bot(Seat):
             raise
         return self
 
+    async def catch_up(self, seat: int, moves: Sequence[str]) -> None:
+        """Play through a game's first moves, with a bot that cannot be told a position."""
+
     def dismiss(self) -> None:
         self.fault = self.fault or Fault("disconnect", "was stopped")
         self.channel.close_input()

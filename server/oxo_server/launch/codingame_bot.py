@@ -41,10 +41,12 @@ class CodinGameBot(Bot):
         self.identity = identity_of(self.program)
 
     async def _get_ready(self, briefing: Briefing) -> None:
-        opening = briefing.opening
-        for ply in range(briefing.seat, len(opening), 2):
-            self._offered = opening[ply]
-            await self._call(_turn(opening[ply - 1] if ply else None, [opening[ply]]), "move")
+        await self.catch_up(briefing.seat, briefing.opening)
+
+    async def catch_up(self, seat: int, moves: Sequence[str]) -> None:
+        for ply in range(seat, len(moves), 2):
+            self._offered = moves[ply]
+            await self._call(_turn(moves[ply - 1] if ply else None, [moves[ply]]), "move")
 
     def send(self, *messages: oxi.ServerMessage) -> None:
         for message in messages:

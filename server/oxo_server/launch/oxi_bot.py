@@ -6,7 +6,7 @@ from oxo_engine import GAMES
 from oxo_protocol import PROTOCOL, ProtocolError, decode_client_message, encode
 from oxo_protocol import messages as oxi
 from oxo_protocol.codec import CLIENT_TYPES
-from oxo_protocol.text import printable
+from oxo_protocol.text import printable, tidy_version, without_tokens
 from oxo_server.launch.bot import Bot, Briefing, Say
 from oxo_server.launch.options import SEED_OPTION, seed_setting, setting_for
 from oxo_server.referee.seat import Fault
@@ -66,6 +66,7 @@ class OxiBot(Bot):
                     self.send(error.to_message(oxi.type_of(message)))
             case oxi.Id() if self.identity is None:
                 self.identity, self.live = message, message.live
+                self.version = tidy_version(message.version)
                 self._answered.set()
             case oxi.ReadyOk() if self.identity:
                 self._answered.set()
@@ -80,7 +81,7 @@ class OxiBot(Bot):
                 self.dismiss()
 
     def _note_stray(self, line: bytes | None, error: ProtocolError) -> None:
-        text = printable((line or b"")[:400].decode(errors="replace"), 100)
+        text = printable(without_tokens((line or b"")[:400].decode(errors="replace")), 100)
         is_ours = error.request in CLIENT_TYPES
         self.stray = f"{text} ({error})" if is_ours or not text else text
         self.channel.note(f"[stdout] {self.stray}\n".encode())

@@ -38,7 +38,7 @@ class Remotes:
         self._say = say
         self._strangers = 0
 
-    async def admit(self, socket_fd: int) -> None:
+    async def admit(self, socket_fd: int, _peer: str) -> None:
         if self._strangers >= MOST_STRANGERS:
             return
         channel = Channel(Link(socket_fd, socket_fd))

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 
 from oxo_protocol import MAX_LINE_BYTES
-from oxo_protocol.text import printable
+from oxo_protocol.text import printable, without_tokens
 from oxo_server.errors import JobError
 
 
@@ -17,7 +17,8 @@ class WireLog:
     def write(self, who: str, direction: str, data: bytes) -> None:
         prefix = f"{datetime.now():%H:%M:%S.%f} {who} {direction}"
         lines = (
-            printable(line.decode(errors="replace"), MAX_LINE_BYTES) for line in data.splitlines()
+            printable(without_tokens(line.decode(errors="replace")), MAX_LINE_BYTES)
+            for line in data.splitlines()
         )
         # One appending write, so that workers can share the file. No game is lost for its sake.
         with suppress(OSError):

@@ -1,20 +1,15 @@
 """Turning wishes into games: with another seeker, a challenged client or a house bot."""
 
-import logging
-
 import trio
 
-from oxo_engine import Limit
+from oxo_engine import GameRecord, Limit
 from oxo_protocol import Challenge, Notice, ProtocolError, Queued
-from oxo_server.errors import StartError
 from oxo_server.launch.bot import Bot
 from oxo_server.lobby.client import Client
 from oxo_server.lobby.hall import Hall
 from oxo_server.lobby.house import House
 from oxo_server.lobby.seeks import SeekBook, Wish
 from oxo_server.referee.seat import Seat
-
-log = logging.getLogger(__name__)
 
 
 class Matchmaker:
@@ -27,6 +22,7 @@ class Matchmaker:
         self._invited: dict[Client, tuple[Wish, trio.CancelScope]] = {}
         """The one challenge that each client has been asked to answer, and its timer."""
         self._fetching: set[Client] = set()
+        hall.on_free.append(self._invite)
 
     def seek(self, wish: Wish) -> None:
         client = wish.client
@@ -55,32 +51,31 @@ class Matchmaker:
         self._drop_wish(client)
         self._invite(client)
 
-    def forget(self, client: Client) -> None:
-        """The client has gone."""
+    def forget(self, client: Client, why: str) -> None:
+        """The client takes no more part in seeks."""
         self._drop_wish(client)
         for wish in list(self.seeks.challenges_to(client)):
-            self._refuse(wish, ProtocolError("unknown", f"{client.name} has left"))
+            self.refuse(wish, ProtocolError("unknown", f"{client.name} {why}"))
+
+    def refuse(self, wish: Wish, error: ProtocolError) -> None:
+        if self.seeks.of(wish.client) is wish:
+            wish.client.refuse(error, "seek")
+            self.withdraw(wish.client)
 
     def _start(self, wish: Wish, other: Seat, limit: Limit, other_seat: int | None = None) -> None:
         first = wish.seat == 0 or (wish.seat is None and other_seat != 0)
         seats = (wish.client, other) if first else (other, wish.client)
+
+        def ended(record: GameRecord | None) -> None:
+            if isinstance(other, Bot):
+                self._house.give_back(other, record)
+
         # Seated first, neither can be invited to another game by what follows.
-        self._hall.open_table(seats, wish.game, limit, wish.seed, self._release)
+        self._hall.open_table(seats, wish.game, limit, ended, seed=wish.seed)
         for seat in seats:
             if isinstance(seat, Client):
                 self._drop_wish(seat)
                 self._drop_invitation(seat)
-
-    def _release(self, seat: Seat) -> None:
-        if isinstance(seat, Bot):
-            self._house.give_back(seat)
-        elif isinstance(seat, Client):
-            self._invite(seat)
-
-    def _refuse(self, wish: Wish, error: ProtocolError) -> None:
-        if self.seeks.of(wish.client) is wish:
-            wish.client.send(error.to_message("seek"))
-            self.withdraw(wish.client)
 
     def _drop_wish(self, client: Client) -> None:
         wish = self.seeks.remove(client)
@@ -92,7 +87,8 @@ class Matchmaker:
 
     def _invite(self, client: Client) -> None:
         """Put the oldest challenge to a client that is doing nothing else."""
-        if client.fault or client.listener or self.seeks.of(client) or client in self._invited:
+        busy = client.listener or client.on_ladder or self.seeks.of(client)
+        if busy or client.gone or client in self._invited:
             return
         if wish := next(self.seeks.challenges_to(client), None):
             timer = trio.move_on_after(self._timeout_s)
@@ -109,7 +105,7 @@ class Matchmaker:
             await trio.sleep_forever()
         if self._invited.get(client) == (wish, timer):
             late = f"{client.name} did not accept within {self._timeout_s:g} s"
-            self._refuse(wish, ProtocolError("limit", late))
+            self.refuse(wish, ProtocolError("limit", late))
 
     # House bots
 
@@ -117,12 +113,11 @@ class Matchmaker:
         """One at a time for each client, however often it changes its mind."""
         while (wish := self.seeks.of(client)) and (name := wish.house_bot):
             try:
-                bot = await self._house.lend(name, wish.seed, lambda say: client.send(Notice(say)))
+                bot = await self._house.lend(
+                    name, lambda text: client.send(Notice(text)), wish.seed, wish.level
+                )
             except ProtocolError as error:
-                self._refuse(wish, error)
-            except StartError as error:
-                log.error("%s", error)
-                self._refuse(wish, ProtocolError("limit", f"{name} could not be started"))
+                self.refuse(wish, error)
             else:
                 if self.seeks.of(client) is wish:
                     self._start(wish, bot, wish.limit)

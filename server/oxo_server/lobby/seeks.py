@@ -20,6 +20,7 @@ class Wish:
     opponent: Client | None = None
     house_bot: str | None = None
     seed: str | None = None
+    level: int | None = None
 
     def accepts(self, other: "Wish") -> bool:
         if self.house_bot or self.game != other.game or self.opponent not in (None, other.client):

@@ -1,87 +1,109 @@
-"""Putting a server together, and keeping one client's trouble from the rest."""
+"""Putting a server together, and taking it down."""
 
-import logging
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Collection, Mapping
+from contextlib import ExitStack, asynccontextmanager, closing, suppress
+from ssl import SSLContext
 
 import trio
 
-from oxo_protocol import ProtocolError
-from oxo_server.launch.pool import open_pool
-from oxo_server.lobby.client import Client
+from oxo_engine import Limit, read_boards
+from oxo_engine.game import Layout
+from oxo_server.errors import StorageError
+from oxo_server.ladder.anchors import read_anchors
+from oxo_server.ladder.live import Ladders
+from oxo_server.ladder.rounds import Resources
+from oxo_server.launch.pool import BotPool, open_pool
+from oxo_server.library.desk import Desk
+from oxo_server.lobby.door import Door
 from oxo_server.lobby.hall import Hall
 from oxo_server.lobby.house import House
-from oxo_server.lobby.lobby import Lobby
+from oxo_server.lobby.lobby import SHUTDOWN, Lobby
 from oxo_server.lobby.matchmaker import Matchmaker
+from oxo_server.lobby.patrol import Patrol
+from oxo_server.lobby.roll import Roll
 from oxo_server.lobby.settings import Settings
+from oxo_server.lobby.wishes import WishReader
+from oxo_server.monitoring.logs import log
 from oxo_server.storage.archive import Archive
+from oxo_server.storage.claim import claim_event
 from oxo_server.storage.database import LOBBY, Database
-from oxo_server.transport.link import FLUSH_S
-from oxo_server.transport.listening import listening
+from oxo_server.storage.recovery import abort_cut_games
+from oxo_server.transport.tls import server_context
 
 MOST_IDLE_HOUSE_BOTS = 8
-_SHUTDOWN = "the server is shutting down"
-
-log = logging.getLogger(__name__)
+_LOOP_LOCK_WAIT_S = 0.02
 
 
-@asynccontextmanager
-async def open_server(
-    host: str, port: int, database: Database, settings: Settings
-) -> AsyncIterator[str]:
-    """Serve, and yield the address. On leaving, games are aborted and clients are told."""
-    event = database.add_event(LOBBY, "{}")
-    async with (
-        open_pool(settings.timeout_s, MOST_IDLE_HOUSE_BOTS) as pool,
-        trio.open_nursery() as nursery,
-    ):
-        hall = Hall(nursery, Archive(database).store, event, settings.margin_ms)
-        matchmaker = Matchmaker(nursery, hall, House(settings.house, pool), settings.timeout_s)
-        lobby = Lobby(settings, hall, matchmaker)
-        door = _Door(lobby, settings)
-        async with listening(host, port, door.admit) as address:
-            yield address
-            await lobby.close(_SHUTDOWN)
-            await door.close()
-        nursery.cancel_scope.cancel()
+class Server:
+    """Whatever is wrong with the settings is raised before anything is written."""
 
-
-class _Door:
-    def __init__(self, lobby: Lobby, settings: Settings) -> None:
-        self._lobby = lobby
+    def __init__(self, settings: Settings, house_bots: Collection[str]) -> None:
         self._settings = settings
-        self._inside: set[Client] = set()
+        self._house_bots = house_bots
+        self._boards: Mapping[str, Layout] = read_boards(settings.boards) if settings.boards else {}
+        self._anchors = read_anchors(settings.ladder.anchors, house_bots)
+        self._tls = self._read_certificate()
 
-    async def admit(self, socket_fd: int) -> None:
-        client = Client(socket_fd, self._lobby.handle)
-        self._inside.add(client)
-        try:
-            if len(self._inside) > (most := self._settings.most_connections):
-                _turn_away(client, f"the server holds at most {most} connections")
-            async with trio.open_nursery() as nursery:
-                nursery.start_soon(self._await_id, client)
-                await client.run()
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[Door]:
+        """Connections are the caller's to bring to the door. It should end with `shut_down`."""
+        path = self._settings.db
+        with ExitStack() as held:
+            database = held.enter_context(closing(Database(path, create=True)))
+            if cut := abort_cut_games(database):
+                log.warning("cut_games_aborted", games=cut)
+            event = database.add_event(LOBBY, "{}")
+            held.enter_context(claim_event(path, event))
+            reader = held.enter_context(closing(Database(path, wait_s=_LOOP_LOCK_WAIT_S)))
+            async with (
+                open_pool(self._settings.timeout, MOST_IDLE_HOUSE_BOTS) as pool,
+                trio.open_nursery() as nursery,
+            ):
+                self._hall = Hall(nursery, Archive(database), event, self._settings)
+                self._assemble(nursery, pool, reader)
+                yield self._door
                 nursery.cancel_scope.cancel()
-        except Exception:
-            # trio would end the whole server for it.
-            log.exception("dropped %s after a fault of ours", client.name or "a client")
-        finally:
-            self._inside.remove(client)
-            self._lobby.remove(client)
+            with suppress(StorageError):  # The next start does it.
+                database.finish_event(event)
 
-    async def close(self) -> None:
-        for client in self._inside:
-            client.dismiss(_SHUTDOWN)
-        with trio.move_on_after(FLUSH_S):
-            while self._inside:
-                await trio.sleep(0.01)
+    async def drain(self) -> None:
+        """Start no more games, and give those in play some time to end."""
+        self._lobby.close()
+        log.info("draining", games=len(self._hall.tables), seconds=self._settings.drain)
+        with trio.move_on_after(self._settings.drain):
+            await self._hall.wait_until_empty()
 
-    async def _await_id(self, client: Client) -> None:
-        await trio.sleep(self._settings.timeout_s)
-        if client.identity is None:
-            _turn_away(client, f"`id` must come within {self._settings.timeout_s:g} s")
+    async def shut_down(self) -> None:
+        log.info("stopping", games_aborted=len(self._hall.tables))
+        self._lobby.close()
+        self._hall.abort_all(SHUTDOWN)
+        await self._hall.wait_until_empty()
+        await self._door.close()
 
+    def renew_certificate(self) -> None:
+        self._door.tls = self._read_certificate()
 
-def _turn_away(client: Client, why: str) -> None:
-    client.send(ProtocolError("limit", why).to_message())
-    client.dismiss(why)
+    def _read_certificate(self) -> SSLContext | None:
+        settings = self._settings
+        return server_context(settings.tls_cert, settings.tls_key) if settings.tls_cert else None
+
+    def _assemble(self, nursery: trio.Nursery, pool: BotPool, reader: Database) -> None:
+        settings, limits = self._settings, self._settings.limits
+        hall, bots = self._hall, self._house_bots
+        roll, desk = Roll(reader, bots, settings.grace), Desk(settings.db.absolute())
+        house = House(pool, limits.house_processes, limits.searching_processes)
+        # The ladders have processes of their own, so that guests cannot take their anchors.
+        anchors = House(pool, *[settings.ladder.anchor_processes] * 2)
+        resources = Resources(nursery, hall, anchors, desk, settings.ladder, self._anchors)
+        self._lobby = Lobby(
+            roll,
+            hall,
+            Matchmaker(nursery, hall, house, settings.timeout),
+            Ladders(resources, reader, limits.versions),
+            WishReader(self._boards, Limit.from_tc(settings.tc), bots, roll.present),
+            desk,
+            bots,
+        )
+        self._door = Door(self._lobby, limits, self._tls)
+        nursery.start_soon(desk.run)
+        nursery.start_soon(Patrol(self._door, self._lobby, roll, hall, settings).run)

@@ -18,8 +18,14 @@ MAX_INFO_CHARS = 256
 
 
 class Scoresheet:
-    def __init__(self, plan: Plan, players: tuple[str, str]) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        players: tuple[str, str],
+        versions: tuple[str | None, str | None] = (None, None),
+    ) -> None:
         self._plan = plan
+        self._versions = versions if any(versions) else None
         self._players = players
         self._started = datetime.now(UTC).isoformat(timespec="milliseconds")
         self._game = Playthrough(plan.game, plan.secret)
@@ -54,6 +60,7 @@ class Scoresheet:
             plan.rated,
             plan.game.layout,
             commitment,
+            self._versions,
         )
 
     def position_since(self, ply: int) -> oxi.Position:
@@ -75,6 +82,15 @@ class Scoresheet:
             limit.nodes,
         )
 
+    def go_again(self, go_id: int, spent_ms: float) -> oxi.Go:
+        """The present `go`, for a player that has come back to it after so long."""
+        go, seat = self.go(go_id), self.position.seat
+        if go.time_ms is None:
+            return go
+        left = list(go.time_ms)
+        left[seat] = max(int(left[seat] - spent_ms), 0)
+        return msgspec.structs.replace(go, time_ms=(left[0], left[1]))
+
     def moved(self, seat: int, move: str, after: Position) -> oxi.Moved:
         return oxi.Moved(
             self._plan.game_id, seat, move, after.fen(), after.state(), self.clock.reading()
@@ -88,6 +104,8 @@ class Scoresheet:
             game_id=plan.game_id,
             game=plan.game.name,
             players=self._players,
+            versions=self._versions,
+            rated=plan.rated,
             winner=None if winner is None else seats[winner],
             reason=reason,
             detail=detail,
@@ -96,8 +114,8 @@ class Scoresheet:
             clock=plan.limits,
             margin_ms=plan.margin_ms,
             opening=self._opening,
-            moves=self.moves,
-            times_ms=self._times_ms,
+            moves=list(self.moves),
+            times_ms=list(self._times_ms),
             info=[self._infos.get(ply) for ply in range(len(self.moves))] if self._infos else None,
             layout=plan.game.layout,
             commitment=self._game.commitment if dice else None,

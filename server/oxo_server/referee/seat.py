@@ -28,6 +28,7 @@ class Listener(Protocol):
 class Seat(ABC):
     def __init__(self, name: str) -> None:
         self.name = name
+        self.version: str | None = None
         self.live = False
         """Whether it wants every move as it is made."""
         self.go_id = 0

@@ -6,7 +6,7 @@ So a game ends exactly once, and nothing that one player does can hold up the ot
 """
 
 import math
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 
 import trio
 from msgspec.structs import replace
@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from oxo_engine import GameRecord, MoveError, Position
 from oxo_engine.errors import quote
 from oxo_engine.record import Reason
-from oxo_protocol import BestMove, Info, ProtocolError, Resign, Stop
+from oxo_protocol import BestMove, Info, ProtocolError, Resign, ServerMessage, Stop
 from oxo_server.errors import StorageError
 from oxo_server.referee.plan import Plan
 from oxo_server.referee.scoresheet import Scoresheet, result_of
@@ -22,15 +22,18 @@ from oxo_server.referee.seat import Fault, Play, Seat
 
 Store = Callable[[GameRecord], Awaitable[None]]
 """Returns once the record is safe, or raises a StorageError."""
+Relay = Callable[[Sequence[ServerMessage]], None]
+"""Takes the moves and the result, for watchers."""
 
 
 class Table:
     def __init__(self, plan: Plan, seats: tuple[Seat, Seat]) -> None:
         self.plan = plan
         self.seats = seats
-        self.watchers: set[Seat] = set()
+        self.relay: Relay | None = None
         self.players = (seats[0].name, seats[1].name)
-        self._sheet = Scoresheet(plan, self.players)
+        self._sheet = Scoresheet(plan, self.players, (seats[0].version, seats[1].version))
+        self._begun = False
         self._record: GameRecord | None = None
         self._told = [0, 0]
         """How many of the moves each seat has had in `since`."""
@@ -39,18 +42,20 @@ class Table:
         self._asked_at = 0.0
         self._allowance_ms = self._deadline = math.inf
         self._alarm = trio.CancelScope()
+        for seat in seats:
+            seat.listener = self
 
     def begin(self) -> None:
-        """Seat the players and ask for the first move. `conclude` must follow."""
+        """Ask for the first move. `conclude` must follow."""
+        self._begun = True
         for number, seat in enumerate(self.seats):
-            seat.listener = self
             seat.send(self._sheet.newgame(number))
         faults = [(seat, seat.fault) for seat in self.seats if seat.fault]
         if len(faults) == len(self.seats):
             self.abort("; ".join(f"{seat.name} {fault.detail}" for seat, fault in faults))
         elif faults:
             self.lose(*faults[0])
-        else:
+        elif self._record is None:
             self._ask()
 
     async def conclude(self, store: Store) -> GameRecord:
@@ -58,17 +63,39 @@ class Table:
         record = await self._watch_clock()
         try:
             await store(record)
-        except StorageError:
-            self._announce(
-                replace(record, winner=None, reason="aborted", detail="it could not be stored")
-            )
+        except StorageError as error:
+            detail = f"it could not be stored: {error.cause}"
+            self._announce(replace(record, winner=None, reason="aborted", detail=detail))
             raise
         self._announce(record)
         return record
 
-    def add_watcher(self, watcher: Seat) -> None:
-        watcher.send(self._sheet.newgame(None), self._sheet.position_since(0))
-        self.watchers.add(watcher)
+    def so_far(self) -> tuple[ServerMessage, ServerMessage]:
+        """What a new watcher is told."""
+        return self._sheet.newgame(None), self._sheet.position_since(0)
+
+    def if_cut_short(self, detail: str) -> GameRecord:
+        return self._sheet.record(None, "aborted", detail)
+
+    def awaits(self, seat: Seat) -> bool:
+        return seat is self._thinker
+
+    def hand_over(self, old: Seat, new: Seat) -> None:
+        """A player is back on a new connection. Its clock has not stopped."""
+        number, sheet = self.seats.index(old), self._sheet
+        self.seats = (new, self.seats[1]) if number == 0 else (self.seats[0], new)
+        old.listener, new.listener = None, self
+        if not self._begun:
+            return
+        new.send(sheet.newgame(number))
+        self._told[number] = len(sheet.moves) if old is self._thinker or new.live else 0
+        if old is self._thinker:
+            self._thinker = new
+            new.go_id += 1
+            spent_ms = (trio.current_time() - self._asked_at) * 1000
+            new.ask(sheet.position_since(0), sheet.go_again(new.go_id, spent_ms))
+        elif new.live:
+            new.send(sheet.position_since(0))
 
     def abort(self, detail: str) -> None:
         self._end(None, "aborted", detail)
@@ -128,7 +155,7 @@ class Table:
                 self.lose(seat, Fault("illegal", f"played {quote(move)}: {error}"))
             return
         self._thinker = None
-        if self.watchers or self.seats[0].live or self.seats[1].live:
+        if self.relay or self.seats[0].live or self.seats[1].live:
             self._show(self.seats.index(seat), steps)
         if outcome := self._sheet.position.outcome:
             self._end(outcome.winner, outcome.reason)
@@ -137,8 +164,11 @@ class Table:
 
     def _show(self, mover: int, steps: list[tuple[str, Position]]) -> None:
         moved = [self._sheet.moved(mover, move, after) for move, after in steps]
-        for onlooker in (*(seat for seat in self.seats if seat.live), *self.watchers):
-            onlooker.send(*moved)
+        for seat in self.seats:
+            if seat.live:
+                seat.send(*moved)
+        if self.relay:
+            self.relay(moved)
 
     async def _watch_clock(self) -> GameRecord:
         while self._record is None:
@@ -169,5 +199,7 @@ class Table:
         result = result_of(record)
         for seat in self.seats:
             seat.listener = None
-        for onlooker in (*self.seats, *self.watchers):
-            onlooker.send(result)
+        for seat in self.seats:
+            seat.send(result)
+        if self.relay:
+            self.relay([result])

@@ -7,6 +7,7 @@ from statistics import NormalDist
 import msgspec
 
 Z95 = 1.959964
+ELO_PER_UNIT = 400 / math.log(10)
 NORMALIZED_SCALE = 800 / math.log(10)
 
 

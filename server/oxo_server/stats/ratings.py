@@ -5,16 +5,16 @@ ratings plus a first-seat advantage. A game is drawn with probability 4dp(1 - p)
 variance (1 - d)p(1 - p): draws narrow the intervals, and leave the scale that of a match's Elo.
 """
 
-import math
 from collections.abc import Iterable
+from typing import Generic, TypeVar
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from oxo_server.stats.elo import Z95
+from oxo_server.stats.elo import ELO_PER_UNIT, Z95
+from oxo_server.storage.results import Player
 
-ELO_PER_UNIT = 400 / math.log(10)
 # Weak priors: they keep an unbeaten bot finite, and move nobody else by more than a few Elo.
 RATING_SPREAD = 1000 / ELO_PER_UNIT
 ADVANTAGE_SPREAD = 200 / ELO_PER_UNIT
@@ -22,54 +22,66 @@ _LEAST_DISPERSION = 0.05
 _MOST_STEPS = 200
 _SETTLED = 1e-10
 
-Meeting = tuple[str, str, int, int, int]
-"""Who sat first, who second, and the first's wins, draws and losses."""
+_Key = TypeVar("_Key", str, Player)
 _Floats = NDArray[np.float64]
 
 
-class Rating(msgspec.Struct, frozen=True):
-    name: str
+class Rating(msgspec.Struct, Generic[_Key], frozen=True):
+    name: _Key
     elo: float
     error95: float
     """Of the difference from the anchor."""
-    games: int
+    doubt: float
+    """Its standard error in Elo, were every other rating known. Only its own games lower it."""
     wins: int
     draws: int
     losses: int
 
+    @property
+    def games(self) -> int:
+        return self.wins + self.draws + self.losses
 
-class Ratings(msgspec.Struct, frozen=True):
-    anchor: str | None
+
+class Ratings(msgspec.Struct, Generic[_Key], frozen=True):
+    anchor: _Key | None
     first_seat_advantage: float
-    ratings: list[Rating]
+    ratings: list[Rating[_Key]]
     """The best first."""
 
 
-def fit_ratings(meetings: Iterable[Meeting], anchor: str | None = None) -> Ratings:
-    """The anchor is rated 0. Without one, the mean is."""
-    rows = sorted(meetings)
-    names = sorted({name for row in rows for name in row[:2]})
-    if not names:
+def fit_ratings(
+    meetings: Iterable[tuple[_Key, _Key, int, int, int]], anchor: _Key | None = None
+) -> Ratings[_Key]:
+    """From who sat first, who second, and the first's wins, draws and losses.
+
+    The anchor is rated 0. Without one, the mean is.
+    """
+    rows = list(meetings)
+    if not rows:
         return Ratings(anchor, 0.0, [])
+    names = sorted({row[0] for row in rows} | {row[1] for row in rows})
     place = {name: index for index, name in enumerate(names)}
-    first, second = (np.array([place[str(row[seat])] for row in rows]) for seat in (0, 1))
-    results = np.array([row[2:] for row in rows], dtype=np.float64)
-    strengths, covariance = _Model(len(names), first, second, results).fit()
+    table = np.array([(place[a], place[b], won, drawn, lost) for a, b, won, drawn, lost in rows])
+    # Sorted, even the rounding is the same in any order.
+    table = table[np.lexsort(table.T)]
+    first, second, results = table[:, 0], table[:, 1], table[:, 2:].astype(np.float64)
+    strengths, precision = _Model(len(names), first, second, results).fit()
 
     origin = np.full(len(names), 1 / len(names))
     if anchor is not None:
         origin = (np.arange(len(names)) == place[anchor]).astype(np.float64)
-    among = covariance[:-1, :-1]
+    among = np.linalg.inv(precision)[:-1, :-1]
     variances = among.diagonal() - 2 * among @ origin + origin @ among @ origin
     elos = (strengths[:-1] - strengths[:-1] @ origin) * ELO_PER_UNIT
     errors = Z95 * np.sqrt(np.maximum(variances, 0)) * ELO_PER_UNIT
+    doubts = ELO_PER_UNIT / np.sqrt(precision.diagonal()[:-1])
     totals = np.zeros((len(names), 3), dtype=np.int64)
     np.add.at(totals, first, results.astype(np.int64))
     np.add.at(totals, second, results[:, ::-1].astype(np.int64))
     ratings = [
-        Rating(name, elo, error, sum(total), *total)
-        for name, elo, error, total in zip(
-            names, elos.tolist(), errors.tolist(), totals.tolist(), strict=True
+        Rating(name, elo, error, doubt, *total)
+        for name, elo, error, doubt, total in zip(
+            names, elos.tolist(), errors.tolist(), doubts.tolist(), totals.tolist(), strict=True
         )
     ]
     ratings.sort(key=lambda rating: (-round(rating.elo, 6), rating.name))
@@ -90,7 +102,7 @@ class _Model:
         self._prior = np.array([RATING_SPREAD] * players + [ADVANTAGE_SPREAD]) ** -2
 
     def fit(self) -> tuple[_Floats, _Floats]:
-        """The most probable parameters, by Newton's method, and their covariance."""
+        """The most probable parameters, by Newton's method, and their precision."""
         parameters = np.zeros(self._size)
         for _ in range(_MOST_STEPS):
             expected = self._expected(parameters)
@@ -108,7 +120,7 @@ class _Model:
         drawable = float((4 * self._games * expected * (1 - expected)).sum()) + 2
         dispersion = max(1 - self._draws / drawable, _LEAST_DISPERSION)
         precision = self._information(expected) / dispersion + np.diag(self._prior)
-        return parameters, np.linalg.inv(precision)
+        return parameters, precision
 
     def _expected(self, parameters: _Floats) -> _Floats:
         lead = np.sum([sign * parameters[at] for at, sign in self._terms], axis=0)

@@ -4,12 +4,13 @@ import re
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from oxo_engine import GameRecord
+from oxo_protocol.text import name_key
 from oxo_server.errors import StorageError
 from oxo_server.storage import schema
 
@@ -18,9 +19,10 @@ LOCK_WAIT_S = 5.0  # Our own writers hold the lock for milliseconds.
 MAX_EVENT = 2**63 - 1
 _GAME_ID = re.compile(r"([0-9]{1,18})-([0-9]{1,18})")
 
-# The kinds of event.
+# The kinds of event, and of player. In a server's LOBBY, rated games have LADDER players.
 LOBBY = "lobby"
 EVENT = "event"
+LADDER = "ladder"
 
 
 class Result(NamedTuple):
@@ -39,8 +41,17 @@ def game_id(event: int, number: int) -> str:
     return f"{event}-{number}"
 
 
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def _place_of(record: GameRecord) -> tuple[int, int]:
+    event, number = record.game_id.split("-")
+    return int(event), int(number)
+
+
 class Database:
-    def __init__(self, path: Path, *, create: bool = False) -> None:
+    def __init__(self, path: Path, *, create: bool = False, wait_s: float = LOCK_WAIT_S) -> None:
         self.path = path
         with self._explaining("open"):
             if not create and not path.exists():
@@ -50,7 +61,7 @@ class Database:
             if create:
                 path.parent.mkdir(parents=True, exist_ok=True)
             self._connection = sqlite3.connect(
-                path.absolute(), timeout=LOCK_WAIT_S, isolation_level=None, check_same_thread=False
+                path.absolute(), timeout=wait_s, isolation_level=None, check_same_thread=False
             )
             try:
                 self._prepare()
@@ -62,64 +73,56 @@ class Database:
         self._connection.close()
 
     def add_event(self, kind: str, settings: str) -> int:
-        started = datetime.now(UTC).isoformat(timespec="seconds")
         with self._explaining("write to"), self._transaction():
             return self._insert(
                 "INSERT INTO events (kind, started, settings) VALUES (?, ?, ?)",
-                (kind, started, settings),
+                (kind, now(), settings),
             )
 
-    def add_games(self, records: Iterable[GameRecord]) -> None:
-        """All of them, on the disk, or none."""
+    def add_games(self, records: Iterable[GameRecord], begun: Iterable[GameRecord] = ()) -> None:
+        """All of them, on the disk, or none. Each of `begun` stands in until its game is added."""
         with self._explaining("write to"), self._transaction():
+            for record in begun:
+                values = (*_place_of(record), record.to_json().decode())
+                self._insert("INSERT INTO begun VALUES (?, ?, ?)", values)
             for record in records:
-                event, number = map(int, record.game_id.split("-"))
-                result = (record.winner, record.reason, *(record.score or (None, None)))
-                row = self._insert(
-                    "INSERT INTO games"
-                    " (event, number, game, player0, player1, winner, reason, score0, score1)"
-                    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    (event, number, record.game, *record.players, *result),
-                )
-                self._insert("INSERT INTO records VALUES (?, ?)", (row, record.to_json().decode()))
+                self._add_game(record)
 
     def finish_event(self, event: int) -> None:
-        with self._explaining("write to"), self._transaction():
-            self._connection.execute("UPDATE events SET finished = 1 WHERE id = ?", (event,))
+        """Unless some of its games have begun, and are not stored."""
+        self.change(
+            "UPDATE events SET finished = 1 WHERE id = ? AND id NOT IN (SELECT event FROM begun)",
+            event,
+        )
+
+    def copy_to(self, path: Path) -> None:
+        # In one step it is one read transaction, which neither waits for writers nor stops them.
+        with self._explaining("copy"), closing(sqlite3.connect(path)) as copy:
+            self._connection.backup(copy)
 
     def events(self) -> list[tuple[int, bool]]:
         """Each match's or tournament's id and whether it is finished, the latest first."""
         query = "SELECT id, finished FROM events WHERE kind = ? ORDER BY id DESC"
-        return [(event, bool(finished)) for event, finished in self._select(query, EVENT)]
+        return [(event, bool(finished)) for event, finished in self.select(query, EVENT)]
 
     def settings_of(self, event: int) -> str:
-        if 0 < event <= MAX_EVENT:
-            for (settings,) in self._select("SELECT settings FROM events WHERE id = ?", event):
-                return str(settings)
-        raise StorageError(f"{self.path} holds no event {event}")
+        return self._about(event, "settings")
+
+    def kind_of(self, event: int) -> str:
+        return self._about(event, "kind")
 
     def results_from(self, event: int, number: int, most: int) -> dict[int, Result]:
         """The event's next stored results, by number."""
-        rows = self._select(
+        rows = self.select(
             "SELECT number, winner, reason, score0, score1 FROM games"
             " WHERE event = ? AND number >= ? ORDER BY number LIMIT ?",
             *(event, number, most),
         )
         return {row[0]: Result(row[1], row[2], (row[3] or 0, row[4] or 0)) for row in rows}
 
-    def meetings(self) -> Iterator[tuple[str, str, str, int, int, int]]:
-        """Game, first seat, second seat, and the first's wins, draws and losses, if rated."""
-        return self._select(
-            "SELECT game, player0, player1,"
-            " sum(winner IS 0), sum(winner IS NULL), sum(winner IS 1) FROM games NOT INDEXED"
-            " WHERE reason != 'aborted' AND event NOT IN (SELECT id FROM events WHERE kind = ?)"
-            " GROUP BY game, player0, player1",
-            LOBBY,
-        )
-
     def exported_games(self, event: int | None = None) -> Iterator[bytes]:
         """Each record's JSON, by event and number, whatever order they finished in."""
-        for (json,) in self._select(
+        for (json,) in self.select(
             "SELECT CAST(json AS BLOB) FROM games JOIN records USING (id)"
             " WHERE event BETWEEN ? AND ? ORDER BY event, number",
             *((0, MAX_EVENT) if event is None else (event, event)),
@@ -128,7 +131,7 @@ class Database:
 
     def record(self, game_id: str) -> GameRecord | None:
         if found := _GAME_ID.fullmatch(game_id.strip()):
-            for (json,) in self._select(
+            for (json,) in self.select(
                 "SELECT json FROM games JOIN records USING (id) WHERE event = ? AND number = ?",
                 *map(int, found.groups()),
             ):
@@ -136,13 +139,52 @@ class Database:
         return None
 
     def latest_game_id(self) -> str | None:
-        for row in self._select("SELECT event, number FROM games ORDER BY id DESC LIMIT 1"):
+        for row in self.select("SELECT event, number FROM games ORDER BY id DESC LIMIT 1"):
             return game_id(*row)
         return None
 
-    def _select(self, query: str, *values: object) -> Iterator[Any]:
+    def select(self, query: str, *values: object) -> Iterator[Any]:
         with self._explaining("read"):
             yield from self._connection.execute(query, values)
+
+    def change(self, statement: str, *values: object) -> int:
+        """Returns how many rows it changed."""
+        with self._explaining("write to"), self._transaction():
+            return self._connection.execute(statement, values).rowcount
+
+    def _add_game(self, record: GameRecord) -> None:
+        place = _place_of(record)
+        players = [self._player_row(record, place[0], seat) for seat in (0, 1)]
+        result = (record.winner, record.reason, record.started, *(record.score or (None, None)))
+        row = self._insert(
+            "INSERT INTO games"
+            " (event, number, player0, player1, winner, reason, started, score0, score1)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (*place, *players, *result),
+        )
+        self._insert("INSERT INTO records VALUES (?, ?)", (row, record.to_json().decode()))
+        self._connection.execute("DELETE FROM begun WHERE event = ? AND number = ?", place)
+
+    def _player_row(self, record: GameRecord, event: int, seat: int) -> int:
+        kind = LADDER if record.rated else self.kind_of(event)
+        name, version = record.players[seat], (record.versions or ("", ""))[seat] or ""
+        identity = (name_key(name), record.game, kind, version)
+        found = self._connection.execute(
+            "SELECT id FROM players WHERE key = ? AND game = ? AND kind = ? AND version = ?",
+            identity,
+        ).fetchone()
+        if found:
+            return int(found[0])
+        return self._insert(
+            "INSERT INTO players (key, game, kind, version, name) VALUES (?, ?, ?, ?, ?)",
+            (*identity, name),
+        )
+
+    def _about(self, event: int, column: str) -> str:
+        if 0 < event <= MAX_EVENT:
+            for (value,) in self.select(f"SELECT {column} FROM events WHERE id = ?", event):
+                return str(value)
+        raise StorageError(f"{self.path} holds no event {event}")
 
     def _prepare(self) -> None:
         version = schema.version_of(self._connection)

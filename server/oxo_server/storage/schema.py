@@ -16,23 +16,67 @@ _STEPS = (
             settings TEXT NOT NULL,
             finished INTEGER NOT NULL DEFAULT 0
         )""",
-        # Narrow, so that standings over a million games need not read their moves.
+        # One version of a bot, in one game, and in the lobby, in events or on the ladder.
+        """CREATE TABLE players (
+            id INTEGER PRIMARY KEY,
+            key TEXT NOT NULL,
+            game TEXT NOT NULL,
+            kind TEXT NOT NULL,
+            version TEXT NOT NULL,
+            name TEXT NOT NULL,
+            UNIQUE (key, game, kind, version)
+        )""",
+        "CREATE INDEX players_by_game ON players (game, kind)",
+        # Narrow, so that lists of games need not read their moves.
         """CREATE TABLE games (
             id INTEGER PRIMARY KEY,
             event INTEGER NOT NULL REFERENCES events,
             number INTEGER NOT NULL,
-            game TEXT NOT NULL,
-            player0 TEXT NOT NULL,
-            player1 TEXT NOT NULL,
+            player0 INTEGER NOT NULL REFERENCES players,
+            player1 INTEGER NOT NULL REFERENCES players,
             winner INTEGER,
             reason TEXT NOT NULL,
+            started TEXT,
             score0 INTEGER,
             score1 INTEGER,
             UNIQUE (event, number)
         )""",
+        "CREATE INDEX games_by_player0 ON games (player0)",
+        "CREATE INDEX games_by_player1 ON games (player1)",
         """CREATE TABLE records (
             id INTEGER PRIMARY KEY REFERENCES games,
             json TEXT NOT NULL
+        )""",
+        # The sums of `games`, so that ratings take no longer as the games mount up.
+        """CREATE TABLE meetings (
+            player0 INTEGER NOT NULL REFERENCES players,
+            player1 INTEGER NOT NULL REFERENCES players,
+            wins INTEGER NOT NULL,
+            draws INTEGER NOT NULL,
+            losses INTEGER NOT NULL,
+            PRIMARY KEY (player0, player1)
+        ) WITHOUT ROWID""",
+        "CREATE INDEX meetings_by_player1 ON meetings (player1)",
+        """CREATE TRIGGER count_game AFTER INSERT ON games WHEN new.reason != 'aborted' BEGIN
+            INSERT INTO meetings VALUES (
+                new.player0, new.player1, new.winner IS 0, new.winner IS NULL, new.winner IS 1
+            ) ON CONFLICT (player0, player1) DO UPDATE SET
+                wins = wins + excluded.wins,
+                draws = draws + excluded.draws,
+                losses = losses + excluded.losses;
+        END""",
+        # A server's games in play, each as the record to store if the server dies.
+        """CREATE TABLE begun (
+            event INTEGER NOT NULL REFERENCES events,
+            number INTEGER NOT NULL,
+            json TEXT NOT NULL,
+            PRIMARY KEY (event, number)
+        )""",
+        """CREATE TABLE names (
+            key TEXT PRIMARY KEY,
+            name TEXT NOT NULL,
+            token_hash BLOB NOT NULL,
+            registered TEXT NOT NULL
         )""",
     ),
 )

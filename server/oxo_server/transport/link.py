@@ -6,7 +6,7 @@ for each line, with no task or channel between, which halves the cost of a move.
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 import trio
@@ -19,11 +19,21 @@ FLUSH_S = 1.0  # How long a closing link waits for the peer to take the last lin
 _READ_BYTES = 16 * 1024
 _LINES_IN_A_ROW = 16  # Then other connections get a turn.
 
+OnLine = Callable[[bytes | None], Awaitable[None] | None]
+"""Takes a line, or None for one too long. The next line waits for whatever it returns."""
+
 
 class Link:
     """Whoever opened the descriptors closes them, after `run` or `stop_writing`."""
 
-    def __init__(self, read_fd: int, write_fd: int, throttle: Throttle | None = None) -> None:
+    def __init__(
+        self,
+        read_fd: int,
+        write_fd: int,
+        throttle: Throttle | None = None,
+        most_backlog: int = MAX_BACKLOG_BYTES,
+    ) -> None:
+        self._most_backlog = most_backlog
         os.set_blocking(read_fd, False)
         os.set_blocking(write_fd, False)
         self._read_fd = read_fd
@@ -34,11 +44,12 @@ class Link:
         self._reading = trio.CancelScope()
         self._nursery: trio.Nursery | None = None
         self.overflowed = False
+        self.failure: OSError | None = None
         self.tap: Callable[[str, bytes], None] | None = None
         """Shown everything, after `<` if we send it or `>` if the peer does."""
 
-    async def run(self, on_line: Callable[[bytes | None], None]) -> None:
-        """Pass on each line (None for one too long), until either side closes."""
+    async def run(self, on_line: OnLine) -> None:
+        """Pass on each line, until either side closes."""
         try:
             async with trio.open_nursery() as self._nursery:
                 if self._backlog:
@@ -61,7 +72,7 @@ class Link:
             if self._nursery:
                 self._nursery.start_soon(self._drain)
         self._backlog += data
-        if len(self._backlog) > MAX_BACKLOG_BYTES:
+        if len(self._backlog) > self._most_backlog:
             self.overflowed = True
             self.stop_writing()
             self.close()
@@ -70,28 +81,34 @@ class Link:
         """Stop reading. What was sent still goes out, if the peer takes it soon."""
         self._reading.cancel()
 
-    async def _read(self, on_line: Callable[[bytes | None], None]) -> None:
+    async def _read(self, on_line: OnLine) -> None:
         splitter = LineSplitter()
-        data = b"..."
-        while data:
+        ended = False
+        while not ended:
             await trio.lowlevel.wait_readable(self._read_fd)
             try:
-                data = os.read(self._read_fd, _READ_BYTES)
+                data = self._receive()
+                ended = not data
             except BlockingIOError:
-                continue
-            except OSError:
+                data = b""
+            except OSError as error:
+                self.failure = error
                 return
-            lines = splitter.feed(data) if data else splitter.finish()
+            lines = splitter.finish() if ended else splitter.feed(data)
             for count, line in enumerate(lines, 1):
                 if self.tap:
                     self.tap(">", line or b"(a line that is too long)")
-                on_line(line)
+                if pending := on_line(line):
+                    await pending
                 if self._reading.cancel_called:
                     return
                 if count % _LINES_IN_A_ROW == 0:
                     await trio.lowlevel.checkpoint()
             if self._throttle and (pause_s := self._throttle.charge(len(lines), data)):
                 await trio.sleep(pause_s)
+
+    def _receive(self) -> bytes:
+        return os.read(self._read_fd, _READ_BYTES)
 
     def _write(self, data: bytes | bytearray) -> int:
         try:

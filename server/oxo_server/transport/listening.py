@@ -1,5 +1,6 @@
-"""Accepting TCP connections, and parting from them politely."""
+"""Accepting connections, and parting from them politely."""
 
+import ipaddress
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
@@ -12,33 +13,56 @@ from oxo_server.errors import JobError
 
 _LINGER_S = 0.5
 _LINGER_READS = 16
+# The system's own keep-alive takes over two hours to find a dead peer; this takes two minutes.
+_KEEP_ALIVE = {"TCP_KEEPIDLE": 60, "TCP_KEEPINTVL": 15, "TCP_KEEPCNT": 4}
+
+Admit = Callable[[int, str], Awaitable[None]]
+"""Serves a connection, given its descriptor and the peer's IP address."""
 
 
 @asynccontextmanager
-async def listening(
-    host: str, port: int, admit: Callable[[int], Awaitable[None]]
-) -> AsyncIterator[str]:
-    """Call `admit` with each connection's descriptor. Yields the address, port 0 resolved."""
+async def listening(host: str, port: int, admit: Admit) -> AsyncIterator[str]:
+    """Yields the address, port 0 resolved."""
 
     async def serve(stream: trio.SocketStream) -> None:
-        with suppress(OSError):  # It may have been reset already.
-            stream.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
-        await admit(stream.socket.fileno())
-        await _linger(stream)
+        try:
+            _keep_alive(stream)
+            peer = stream.socket.getpeername()[0]
+        except OSError:
+            return  # It was reset already.
+        await admit(stream.socket.fileno(), peer)
+        await linger(stream)
 
     try:
         listeners = await trio.open_tcp_listeners(port, host=host)
     except (OSError, UnicodeError) as error:
-        cause = getattr(error, "strerror", None) or "no such host"
-        address = printable(format_address(host, port))
-        raise JobError(f"cannot listen on {address}: {cause}") from None
+        raise cannot_listen(host, port, error) from None
     async with trio.open_nursery() as nursery:
         await nursery.start(trio.serve_listeners, serve, listeners)
         yield format_address(*listeners[0].socket.getsockname()[:2])
         nursery.cancel_scope.cancel()
 
 
-async def _linger(stream: trio.SocketStream) -> None:
+def cannot_listen(host: str, port: int, error: Exception) -> JobError:
+    cause = getattr(error, "strerror", None) or "no such host"
+    return JobError(f"cannot listen on {printable(format_address(host, port))}: {cause}")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def _keep_alive(stream: trio.SocketStream) -> None:
+    stream.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
+    for option, value in _KEEP_ALIVE.items():
+        if hasattr(socket, option):
+            stream.setsockopt(socket.IPPROTO_TCP, getattr(socket, option), value)
+
+
+async def linger(stream: trio.SocketStream) -> None:
     """Closing with input unread sends a reset, which can destroy our last lines on their way."""
     with trio.move_on_after(_LINGER_S), suppress(trio.BrokenResourceError):
         await stream.send_eof()

@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 import trio
 
-LINES_A_SECOND = 1000
-BURST_LINES = 4000
+BURST_S = 4  # So many seconds' lines may come at once.
 BYTES_A_LINE = 1024  # Long lines count as several, so that endless ones are slowed too.
 _LINES_FOR_AN_ANSWER = 16
 
@@ -13,9 +12,10 @@ _LINES_FOR_AN_ANSWER = 16
 class Throttle:
     """A token bucket. Answering what the server asks is free, however fast the game goes."""
 
-    def __init__(self, warn: Callable[[], None]) -> None:
+    def __init__(self, lines_a_second: int, warn: Callable[[], None]) -> None:
+        self._rate = lines_a_second
+        self._burst = self._allowance = float(BURST_S * lines_a_second)
         self._warn = warn
-        self._allowance = float(BURST_LINES)
         self._updated = trio.current_time()
         self._warned = False
 
@@ -25,10 +25,10 @@ class Throttle:
     def charge(self, lines: int, data: bytes) -> float:
         """Count what was read. Returns how many seconds to wait before reading more."""
         now = trio.current_time()
-        self._allowance += (now - self._updated) * LINES_A_SECOND
+        self._allowance += (now - self._updated) * self._rate
         self._updated = now
-        if self._allowance >= BURST_LINES:
-            self._allowance, self._warned = BURST_LINES, False
+        if self._allowance >= self._burst:
+            self._allowance, self._warned = self._burst, False
         # Blank lines, and each read of a line that comes in drips, cost time as well.
         self._allowance -= max(lines, data.count(b"\n"), 1) + len(data) // BYTES_A_LINE
         if self._allowance >= 0:
@@ -36,4 +36,4 @@ class Throttle:
         if not self._warned:
             self._warned = True
             self._warn()
-        return -self._allowance / LINES_A_SECOND
+        return -self._allowance / self._rate

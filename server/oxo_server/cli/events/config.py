@@ -11,6 +11,7 @@ from oxo_engine.errors import InputError, quote, unknown
 from oxo_engine.textfile import read_toml
 from oxo_protocol.text import printable
 from oxo_server.cli.events.flags import FormatFlags, GameFlags, RunFlags
+from oxo_server.cli.keys import by_known_key, drop_version, path_from
 from oxo_server.events.nominee import Nominee, checked_label, parse_bot
 from oxo_server.launch.options import OWN_SETTINGS
 
@@ -33,9 +34,8 @@ class Config:
         self._directory = path.parent
         table = read_toml(path)
         try:
-            entries = _by_known_key(table, (*_KINDS, "bots", "version"))
-            if entries.pop("version", VERSION) != VERSION:
-                raise InputError(f"this release reads only version {VERSION}")
+            entries = by_known_key(table, (*_KINDS, "bots", "version"))
+            drop_version(entries, VERSION)
             bots = entries.pop("bots", [])
             if not isinstance(bots, list):
                 raise InputError("give each bot a [[bots]] table, with two brackets")
@@ -53,10 +53,14 @@ class Config:
     def _value(self, key: str, value: object) -> Any:
         kind = _KINDS[key]
         if kind == Path | None:
-            return self._path(_text(key, value))
+            return path_from(self._directory, _text(key, value))
         if key == "openings":
             text = _text(key, value).strip()
-            return text if text.lower().startswith(("none", "random")) else str(self._path(text))
+            return (
+                text
+                if text.lower().startswith(("none", "random"))
+                else str(path_from(self._directory, text))
+            )
         if kind == str | None:
             return _text(key, value)
         try:
@@ -68,14 +72,9 @@ class Config:
             cause = str(error).lower().replace(" | null", "")
             raise InputError(f"bad {key}: {printable(cause)}") from None
 
-    def _path(self, text: str) -> Path:
-        if "\0" in text:
-            raise InputError(f"{quote(text)} is not a path")
-        return self._directory / Path(text).expanduser()
-
     def _nominee(self, number: int, table: object) -> Nominee:
         try:
-            entries = _by_known_key(table if isinstance(table, dict) else {"bot": table}, _BOT_KEYS)
+            entries = by_known_key(table if isinstance(table, dict) else {"bot": table}, _BOT_KEYS)
             if "bot" not in entries:
                 raise InputError('it needs a line such as bot = "mcts" or bot = "cmd:./mybot"')
             nominee = parse_bot(_text("bot", entries.pop("bot")), HOUSE_BOTS)
@@ -87,22 +86,12 @@ class Config:
                 raise InputError("options must be a table, such as options = { Seed = 1 }")
             nominee.options = {key: _text(key, value) for key, value in options.items()}
             nominee.settings = {key: _text(key, value) for key, value in entries.items()}
-            nominee.settings["dir"] = str(self._path(nominee.settings.get("dir", ".")))
+            nominee.settings["dir"] = str(
+                path_from(self._directory, nominee.settings.get("dir", "."))
+            )
         except InputError as error:
             raise InputError(f"bot {number}: {error}") from None
         return nominee
-
-
-def _by_known_key(table: dict[str, Any], known: tuple[str, ...]) -> dict[str, Any]:
-    entries = {}
-    for written, value in table.items():
-        key = written.strip().lower().replace("-", "_")
-        if key not in known:
-            raise InputError(unknown("key", written, known))
-        if key in entries:
-            raise InputError(f"{key} is given twice")
-        entries[key] = value
-    return entries
 
 
 def _text(key: str, value: object) -> str:

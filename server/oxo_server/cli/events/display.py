@@ -49,17 +49,23 @@ class Display:
         else:
             self._warn("\n".join(lines))
 
-    def on_game(self, runner: Runner, record: GameRecord) -> None:
+    def note_fault(self, record: GameRecord) -> None:
         if record.reason in (*FAULTS, "aborted"):
             self._faults += 1
             stderr = (record.stderr or []) if self._faults <= _MOST_FAULTS_IN_FULL else []
             fault = f"Game {record.game_id}: {printable(record.detail or record.reason, 400)}"
             self._warn("\n  | ".join([fault, *stderr]))
+
+    def log_game(self, record: GameRecord, played: int, total: int | None) -> None:
+        if not self._for_script:
+            count = f"{played}{f'/{total}' if total else ''}"
+            print(f"[{count}] {record.game_id}: {record.summary()}", flush=True)
+
+    def on_game(self, runner: Runner, record: GameRecord) -> None:
+        self.note_fault(record)
         if self._for_script or (sys.stdout.isatty() and self.is_live):
             return
-        total = report.expected_games(runner)
-        count = f"{runner.tally.played}{f'/{total}' if total else ''}"
-        print(f"[{count}] {record.game_id}: {record.summary()}", flush=True)
+        self.log_game(record, runner.tally.played, report.expected_games(runner))
         if time.monotonic() - self._last_interim > _INTERIM_S:
             self._last_interim = time.monotonic()
             self.announce(*report.results(runner, brief=True), self._progress(runner))

@@ -1,0 +1,39 @@
+"""A server of our own on loopback, to put under load."""
+
+import subprocess
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import psutil
+
+from benchmarks._running import OXO
+from oxo_server.storage.database import Database
+from oxo_server.storage.names import register
+
+
+@contextmanager
+def serving(directory: Path, config: str = "") -> Iterator[tuple[psutil.Popen, int]]:
+    """Yields the process and its port. The database is `oxo.db` in the directory."""
+    (directory / "server.toml").write_text(config)
+    command = [*OXO, "serve", "--port", "0", "--config", "server.toml"]
+    with (
+        (directory / "server.log").open("a") as log,
+        psutil.Popen(command, cwd=directory, stdout=subprocess.PIPE, stderr=log) as server,
+    ):
+        try:
+            yield server, int(server.stdout.readline().rpartition(b":")[2])
+        finally:
+            if server.poll() is None:
+                server.kill()
+
+
+def tokens_for(directory: Path, names: list[str]) -> dict[str, str]:
+    with closing(Database(directory / "oxo.db", create=True)) as database:
+        return {name: register(database, name) for name in names}
+
+
+def stored_results(directory: Path) -> dict[str, tuple[int | None, str]]:
+    with closing(Database(directory / "oxo.db")) as database:
+        rows = database.select("SELECT event, number, winner, reason FROM games")
+        return {f"{event}-{number}": (winner, reason) for event, number, winner, reason in rows}

@@ -1,0 +1,101 @@
+"""How many games the ladder's pairing and a round robin need to rank simulated bots as well.
+
+A ranking's error is the share of pairs of bots that it has in the wrong order.
+"""
+
+import argparse
+from collections import defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from itertools import combinations, count, permutations
+from random import Random
+from statistics import fmean
+
+import numpy as np
+
+from oxo_server.ladder.board import Board
+from oxo_server.ladder.pairing import Contender, Rota
+from oxo_server.storage.results import Player
+
+BOTS = 20
+LAP = BOTS * (BOTS - 1)  # A round robin, from both seats.
+LAPS = (1, 2, 4, 8)
+REFIT_EVERY = 10
+DRAWS = 0.25  # Between equals.
+
+
+class Field:
+    def __init__(self, range_elo: float, seed: int) -> None:
+        self.random = Random(seed)
+        self.truth = {Player(f"bot{n}"): self.random.uniform(0, range_elo) for n in range(BOTS)}
+        self._results: dict[tuple[Player, Player], list[int]] = defaultdict(lambda: [0, 0, 0])
+
+    def play(self, first: Player, second: Player) -> None:
+        expected = 1 / (1 + 10 ** ((self.truth[second] - self.truth[first]) / 400))
+        draw = 4 * DRAWS * expected * (1 - expected)
+        odds = (expected - draw / 2, draw, 1 - expected - draw / 2)
+        self._results[first, second][self.random.choices(range(3), odds)[0]] += 1
+
+    def board(self) -> Board:
+        return Board([(*players, *results) for players, results in self._results.items()])
+
+    def ranking_error(self) -> float:
+        board = self.board()
+        elo = {player: board.form_of(player).elo for player in self.truth}
+        pairs = combinations(sorted(self.truth, key=self.truth.__getitem__), 2)
+        return fmean(
+            (elo[weak] > elo[strong]) + (elo[weak] == elo[strong]) / 2 for weak, strong in pairs
+        )
+
+    def ladder(self) -> Iterator[tuple[Player, Player]]:
+        contenders = [Contender(player) for player in self.truth]
+        rota = Rota(contenders)
+        for number in count():
+            if number % REFIT_EVERY == 0:
+                board = self.board()
+                for contender in contenders:
+                    contender.take_on(board.form_of(contender.player))
+            first, second = rota.next_pair()
+            yield first.player, second.player
+
+    def round_robin(self) -> Iterator[tuple[Player, Player]]:
+        while True:
+            yield from permutations(self.truth, 2)
+
+
+def errors_after(range_elo: float, method: str, checkpoints: list[int], seed: int) -> list[float]:
+    field, errors = Field(range_elo, seed), []
+    for played, pair in enumerate(getattr(field, method)(), 1):
+        field.play(*pair)
+        if played in checkpoints:
+            errors.append(field.ranking_error())
+        if played == checkpoints[-1]:
+            return errors
+    raise AssertionError
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=100, help="fields for each figure")
+    seeds = range(parser.parse_args().runs)
+    laps, steps = [LAP * n for n in LAPS], list(range(LAP // 4, LAP * max(LAPS) + 1, LAP // 4))
+    with ProcessPoolExecutor() as pool:
+        for range_elo in (400, 1000, 2000):
+            theirs, ours = (
+                np.mean(list(pool.map(partial(errors_after, range_elo, *way), seeds)), axis=0)
+                for way in (("round_robin", laps), ("ladder", steps))
+            )
+            for games, error in zip(laps, theirs, strict=True):
+                # Errors fall, but for noise; `interp` needs them to rise.
+                needed = np.interp(-error, np.maximum.accumulate(-ours), steps, right=np.nan)
+                saving = f"{needed:,.0f} ({1 - needed / games:.0%} fewer)"
+                print(
+                    f"{BOTS} bots over {range_elo} Elo, {error:.1%} of pairs wrong: round robin"
+                    f" {games:,} games, ladder {'more than tried' if np.isnan(needed) else saving}",
+                    flush=True,
+                )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Lasting ladders: their standings and pairing, on a server and in batches."""

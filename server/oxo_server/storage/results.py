@@ -1,0 +1,158 @@
+"""Reading results across games: who met whom, and lists of games. No query reads every game."""
+
+from collections.abc import Iterator
+from heapq import nlargest
+from typing import Any, NamedTuple
+
+from oxo_protocol.queries import PastGame
+from oxo_protocol.text import name_key
+from oxo_server.storage.database import EVENT, LADDER, MAX_EVENT, Database, game_id
+
+
+class Player(NamedTuple):
+    """Each version of a bot is rated apart."""
+
+    name: str
+    version: str = ""
+
+    @property
+    def key(self) -> "Player":
+        return Player(name_key(self.name), self.version)
+
+
+Meeting = tuple[Player, Player, int, int, int]
+"""Who sat first, who second, and the first's wins, draws and losses."""
+
+
+def meetings(database: Database, game: str, *, ladder_only: bool) -> list[Meeting]:
+    """Of the ladder, and perhaps of matches and tournaments. Two players may have several."""
+    spellings: dict[Player, Player] = {}
+    players = {
+        row: spellings.setdefault(Player(key, version), Player(name, version))
+        for row, key, name, version in database.select(
+            "SELECT id, key, name, version FROM players"
+            " WHERE game = ? AND kind IN (?, ?) ORDER BY id",
+            *(game, LADDER, LADDER if ladder_only else EVENT),
+        )
+    }
+    rows = database.select(
+        "SELECT player0, player1, wins, draws, losses FROM players"
+        " JOIN meetings ON player0 = players.id WHERE game = ? AND kind IN (?, ?)",
+        *(game, LADDER, LADDER if ladder_only else EVENT),
+    )
+    # A player may have had its first game between the two queries.
+    return [
+        (players[a], players[b], wins, draws, losses)
+        for a, b, wins, draws, losses in rows
+        if a in players and b in players
+    ]
+
+
+def ladder_games(database: Database, game: str) -> int:
+    ((count,),) = database.select(
+        "SELECT total(wins + draws + losses) FROM players"
+        " JOIN meetings ON player0 = players.id WHERE game = ? AND kind = ?",
+        *(game, LADDER),
+    )
+    return int(count)
+
+
+def ladder_versions(database: Database, game: str, name: str) -> dict[str, int]:
+    """The name's versions on the game's ladder, the newest first, and each one's row."""
+    query = (
+        "SELECT version, id FROM players WHERE key = ? AND game = ? AND kind = ? ORDER BY id DESC"
+    )
+    return dict(database.select(query, name_key(name), game, LADDER))
+
+
+def rivalries(database: Database, row: int) -> dict[int, tuple[Player, int, int, int]]:
+    """Each opponent of the player with this row, and the player's wins, draws and losses."""
+    rows = database.select(
+        "SELECT id, name, version, sum(won), sum(drawn), sum(lost) FROM players JOIN ("
+        " SELECT player1 AS id, wins AS won, draws AS drawn, losses AS lost"
+        " FROM meetings WHERE player0 = ?"
+        " UNION ALL SELECT player0, losses, draws, wins FROM meetings WHERE player1 = ?"
+        ") USING (id) GROUP BY id",
+        *(row, row),
+    )
+    return {row[0]: (Player(row[1], row[2]), row[3], row[4], row[5]) for row in rows}
+
+
+def latest_results(database: Database, row: int, most: int) -> list[tuple[int, float]]:
+    """The player's last opponents' rows and its points against them, the newest first."""
+    found = [
+        (order, opponent, 0.5 if winner is None else float(winner == seat))
+        for seat in (0, 1)
+        for order, opponent, winner in database.select(
+            f"SELECT id, player{1 - seat}, winner FROM games"
+            f" WHERE player{seat} = ? AND reason != 'aborted' ORDER BY id DESC LIMIT ?",
+            *(row, most),
+        )
+    ]
+    return [(opponent, points) for _, opponent, points in nlargest(most, found)]
+
+
+def rows_of_latest(database: Database, before: int | None, most: int) -> list[int]:
+    query = "SELECT id FROM games WHERE id < ? ORDER BY id DESC LIMIT ?"
+    return _column(database.select(query, before or MAX_EVENT, most))
+
+
+def rows_of_event(database: Database, event: int, before: int | None, most: int) -> list[int]:
+    """By number, the highest first. `before` is a row, as elsewhere."""
+    query = (
+        "SELECT id FROM games WHERE event = ?"
+        " AND number < coalesce((SELECT number FROM games WHERE id = ?), ?)"
+        " ORDER BY number DESC LIMIT ?"
+    )
+    return _column(database.select(query, event, before, MAX_EVENT, most))
+
+
+def rows_of_player(
+    database: Database,
+    name: str,
+    game: str | None,
+    version: str | None,
+    before: int | None,
+    most: int,
+) -> list[int]:
+    players = database.select(
+        "SELECT id FROM players WHERE key = ?"
+        " AND game = coalesce(?, game) AND version = coalesce(?, version) ORDER BY id DESC",
+        *(name_key(name), game, version),
+    )
+    found: list[int] = []
+    for player in _column(players):
+        for seat in (0, 1):
+            query = (
+                f"SELECT id FROM games WHERE player{seat} = ? AND id > ? AND id < ?"
+                " ORDER BY id DESC LIMIT ?"
+            )
+            floor = found[-1] if len(found) == most else 0
+            rows = _column(database.select(query, player, floor, before or MAX_EVENT, most))
+            found = nlargest(most, {*found, *rows})
+    return found
+
+
+def past_game(database: Database, row: int) -> PastGame:
+    ((event, number, game, kind, *facts),) = database.select(
+        "SELECT event, number, a.game, a.kind, a.name, b.name, a.version, b.version,"
+        " winner, reason, started, score0, score1 FROM games"
+        " JOIN players a ON a.id = player0 JOIN players b ON b.id = player1 WHERE games.id = ?",
+        row,
+    )
+    first, second, version0, version1, winner, reason, started, score0, score1 = facts
+    return PastGame(
+        game_id=game_id(event, number),
+        game=game,
+        players=(first, second),
+        versions=(version0 or None, version1 or None),
+        rated=kind == LADDER and reason != "aborted",
+        winner=winner,
+        reason=reason,
+        started=started,
+        score=None if score0 is None else (score0, score1),
+    )
+
+
+def _column(rows: Iterator[Any]) -> list[int]:
+    return [value for (value,) in rows]
