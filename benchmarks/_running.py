@@ -1,6 +1,7 @@
 """Running `oxo` and the yardsticks."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -15,6 +16,12 @@ def oxo_json(*arguments: object) -> dict[str, Any]:
     if done.returncode:
         sys.exit(done.stderr)
     return json.loads(done.stdout)
+
+
+def use_one_core() -> None:
+    """For this process, and those that it starts. Only Linux can."""
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
 
 def build_yardstick(name: str, directory: str) -> str:

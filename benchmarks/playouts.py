@@ -4,22 +4,19 @@ Each search starts from an empty tree, and is timed from `go` to `bestmove`.
 """
 
 import argparse
-import os
-import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
 from random import Random
 
 from benchmarks._launched import LaunchedBot
+from benchmarks._running import build_yardstick, use_one_core
 from oxo_bots.house import house_command
 from oxo_engine import Position, get_game
 
 GAMES = ("oxomium", "ultimate", "ultimate-count")
 # Later positions would measure walks to finished games, not playouts.
 PLIES = (0, 4, 10, 20, 30)
-YARDSTICK = Path(__file__).with_name("yardsticks") / "uct.c"
 
 
 def sample_positions(name: str, games: int) -> list[Position]:
@@ -58,13 +55,11 @@ def main() -> None:
     arguments = parser.parse_args()
     if min(arguments.movetime, arguments.games) < 2:
         parser.error("--movetime and --games must be at least 2")
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    use_one_core()
 
     ratios = []
     with tempfile.TemporaryDirectory() as folder:
-        program = f"{folder}/uct"
-        subprocess.run(["cc", "-O3", "-march=native", YARDSTICK, "-o", program, "-lm"], check=True)
+        program = build_yardstick("uct", folder)
         with LaunchedBot(house_command("mcts")) as mcts, LaunchedBot([program]) as uct:
             mcts.greet()
             uct.greet()
