@@ -53,11 +53,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--moves", type=int, default=100_000, help="about so many in each run")
     parser.add_argument("--runs", type=int, default=3, help="to take the median of")
+    parser.add_argument("--game", choices=TARGETS, help="only this one")
     arguments, missed = parser.parse_args(), []
     use_one_core()
     with tempfile.TemporaryDirectory() as directory:
         instant = build_yardstick("instant", directory)
-        for game, target in TARGETS.items():
+        for game in [arguments.game] if arguments.game else TARGETS:
+            target = TARGETS[game]
             games = arguments.moves * 10 // match_cost(instant, game, 10)[1]
             runs = [
                 (move_us(instant, game, games), floor_us(instant)) for _ in range(arguments.runs)

@@ -1,6 +1,7 @@
 """Messages as JSON lines. Whatever bytes go in, a message or a ProtocolError comes out."""
 
 import re
+from collections.abc import Callable, Iterable
 from typing import TypeVar, get_args
 
 import msgspec
@@ -25,6 +26,8 @@ class _Tagged(msgspec.Struct):
 
 
 _encode = msgspec.json.Encoder().encode
+encode_all: Callable[[Iterable[ClientMessage | ServerMessage]], bytes]
+encode_all = msgspec.json.Encoder().encode_lines
 _from_client: msgspec.json.Decoder[ClientMessage] = msgspec.json.Decoder(ClientMessage)
 _from_server: msgspec.json.Decoder[ServerMessage] = msgspec.json.Decoder(ServerMessage)
 
@@ -58,7 +61,7 @@ def _decode(
 ) -> _Decoded:
     if line is None:
         raise line_too_long()
-    if line.count(b"[") + line.count(b"{") > MAX_DEPTH and _nests_too_deep(line):
+    if len(line) > 2 * MAX_DEPTH and _nests_too_deep(line):
         raise ProtocolError("malformed", f"brackets may nest at most {MAX_DEPTH} deep")
     try:
         return decoder.decode(line)
@@ -76,6 +79,8 @@ def _decode(
 
 
 def _nests_too_deep(line: bytes) -> bool:
+    if line.count(b"[") + line.count(b"{") <= MAX_DEPTH:
+        return False
     outside_strings = b"".join(_ESCAPE.sub(b"", line).split(b'"')[::2])
     depth = 0
     for bracket in outside_strings.translate(None, _NOT_BRACKETS):

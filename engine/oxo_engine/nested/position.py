@@ -42,7 +42,7 @@ class NestedPosition(Position, frozen=True):
         return Outcome(None if lead == 0 else 0 if lead > 0 else 1, "exhausted")
 
     def legal_moves(self) -> tuple[str, ...]:
-        if self.outcome is not None:
+        if HAS_LINE[self.won[0]] or HAS_LINE[self.won[1]]:
             return ()
         free = ~(self.marks[0] | self.marks[1])
         if self.target is not None:
@@ -54,7 +54,8 @@ class NestedPosition(Position, frozen=True):
         return moves
 
     def play(self, move: str) -> NestedPosition:
-        move = self.game.spell(move)
+        if move not in PLACES:
+            move = self.game.spell(move)
         board, cell, row, column = PLACES[move]
         if self.outcome is not None:
             raise IllegalMoveError("the game is over")

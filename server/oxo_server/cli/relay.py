@@ -9,6 +9,7 @@ from oxo_clients.dialling import CONNECT_TIMEOUT_S, Line
 from oxo_clients.visit import LostError, Visit
 from oxo_protocol import decode_server_message, encode
 from oxo_protocol import messages as oxi
+from oxo_protocol.codec import encode_all
 from oxo_protocol.text import printable
 from oxo_server.errors import JobError
 from oxo_server.events.tally import FAULTS
@@ -53,7 +54,7 @@ class Relay:
                 async for text in lines:
                     greeting.deadline = math.inf
                     if message := decode_server_message(text):
-                        self._link.send(b"".join(map(encode, visit.replies_to(message))))
+                        self._link.send(encode_all(visit.replies_to(message)))
                         await self._pass_on(message)
                     if visit.finished:
                         return

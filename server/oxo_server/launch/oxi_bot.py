@@ -5,11 +5,11 @@ from msgspec.structs import replace
 from oxo_engine import GAMES
 from oxo_protocol import PROTOCOL, ProtocolError, decode_client_message, encode
 from oxo_protocol import messages as oxi
-from oxo_protocol.codec import CLIENT_TYPES
+from oxo_protocol.codec import CLIENT_TYPES, encode_all
 from oxo_protocol.text import printable, tidy_version, without_tokens
 from oxo_server.launch.bot import Bot, Briefing, Say
 from oxo_server.launch.options import SEED_OPTION, seed_setting, setting_for
-from oxo_server.referee.seat import Fault
+from oxo_server.referee.seat import Fault, Play
 
 _GREETING = oxi.Oxi(PROTOCOL, list(GAMES), "This is a match between programs. Answer with id.")
 _MOST_SAID = 10  # While getting ready for one game.
@@ -44,10 +44,12 @@ class OxiBot(Bot):
 
     def send(self, *messages: oxi.ServerMessage) -> None:
         if messages:
-            self.channel.link.send(b"".join(map(encode, messages)))
+            self.channel.link.send(encode_all(messages))
 
     def ask(self, position: oxi.Position, go: oxi.Go) -> None:
-        self.send(position, replace(go, **self.pace) if self.pace else go)
+        self.channel.link.send(
+            encode_all((position, replace(go, **self.pace) if self.pace else go))
+        )
 
     def _declared(self) -> list[oxi.Option]:
         return (self.identity and self.identity.options) or []
@@ -58,12 +60,13 @@ class OxiBot(Bot):
         except ProtocolError as error:
             self._note_stray(line, error)
             return
+        if self.listener and isinstance(message, Play):
+            try:
+                self.listener.hear(self, message)
+            except ProtocolError as error:
+                self.send(error.to_message(oxi.type_of(message)))
+            return
         match message:
-            case oxi.BestMove() | oxi.Info() | oxi.Resign() if self.listener:
-                try:
-                    self.listener.hear(self, message)
-                except ProtocolError as error:
-                    self.send(error.to_message(oxi.type_of(message)))
             case oxi.Id() if self.identity is None:
                 self.identity, self.live = message, message.live
                 self.version = tidy_version(message.version)

@@ -1,6 +1,6 @@
 """A seat with a connection behind it, speaking JSON or typing commands."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from ssl import SSLContext
 
 import trio
@@ -8,18 +8,19 @@ import trio
 from oxo_engine import GAMES, get_game
 from oxo_protocol import PROTOCOL, ProtocolError, decode_client_message, encode
 from oxo_protocol import messages as oxi
+from oxo_protocol.codec import encode_all
 from oxo_protocol.readable import Narrator
 from oxo_protocol.typed import HELP, HINT, is_typed, parse_command
 from oxo_server.lobby.settings import Limits
 from oxo_server.monitoring.metrics import REFUSALS
 from oxo_server.referee.seat import Seat
-from oxo_server.transport.link import Link
+from oxo_server.transport.link import Link, Wait
 from oxo_server.transport.throttle import Throttle
 from oxo_server.transport.tls import TlsLink
 
 GREETING = encode(oxi.Oxi(PROTOCOL, list(GAMES), HINT))
 
-Handler = Callable[["Client", oxi.ClientMessage], Awaitable[None] | None]
+Handler = Callable[["Client", oxi.ClientMessage], Wait | None]
 """Acts on a message, or raises a ProtocolError. The next message waits for what it returns."""
 
 
@@ -65,7 +66,7 @@ class Client(Seat):
         if self._narrator:
             self.link.send("".join(map(self._narrator.say, messages)).encode())
         else:
-            self.link.send(b"".join(map(encode, messages)))
+            self.link.send(encode_all(messages))
 
     def send_encoded(self, messages: Sequence[oxi.ServerMessage], lines: bytes) -> None:
         """For messages that many are sent."""
@@ -112,7 +113,7 @@ class Client(Seat):
         self.send(oxi.Quit(reason))
         self.link.close()
 
-    def _hear(self, line: bytes | None) -> Awaitable[None] | None:
+    def _hear(self, line: bytes | None) -> Wait | None:
         self.spoke = True
         if not self._has_spoken:
             self._has_spoken = True

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import trio
 
-from oxo_protocol import Result, ServerMessage, encode
+from oxo_protocol import Result, ServerMessage
+from oxo_protocol.codec import encode_all
 from oxo_server.lobby.client import Client
 
 _IN_A_ROW = 4  # Watchers told before the players get a turn.
@@ -46,7 +47,7 @@ class Gallery:
                 if (told := self.watchers.get(watcher, end)) < end:
                     news = self._news[told:end]
                     if told not in encoded:
-                        encoded[told] = b"".join(map(encode, news))
+                        encoded[told] = encode_all(news)
                     watcher.send_encoded(news, encoded[told])
                     self.watchers[watcher] = end
             spent_s += trio.current_time() - began

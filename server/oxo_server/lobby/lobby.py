@@ -1,6 +1,7 @@
 """What each of a client's messages means."""
 
-from collections.abc import Awaitable, Collection
+from collections.abc import Collection
+from functools import partial
 from itertools import islice
 
 from oxo_protocol import ProtocolError
@@ -15,6 +16,7 @@ from oxo_server.lobby.hall import Hall
 from oxo_server.lobby.matchmaker import Matchmaker
 from oxo_server.lobby.roll import Roll
 from oxo_server.lobby.wishes import WishReader
+from oxo_server.transport.link import Wait
 
 MOST_LISTED = 60  # Of each kind. With the longest names, the line stays under 64 KiB.
 SHUTDOWN = "the server is shutting down"
@@ -40,7 +42,7 @@ class Lobby:
         self._house_bots = house_bots
         self._closed = False
 
-    def handle(self, client: Client, message: oxi.ClientMessage) -> Awaitable[None] | None:
+    def handle(self, client: Client, message: oxi.ClientMessage) -> Wait | None:
         match message:
             case oxi.BestMove() | oxi.Info() | oxi.Resign() if client.listener:
                 client.listener.hear(client, message)
@@ -84,7 +86,7 @@ class Lobby:
                 how = "type seek GAME, or help" if client.types_by_hand else "send `seek`"
                 raise ProtocolError("unexpected", f"you are not in a game; {how}")
             case _ if isinstance(message, Query):
-                return self._look_up(client, message)
+                return partial(self._look_up, client, message)
         return None
 
     def remove(self, client: Client, how: str, *, may_return: bool = False) -> None:

@@ -44,7 +44,7 @@ class Scoresheet:
         steps = self._game.play(move)
         self.position = self._game.position
         self.clock.charge(seat, spent_ms, turn_passed=self.position.seat != seat)
-        self._times_ms += [spent_ms, None][: len(steps)]
+        self._times_ms += (spent_ms,) if len(steps) == 1 else (spent_ms, None)
         if info is not None:
             self._infos[ply] = _shortened(info)
         return steps

@@ -7,6 +7,7 @@ So a game ends exactly once, and nothing that one player does can hold up the ot
 
 import math
 from collections.abc import Awaitable, Callable, Sequence
+from time import perf_counter
 
 import trio
 from msgspec.structs import replace
@@ -14,7 +15,7 @@ from msgspec.structs import replace
 from oxo_engine import GameRecord, MoveError, Position
 from oxo_engine.errors import quote
 from oxo_engine.record import Reason
-from oxo_protocol import BestMove, Info, ProtocolError, Resign, ServerMessage, Stop
+from oxo_protocol import BestMove, Info, ProtocolError, ServerMessage, Stop
 from oxo_server.errors import StorageError
 from oxo_server.referee.plan import Plan
 from oxo_server.referee.scoresheet import Scoresheet, result_of
@@ -40,7 +41,7 @@ class Table:
         self._thinker: Seat | None = None
         self._info: Info | None = None
         self._asked_at = 0.0
-        self._allowance_ms = self._deadline = math.inf
+        self._allowance_ms = self._deadline = self._alarm_at = math.inf
         self._alarm = trio.CancelScope()
         for seat in seats:
             seat.listener = self
@@ -92,7 +93,7 @@ class Table:
         if old is self._thinker:
             self._thinker = new
             new.go_id += 1
-            spent_ms = (trio.current_time() - self._asked_at) * 1000
+            spent_ms = (perf_counter() - self._asked_at) * 1000
             new.ask(sheet.position_since(0), sheet.go_again(new.go_id, spent_ms))
         elif new.live:
             new.send(sheet.position_since(0))
@@ -107,18 +108,18 @@ class Table:
     def hear(self, seat: Seat, message: Play) -> None:
         if self._record:
             return
-        match message:
-            case BestMove(move, go_id) if go_id is None or go_id == seat.go_id:
-                if seat is self._thinker:
-                    self._take_move(seat, move)
-                elif go_id is None:
-                    raise ProtocolError("unexpected", "it is not your move; wait for your turn")
-            case Info() if seat is self._thinker:
+        if isinstance(message, BestMove):
+            if seat is self._thinker and message.id in (None, seat.go_id):
+                self._take_move(seat, message.move)
+            elif message.id is None:
+                raise ProtocolError("unexpected", "it is not your move; wait for your turn")
+        elif isinstance(message, Info):
+            if seat is self._thinker:
                 self._info = message
-            case Resign(game_id) if game_id is None or game_id == self.plan.game_id:
-                self._end(1 - self.seats.index(seat), "resign")
-            case Resign():
-                raise ProtocolError("unknown", f"the game that you are in is {self.plan.game_id}")
+        elif message.game_id in (None, self.plan.game_id):
+            self._end(1 - self.seats.index(seat), "resign")
+        else:
+            raise ProtocolError("unknown", f"the game that you are in is {self.plan.game_id}")
 
     def _ask(self) -> None:
         sheet = self._sheet
@@ -131,16 +132,16 @@ class Table:
         self._allowance_ms = sheet.clock.allowance_ms(number)
         if self._allowance_ms == math.inf:
             self._allowance_ms = self.plan.timeout_s * 1000
-        self._asked_at = trio.current_time()
+        self._asked_at = perf_counter()
         self._deadline = self._asked_at + self._allowance_ms / 1000
         # Setting an alarm is dear, so one that rings too early is left to do so.
-        if self._deadline < self._alarm.deadline:
-            self._alarm.deadline = self._deadline
+        if self._deadline < self._alarm_at:
+            self._set_alarm()
         seat.ask(position, go)
 
     def _take_move(self, seat: Seat, move: str) -> None:
         # Rounded here, so that a replay of the record charges the clocks the same.
-        spent_ms = round((trio.current_time() - self._asked_at) * 1000, 3)
+        spent_ms = int((perf_counter() - self._asked_at) * 1e6 + 0.5) / 1000
         if spent_ms > self._allowance_ms:
             self._thinker = None
             self._flag(seat)
@@ -172,11 +173,16 @@ class Table:
 
     async def _watch_clock(self) -> GameRecord:
         while self._record is None:
-            with trio.CancelScope(deadline=self._deadline) as self._alarm:
+            with trio.CancelScope() as self._alarm:
+                self._set_alarm()
                 await trio.sleep_forever()
-            if self._thinker and trio.current_time() >= self._deadline:
+            if self._thinker and perf_counter() >= self._deadline:
                 self._flag(self._thinker)
         return self._record
+
+    def _set_alarm(self) -> None:
+        self._alarm_at = self._deadline
+        self._alarm.deadline = trio.current_time() + self._deadline - perf_counter()
 
     def _flag(self, seat: Seat) -> None:
         allowance_ms = self._sheet.clock.allowance_ms(self.seats.index(seat))

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from oxo_server.storage import schema
 
 DEFAULT_PATH = Path("oxo.db")
 LOCK_WAIT_S = 5.0  # Our own writers hold the lock for milliseconds.
+_PLAYERS_REMEMBERED = 4096
 MAX_EVENT = 2**63 - 1
 _GAME_ID = re.compile(r"([0-9]{1,18})-([0-9]{1,18})")
 
@@ -53,6 +55,7 @@ def _place_of(record: GameRecord) -> tuple[int, int]:
 class Database:
     def __init__(self, path: Path, *, create: bool = False, wait_s: float = LOCK_WAIT_S) -> None:
         self.path = path
+        self._player_row = lru_cache(_PLAYERS_REMEMBERED)(self._find_or_add_player)
         with self._explaining("open"):
             if not create and not path.exists():
                 raise StorageError("there is no such file")
@@ -154,7 +157,10 @@ class Database:
 
     def _add_game(self, record: GameRecord) -> None:
         place = _place_of(record)
-        players = [self._player_row(record, place[0], seat) for seat in (0, 1)]
+        players = [
+            self._player_row(place[0], record.rated, record.game, name, version or "")
+            for name, version in zip(record.players, record.versions or ("", ""), strict=True)
+        ]
         result = (record.winner, record.reason, record.started, *(record.score or (None, None)))
         row = self._insert(
             "INSERT INTO games"
@@ -165,10 +171,10 @@ class Database:
         self._insert("INSERT INTO records VALUES (?, ?)", (row, record.to_json().decode()))
         self._connection.execute("DELETE FROM begun WHERE event = ? AND number = ?", place)
 
-    def _player_row(self, record: GameRecord, event: int, seat: int) -> int:
-        kind = LADDER if record.rated else self.kind_of(event)
-        name, version = record.players[seat], (record.versions or ("", ""))[seat] or ""
-        identity = (name_key(name), record.game, kind, version)
+    def _find_or_add_player(
+        self, event: int, rated: bool, game: str, name: str, version: str
+    ) -> int:
+        identity = (name_key(name), game, LADDER if rated else self.kind_of(event), version)
         found = self._connection.execute(
             "SELECT id FROM players WHERE key = ? AND game = ? AND kind = ? AND version = ?",
             identity,
@@ -213,8 +219,12 @@ class Database:
     @contextmanager
     def _transaction(self) -> Iterator[None]:
         self._connection.execute("BEGIN IMMEDIATE")
-        with self._connection:
-            yield
+        try:
+            with self._connection:
+                yield
+        except BaseException:
+            self._player_row.cache_clear()  # The rows that it added are gone.
+            raise
 
     @contextmanager
     def _explaining(self, action: str) -> Iterator[None]:

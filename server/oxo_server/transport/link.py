@@ -2,16 +2,18 @@
 
 Sending never waits, and never raises: what the peer has not read yet is kept, up to a limit, and
 then the link is cut. So a game can write to anyone, however they behave. Reading calls a function
-for each line, with no task or channel between, which halves the cost of a move.
+for each line, with no task or channel between.
 """
 
 import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 
 import trio
 
 from oxo_protocol import LineSplitter
+from oxo_server.transport.switchboard import whenever_readable
 from oxo_server.transport.throttle import Throttle
 
 MAX_BACKLOG_BYTES = 1 << 20  # About a thousand of the longest `moved` lines.
@@ -19,7 +21,8 @@ FLUSH_S = 1.0  # How long a closing link waits for the peer to take the last lin
 _READ_BYTES = 16 * 1024
 _LINES_IN_A_ROW = 16  # Then other connections get a turn.
 
-OnLine = Callable[[bytes | None], Awaitable[None] | None]
+Wait = Callable[[], Awaitable[None]]
+OnLine = Callable[[bytes | None], Wait | None]
 """Takes a line, or None for one too long. The next line waits for whatever it returns."""
 
 
@@ -39,6 +42,11 @@ class Link:
         self._read_fd = read_fd
         self._write_fd = write_fd
         self._throttle = throttle
+        self._splitter = LineSplitter()
+        self._unheard: list[bytes | None] = []
+        """The next line last."""
+        self._pause_s = 0.0
+        self._ended = self._closed = False
         self._backlog = bytearray()
         self._writable = True
         self._reading = trio.CancelScope()
@@ -50,12 +58,13 @@ class Link:
 
     async def run(self, on_line: OnLine) -> None:
         """Pass on each line, until either side closes."""
+        self._on_line = on_line
         try:
             async with trio.open_nursery() as self._nursery:
                 if self._backlog:
                     self._nursery.start_soon(self._drain)
                 with self._reading:
-                    await self._read(on_line)
+                    await self._read()
                 self._nursery.cancel_scope.relative_deadline = FLUSH_S
         finally:
             self._writable = False
@@ -79,33 +88,48 @@ class Link:
 
     def close(self) -> None:
         """Stop reading. What was sent still goes out, if the peer takes it soon."""
+        self._closed = True
         self._reading.cancel()
 
-    async def _read(self, on_line: OnLine) -> None:
-        splitter = LineSplitter()
-        ended = False
-        while not ended:
-            await trio.lowlevel.wait_readable(self._read_fd)
-            try:
-                data = self._receive()
-                ended = not data
-            except BlockingIOError:
-                data = b""
-            except OSError as error:
-                self.failure = error
-                return
-            lines = splitter.finish() if ended else splitter.feed(data)
-            for count, line in enumerate(lines, 1):
-                if self.tap:
-                    self.tap(">", line or b"(a line that is too long)")
-                if pending := on_line(line):
-                    await pending
-                if self._reading.cancel_called:
-                    return
-                if count % _LINES_IN_A_ROW == 0:
-                    await trio.lowlevel.checkpoint()
-            if self._throttle and (pause_s := self._throttle.charge(len(lines), data)):
-                await trio.sleep(pause_s)
+    async def _read(self) -> None:
+        while self._unheard or not self._ended:
+            if self._unheard or self._pause_s:
+                wait = self._pass_on()
+            else:
+                wait = await whenever_readable(self._read_fd, self._take_in)
+            if wait:
+                await wait()
+
+    def _take_in(self) -> Wait | None:
+        try:
+            data = self._receive()
+            self._ended = not data
+        except BlockingIOError:
+            data = b""
+        except OSError as error:
+            self.failure, self._ended = error, True
+            return trio.lowlevel.checkpoint
+        lines = self._splitter.finish() if self._ended else self._splitter.feed(data)
+        self._unheard = lines[::-1]
+        if self._throttle:
+            self._pause_s = self._throttle.charge(len(lines), data)
+        return self._pass_on()
+
+    def _pass_on(self) -> Wait | None:
+        """Returns None if all is dealt with, and more may be read at once."""
+        unheard, in_a_row = self._unheard, 0
+        while unheard:
+            if self._closed or in_a_row == _LINES_IN_A_ROW:
+                return trio.lowlevel.checkpoint
+            line, in_a_row = unheard.pop(), in_a_row + 1
+            if self.tap:
+                self.tap(">", line or b"(a line that is too long)")
+            if wait := self._on_line(line):
+                return wait
+        if pause_s := self._pause_s:
+            self._pause_s = 0.0
+            return partial(trio.sleep, pause_s)
+        return trio.lowlevel.checkpoint if self._ended else None
 
     def _receive(self) -> bytes:
         return os.read(self._read_fd, _READ_BYTES)
