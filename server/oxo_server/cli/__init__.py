@@ -10,6 +10,8 @@ from oxo_server.errors import JobError, first_cause
 
 # Each command's module is imported only when it runs.
 _COMMANDS = {
+    "play": ("play", "Play in the terminal."),
+    "show": ("show", "Step through a stored game."),
     "match": ("events", "Play a match between two bots."),
     "tournament": ("events", "Play a round robin, gauntlet, Swiss, knockout or tour."),
     "resume": ("events", "Finish an event that was interrupted."),

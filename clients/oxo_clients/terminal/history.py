@@ -1,0 +1,91 @@
+"""One game so far, with what a position forgets: who moved last, and who struck what."""
+
+from copy import copy
+from itertools import groupby
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from oxo_engine import Position, get_game
+from oxo_protocol import NewGame, Result
+from oxo_protocol.readable import Narrator
+from oxo_protocol.text import MAX_NAME_CHARS, printable
+
+
+class Step(NamedTuple):
+    seat: int
+    move: str
+    after: Position
+
+    @property
+    def is_roll(self) -> bool:
+        return self.move.startswith("=")
+
+    @property
+    def is_strike(self) -> bool:
+        return "-" in self.move
+
+    @property
+    def cell(self) -> str | None:
+        """Where it put a mark."""
+        _, is_mark, cell = self.move.rpartition("@")
+        return cell if is_mark or not self.after.game.has_dice else None
+
+
+class History:
+    """Its names are safe to print. An unknown game or an illegal move is an InputError."""
+
+    def __init__(self, start: NewGame) -> None:
+        first, second = (printable(name, MAX_NAME_CHARS) for name in start.players)
+        self.start = start
+        self.players = (first, second)
+        self.game_id = printable(start.game_id, MAX_NAME_CHARS)
+        self.game = get_game(start.game, layout=start.layout)
+        self.steps: list[Step] = []
+
+    @property
+    def position(self) -> Position:
+        return self.steps[-1].after if self.steps else self.game.start()
+
+    def play(self, move: str) -> Step:
+        before, move = self.position, self.game.spell(move)
+        self.steps.append(Step(before.seat, move, before.play(move)))
+        return self.steps[-1]
+
+    def up_to(self, ply: int) -> "History":
+        earlier = copy(self)
+        earlier.steps = self.steps[:ply]
+        return earlier
+
+    def turns(self) -> list[list[Step]]:
+        return [list(turn) for _, turn in groupby(self.steps, lambda step: step.seat)]
+
+    def latest_cells(self) -> set[str]:
+        """The cells marked in this turn or, until there are any, in the one before."""
+        for turn in reversed(self.turns()[-2:]):
+            if cells := {step.cell for step in turn if step.cell}:
+                return cells
+        return set()
+
+    def has_just_struck(self) -> bool:
+        """Whether the mover has struck since the last move that closes a chain."""
+        for step in reversed(self.steps):
+            if step.is_strike:
+                return True
+            if step.is_roll or step.move.startswith(("pick:", "end")):
+                break
+        return False
+
+    def narrate(self, step: Step) -> str:
+        name = self.players[step.seat]
+        if step.is_roll:
+            return f"{name} rolls {' and '.join(step.move[1:])}"
+        return f"{name} {'strikes' if step.is_strike else 'plays'} {step.move}"
+
+    def verdict(self, result: Result) -> str:
+        narrator = Narrator(lambda game, fen: "")
+        narrator.say(replace(self.start, players=self.players))
+        # The winner's points come first.
+        score = result.score[::-1] if result.score and result.winner else result.score
+        sentence = narrator.say(replace(result, score=score, secret=None)).strip()
+        return printable(f"{sentence} {result.detail}." if result.detail else sentence, 400)

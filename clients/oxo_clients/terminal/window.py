@@ -1,0 +1,117 @@
+"""The whole terminal, through prompt_toolkit.
+
+That runs on asyncio, so it has a thread of its own. It is handed finished lines, and hands keys
+and typed lines back to trio: no other state is shared.
+"""
+
+import asyncio
+import os
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+
+import trio
+from prompt_toolkit import Application
+from prompt_toolkit import layout as toolkit
+from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.formatted_text import StyleAndTextTuples
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.styles import Style
+from prompt_toolkit.utils import is_dumb_terminal
+from prompt_toolkit.widgets import TextArea
+
+from oxo_clients.terminal.drawing.palette import PALETTE
+from oxo_clients.terminal.drawing.text import Line, to_ascii
+
+_TICK_S = 0.1  # Between looks at the clocks, the window's size, and whether to close.
+
+
+def has_window() -> bool:
+    return os.isatty(0) and os.isatty(1) and not is_dumb_terminal()
+
+
+class Window:
+    """`draw` gets the width and height. With `on_line`, there is a line to type in under it."""
+
+    def __init__(
+        self,
+        draw: Callable[[int, int], list[Line]],
+        *,
+        keys: Mapping[str, Callable[[], None]] | None = None,
+        on_line: Callable[[str], None] | None = None,
+    ) -> None:
+        self._draw = draw
+        self._keys = keys or {}
+        self._on_line = on_line
+        self._text: StyleAndTextTuples = []
+        self._is_unicode = sys.stdout.encoding.lower().startswith("utf")
+        bindings = KeyBindings()
+        for key in self._keys:
+            bindings.add(key)(partial(self._press, key))
+        for key in ("c-c", "c-d") if on_line else ("c-c", "c-d", "q"):
+            bindings.add(key)(lambda event: self._close())
+        bindings.add("c-l")(lambda event: event.app.renderer.clear())
+        picture = toolkit.FormattedTextControl(lambda: self._text, show_cursor=False)
+        parts: list[toolkit.AnyContainer] = [toolkit.Window(picture, dont_extend_height=True)]
+        if on_line:
+            parts.append(TextArea(prompt="> ", multiline=False, accept_handler=self._accept))
+        self._app: Application[None] = Application(
+            toolkit.Layout(toolkit.HSplit([*parts, toolkit.Window()])),
+            style=Style.from_dict(PALETTE),
+            include_default_pygments_style=False,
+            key_bindings=bindings,
+            full_screen=True,
+        )
+
+    async def run(self) -> None:
+        """Until it is closed by a key or cancelled, or the terminal goes away."""
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._keep_fresh)
+            await trio.to_thread.run_sync(self._run_toolkit)
+            nursery.cancel_scope.cancel()
+
+    def refresh(self) -> None:
+        rows, columns = self._app.output.get_size()
+        text: StyleAndTextTuples = []
+        for line in self._draw(columns, rows - bool(self._on_line)):
+            for style, words in line:
+                text.append((f"class:{style}", words if self._is_unicode else to_ascii(words)))
+            text.append(("", "\n"))
+        if text[:-1] != self._text:
+            self._text = text[:-1]
+            self._app.invalidate()
+
+    async def _keep_fresh(self) -> None:
+        while True:
+            self.refresh()
+            await trio.sleep(_TICK_S)
+
+    # In the toolkit's thread
+
+    def _run_toolkit(self) -> None:
+        def start() -> None:
+            self._app.create_background_task(self._close_on_cancel())
+
+        with suppress(EOFError, OSError):
+            self._app.run(pre_run=start, handle_sigint=False)
+
+    async def _close_on_cancel(self) -> None:
+        with suppress(trio.Cancelled):
+            while True:
+                trio.from_thread.check_cancelled()
+                await asyncio.sleep(_TICK_S)
+        self._close()
+
+    def _close(self) -> None:
+        if not self._app.is_done:
+            self._app.exit()
+
+    def _press(self, key: str, event: KeyPressEvent) -> None:
+        trio.from_thread.run_sync(self._keys[key])
+        trio.from_thread.run_sync(self.refresh)
+
+    def _accept(self, buffer: Buffer) -> bool:
+        assert self._on_line
+        trio.from_thread.run_sync(self._on_line, buffer.text)
+        return False

@@ -1,0 +1,56 @@
+"""The flags of `oxo play`. None means not given."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Group, Parameter
+
+DEFAULT_GAME = "oxomium"
+LEVEL_OPTION = "Level"
+
+
+@Parameter(name="*", group=Group("The game", sort_key=1))
+@dataclass(frozen=True, kw_only=True)
+class PlayFlags:
+    game: str | None = None
+    """oxomium, ultimate, ultimate-count, oxo-a to oxo-d, or oxo-all; oxomium unless told."""
+    opponent: str | None = None
+    """A house bot, cmd:COMMAND or codingame:COMMAND; the strongest house bot unless told. On a
+    server: a house bot or a client; anyone unless told."""
+    level: int | None = None
+    """The bot's Level option: for best, from 1 to 10."""
+    seat: Literal[0, 1] | None = None
+    """0 to start, or 1 to go second."""
+    tc: str | None = None
+    """The clock, as SECONDS+INCREMENT; none, or the server's, unless told."""
+    seed: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
+    """Decides the dice and the bot's moves; random unless told."""
+    name: str | None = None
+    """The name to go by; your login name unless told."""
+    auto_strike: bool | None = None
+    """In OXO, strike your OXOs for you, and show chain marks and claims."""
+
+
+@Parameter(name="*", group=Group("Without a server", sort_key=2))
+@dataclass(frozen=True, kw_only=True)
+class LocalFlags:
+    movetime: int | None = None
+    """The ms that the bot thinks for each move; 500 unless told."""
+    set: Annotated[list[str] | None, Parameter(json_list=False)] = None
+    """LABEL.KEY=VALUE: an option of the bot's, or its own tc, nodes, dir or memory."""
+    boards: Path | None = None
+    """A file of your own OXO boards."""
+    db: Path | None = None
+    """The database that the game is stored in; oxo.db unless told."""
+
+
+@Parameter(name="*", group=Group("On a server", sort_key=3))
+@dataclass(frozen=True, kw_only=True)
+class ServerFlags:
+    watch: str | None = None
+    """Follow the game with this id."""
+
+
+def given(flags: PlayFlags | LocalFlags | ServerFlags) -> list[str]:
+    return [f"--{key.replace('_', '-')}" for key, value in vars(flags).items() if value is not None]
