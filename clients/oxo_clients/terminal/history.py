@@ -88,4 +88,4 @@ class History:
         # The winner's points come first.
         score = result.score[::-1] if result.score and result.winner else result.score
         sentence = narrator.say(replace(result, score=score, secret=None)).strip()
-        return printable(f"{sentence} {result.detail}." if result.detail else sentence, 400)
+        return printable(f"{sentence[:-1]}; {result.detail}." if result.detail else sentence, 400)

@@ -6,9 +6,9 @@ from oxo_protocol.text import printable
 _MOST_LINE_MOVES = 12
 
 
-def line_of(info: Info, most: int = _MOST_LINE_MOVES) -> str:
+def line_of(info: Info) -> list[str]:
     moves = info.pv.split() if isinstance(info.pv, str) else info.pv or []
-    return printable(" ".join(moves[:most]))
+    return [printable(move, 16) for move in moves[:_MOST_LINE_MOVES]]
 
 
 def describe(info: Info) -> str:
@@ -16,7 +16,7 @@ def describe(info: Info) -> str:
         info.score is not None and f"expects {info.score:.0%}",
         info.depth is not None and f"depth {info.depth}",
         info.nodes is not None and f"{info.nodes:,} nodes",
-        info.pv and f"line {line_of(info)}",
+        info.pv and f"line {' '.join(line_of(info))}",
         info.string and f'says "{printable(info.string, 256)}"',
     )
     return ", ".join(part for part in parts if part)

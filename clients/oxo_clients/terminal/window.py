@@ -15,6 +15,7 @@ import trio
 from prompt_toolkit import Application
 from prompt_toolkit import layout as toolkit
 from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.filters import Condition
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.styles import Style
@@ -28,7 +29,7 @@ _TICK_S = 0.1  # Between looks at the clocks, the window's size, and whether to 
 
 
 def has_window() -> bool:
-    return os.isatty(0) and os.isatty(1) and not is_dumb_terminal()
+    return os.isatty(0) and sys.stdout.isatty() and not is_dumb_terminal()
 
 
 class Window:
@@ -49,8 +50,11 @@ class Window:
         bindings = KeyBindings()
         for key in self._keys:
             bindings.add(key)(partial(self._press, key))
-        for key in ("c-c", "c-d") if on_line else ("c-c", "c-d", "q"):
+        for key in ("c-c",) if on_line else ("c-c", "q"):
             bindings.add(key)(lambda event: self._close())
+        # In a line that has text, Ctrl-D deletes.
+        nothing_typed = Condition(lambda: not self._app.current_buffer.text)
+        bindings.add("c-d", filter=nothing_typed)(lambda event: self._close())
         bindings.add("c-l")(lambda event: event.app.renderer.clear())
         picture = toolkit.FormattedTextControl(lambda: self._text, show_cursor=False)
         parts: list[toolkit.AnyContainer] = [toolkit.Window(picture, dont_extend_height=True)]

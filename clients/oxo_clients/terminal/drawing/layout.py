@@ -46,13 +46,13 @@ def arrange(scene: Scene, footer: list[Line], width: int, height: int) -> list[L
         body = [*board, *player_strip(scene)]
         footer = turn_strip(scene, min(spare, _FOOTER_USUAL) - len(footer)) + footer
 
-    # Rows to spare go to the title, then to the gaps under the board and under the title.
+    # Rows to spare go to the title, then to gaps. A long footer may fill the one above it.
     extra = spare - _FOOTER_USUAL
-    lines = [title(scene)] * (extra >= 1) + [[]] * (extra >= 3) + body + [[]] * (extra >= 2)
+    lines = [title(scene)] * (extra >= 1) + [[]] * (extra >= 3) + body
     footer = footer[: max(height - len(lines), _FOOTER_LEAST - 1)]
     if spare < _FOOTER_LEAST - 1 or width_of(board[0]) > width:
         footer = [[("error", "The window is too small for the board.")], *footer]
-    padding: list[Line] = [[]] * (min(_FOOTER_USUAL, height - len(lines)) - len(footer))
+    padding: list[Line] = [[]] * (min(_FOOTER_USUAL + 1, height - len(lines)) - len(footer))
     lines = lines[: max(height - len(footer), 0)] + padding + footer
     return [fitted(line, width) for line in lines]
 

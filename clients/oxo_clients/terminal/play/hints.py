@@ -7,7 +7,7 @@ from oxo_clients.terminal.history import History
 from oxo_clients.terminal.thoughts import line_of
 from oxo_protocol import Info
 
-_MOST_LINE_MOVES = 5
+_MOST_LINE_MOVES = 4
 
 
 class Advice(NamedTuple):
@@ -16,10 +16,10 @@ class Advice(NamedTuple):
     info: Info
 
     def __str__(self) -> str:
-        score, line = self.info.score, line_of(self.info, _MOST_LINE_MOVES)
-        chances = "" if score is None else f" It puts your chances at {score:.0%}."
-        expected = f" It expects: {line}" if " " in line else ""
-        return f"Hint: {self.bot} would play {self.move}.{chances}{expected}"
+        score, line = self.info.score, line_of(self.info)[1:_MOST_LINE_MOVES]
+        sequel = f", then {' '.join(line)}" if line else ""
+        chances = "" if score is None else f" It gives you {score:.0%}."
+        return f"Hint from {self.bot}: {self.move}{sequel}.{chances}"
 
 
 class AdviceError(Exception):

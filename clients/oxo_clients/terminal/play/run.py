@@ -8,6 +8,7 @@ from functools import partial
 
 import trio
 
+from oxo_clients.terminal.play.commands import obey
 from oxo_clients.terminal.play.display import Display
 from oxo_clients.terminal.play.hints import AdviceError, Adviser
 from oxo_clients.terminal.play.screen import Screen
@@ -17,7 +18,7 @@ from oxo_clients.terminal.window import has_window
 from oxo_clients.visit import VisitError
 from oxo_protocol import ClientMessage, Quit, ServerMessage
 
-_LAST_RESULT_S = 3.0  # How long someone who leaves a game waits to hear that it is over.
+_ANSWER_S = 3.0  # How long a person's next line, or their leaving, waits for the referee.
 _LOBBY_EVERY_S = 2.0
 
 
@@ -59,7 +60,7 @@ class _Run:
                 if self._display.is_live:
                     nursery.start_soon(self._poll_lobby)
                 await self._until(lambda: session.is_leaving)
-                with trio.move_on_after(_LAST_RESULT_S):
+                with trio.move_on_after(_ANSWER_S):
                     await self._until(lambda: not session.is_playing)
                 nursery.cancel_scope.cancel()
 
@@ -84,9 +85,10 @@ class _Run:
             return not (session.is_waiting if is_script else session.owes_answer)
 
         async for line in typed:
-            await self._until(is_due)
+            with trio.move_on_after(math.inf if is_script else _ANSWER_S):
+                await self._until(is_due)
             if not session.is_leaving:
-                session.read(line)
+                obey(session, self._display, line)
                 self._note_change()
         if is_script:
             await self._until(is_due)

@@ -1,27 +1,21 @@
-"""What each message from the referee, and each typed line, means. There is no I/O here."""
+"""A person's stay with a referee: the lobby, and one game after another. There is no I/O here."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 from oxo_clients.terminal.drawing.scene import Scene
 from oxo_clients.terminal.history import History
 from oxo_clients.terminal.play.display import Display
-from oxo_clients.terminal.play.entry import read_move, strikes
+from oxo_clients.terminal.play.entry import strikes
 from oxo_clients.terminal.play.guidance import guidance
 from oxo_clients.terminal.play.hints import Advice
-from oxo_clients.terminal.play.manual import help_pages
 from oxo_clients.terminal.play.sitting import Sitting
 from oxo_clients.visit import Visit, VisitError
-from oxo_engine import InputError, UnreadableMoveError
-from oxo_protocol import ProtocolError
+from oxo_engine import InputError
 from oxo_protocol import messages as oxi
 from oxo_protocol.readable import Narrator
 from oxo_protocol.text import printable
-from oxo_protocol.typed import parse_command
 
-_SHORT = {"h": "help", "?": "help", "rules": "help", "q": "quit", "exit": "quit", "new": "again"}
-_SERVER_COMMANDS = ("list", "seek", "watch", "leave", "accept")
 _MOST_MESSAGE_CHARS = 400
 
 
@@ -48,10 +42,11 @@ class Session:
         self.is_leaving = False
         self.owes_answer = True
         """Whether the referee has yet to answer the last thing that was asked of it."""
-        self._wishes = wishes
+        self.auto_strike = wishes.auto_strike
+        self.on_server = wishes.on_server
+        self._first_request = wishes.request
         self._send = send
         self._display = display
-        self._auto_strike = wishes.auto_strike
         self._visit = Visit(
             wishes.identity, seek=None, games=None, report=print, keep_name=wishes.keep_name
         )
@@ -60,16 +55,6 @@ class Session:
         self._seeking: oxi.Seek | None = None
         self._last_seek: oxi.Seek | None = None
         self._challenge: oxi.Challenge | None = None
-        self._commands: dict[str, Callable[[], None]] = {
-            "help": self._help,
-            "hint": self._ask_for_hint,
-            "auto": lambda: self._set_auto_strike(not self._auto_strike),
-            "auto on": lambda: self._set_auto_strike(True),
-            "auto off": lambda: self._set_auto_strike(False),
-            "resign": self._resign,
-            "again": self._again,
-            "quit": self.leave,
-        }
 
     # What there is to show
 
@@ -85,15 +70,15 @@ class Session:
         return bool(self.owes_answer or self.wants_hint or self._seeking or others_move)
 
     def scene(self) -> Scene | None:
-        return self.sitting.scene(reveals=self._auto_strike) if self.sitting else None
+        return self.sitting.scene(reveals=self.auto_strike) if self.sitting else None
 
     def guidance(self) -> str:
         if seek := self._seeking:
-            stop = " Type leave to stop." if self._wishes.on_server else ""
+            stop = " Type leave to stop." if self.on_server else ""
             whom = seek.opponent or "an opponent"
             return printable(f"Waiting for {whom}, to play {seek.game}.{stop}")
         if self.sitting and self.sitting.verdict:
-            words = ["again"] * bool(self._last_seek) + ["list"] * self._wishes.on_server
+            words = ["again"] * bool(self._last_seek) + ["list"] * self.on_server
             return f"Type {', '.join(words)} or quit."
         if scene := self.scene():
             return guidance(scene)
@@ -109,9 +94,10 @@ class Session:
                 for reply in self._visit.replies_to(message):
                     self._send(reply)
                 self.is_leaving |= self._visit.finished
-            case oxi.Welcome(name):
-                self._name, self._on_first_request = printable(name), True
-                self._request(self._wishes.request or oxi.List())
+            case oxi.Welcome(name) if self._name is None:
+                self._name = printable(name)
+                self.request(self._first_request or oxi.List())
+                self._on_first_request = True
             case oxi.Queued():
                 self.owes_answer = False
                 self._display.say(f"Asked for a game of {printable(message.game)}.", "dim")
@@ -135,7 +121,7 @@ class Session:
                     raise VisitError(f"cannot follow the server's game: {error}") from None
 
     def poll_lobby(self) -> None:
-        if self._wishes.on_server and self._name and not self.sitting:
+        if self.on_server and self._name and not self.sitting:
             self._send(oxi.List())
 
     def _hear_lobby(self, lobby: oxi.Lobby) -> None:
@@ -143,7 +129,6 @@ class Session:
         self.lobby = [printable(line, _MOST_MESSAGE_CHARS) for line in text.splitlines()]
         if not self.sitting:
             self.owes_answer = False
-            self._on_first_request &= self._wishes.request is not None
             self._display.present(self)
 
     def _hear_error(self, error: oxi.Error) -> None:
@@ -153,6 +138,8 @@ class Session:
         self.owes_answer = False
         if error.request == "seek":
             self._seeking = None
+        if error.code == "illegal" and self.sitting:
+            self.sitting.take_back_answer()
         self._display.say(text, "error")
 
     def _follow(
@@ -191,60 +178,19 @@ class Session:
         players = " against ".join(history.players)
         self._display.say(f"Game {history.game_id}: {players}. Type help for the rules.", "dim")
 
-    # From the person
+    # From the person. What cannot be done now is an InputError.
 
-    def read(self, line: str) -> None:
-        words = line.lower().split()
-        command = " ".join(words)
-        try:
-            if action := self._commands.get(_SHORT.get(command, command)):
-                action()
-            elif words and words[0] in _SERVER_COMMANDS:
-                self._server_command(command, line)
-            elif self.sitting and self.sitting.go:
-                self._move(read_move(self.sitting.history.position, line))
-            elif words:
-                raise InputError("it is not your move" if self.is_playing else _unheard_of(line))
-        except UnreadableMoveError as error:
-            near = get_close_matches(command[:20], [*self._commands, "roll", "reroll"], n=1)
-            advice = f"did you mean {near[0]}?" if near else "type help"
-            self._display.say(printable(f"{error}; {advice}"), "error")
-        except (InputError, ProtocolError) as error:
-            self._display.say(printable(str(error)), "error")
-
-    def leave(self) -> None:
-        if self.is_playing and not self.is_leaving:
-            self._resign()
-        self.is_leaving = True
-
-    def take_advice(self, advice: Advice) -> None:
-        asked, sitting = self.wants_hint, self.sitting
-        if asked and sitting and sitting.go and sitting.history.steps == asked.steps:
-            sitting.hinted = advice.move.rpartition("@")[2]
-            self._display.say(str(advice), "advice")
-
-    def _move(self, move: str) -> None:
+    def move(self, move: str) -> None:
         assert self.sitting
         self.owes_answer = True
         self._send(self.sitting.answer(move))
 
-    def _strike_automatically(self) -> bool:
-        sitting = self.sitting
-        lines = strikes(sitting.history.position) if sitting and sitting.go else []
-        if self._auto_strike and lines:
-            self._move(lines[0])
-        return self._auto_strike and bool(lines)
-
-    def _set_auto_strike(self, wanted: bool) -> None:
-        self._auto_strike = wanted
+    def set_auto_strike(self, wanted: bool) -> None:
+        self.auto_strike = wanted
         self._display.say(f"Automatic striking is {'on' if wanted else 'off'}.")
         self._strike_automatically()
 
-    def _help(self) -> None:
-        game = self.sitting.history.game if self.sitting else None
-        self._display.read_out(help_pages(game, on_server=self._wishes.on_server))
-
-    def _ask_for_hint(self) -> None:
+    def ask_for_hint(self) -> None:
         if not (self.sitting and self.sitting.go):
             raise InputError("hints are for when it is your move")
         history = self.sitting.history
@@ -253,46 +199,51 @@ class Session:
         self.wants_hint = self.wants_hint or history.up_to(len(history.steps))
         self._display.say("Thinking about a hint.", "dim")
 
-    def _resign(self) -> None:
+    def take_advice(self, advice: Advice) -> None:
+        asked, sitting = self.wants_hint, self.sitting
+        if asked and sitting and sitting.go and sitting.history.steps == asked.steps:
+            sitting.hinted = advice.move.rpartition("@")[2]
+            self._display.say(str(advice), "advice")
+
+    def resign(self) -> None:
         if not (self.sitting and self.sitting.is_playing):
             raise InputError("you are not in a game")
         self.owes_answer = True
         self._send(oxi.Resign(self.sitting.history.start.game_id))
 
-    def _again(self) -> None:
-        self._check_free()
+    def leave(self) -> None:
+        if self.is_playing and not self.is_leaving:
+            self.resign()
+        self.is_leaving = True
+
+    def play_again(self) -> None:
         if not self._last_seek:
             raise InputError("you have not played yet; type seek GAME [OPPONENT]")
-        self._request(self._last_seek)
+        self.request(self._last_seek)
 
-    def _server_command(self, command: str, line: str) -> None:
-        if not self._wishes.on_server:
-            raise InputError(f"{command.split()[0]} is for a server: oxo play HOST:PORT")
-        self._check_free()
-        if command == "accept":
-            if not (challenge := self._challenge):
-                raise InputError("nobody has challenged you")
-            # Unlike `readyok`, a seek is answered even if the challenge has lapsed.
-            self._request(oxi.Seek(challenge.game, challenge.name))
-        elif request := parse_command(line.encode(errors="replace")):
-            self._on_first_request = False
-            self._request(request)
+    def accept(self) -> None:
+        if not self._challenge:
+            raise InputError("nobody has challenged you")
+        # Unlike `readyok`, a seek is answered even if the challenge has lapsed.
+        self.request(oxi.Seek(self._challenge.game, self._challenge.name))
 
-    def _check_free(self) -> None:
+    def request(self, request: oxi.ClientMessage) -> None:
+        """Turn from the game on show, to seek, watch, list or leave."""
         if self.is_playing:
             raise InputError("you are in a game; finish it, or resign")
-
-    def _request(self, request: oxi.ClientMessage) -> None:
-        """Ask for something new, and turn from the game that was on show."""
         is_watching = self.sitting and not self.sitting.verdict
         if isinstance(request, oxi.Leave) or is_watching:
             self._send(oxi.Leave())
             self._seeking = None
         if isinstance(request, oxi.Seek):
             self._seeking, self._challenge = request, None
-        self.sitting, self.owes_answer = None, True
+        self.sitting, self.owes_answer, self._on_first_request = None, True, False
         self._send(oxi.List() if isinstance(request, oxi.Leave) else request)
 
-
-def _unheard_of(line: str) -> str:
-    return f"you are not in a game, and '{printable(line.strip(), 40)}' is no command; type help"
+    def _strike_automatically(self) -> bool:
+        sitting = self.sitting
+        if self.auto_strike and sitting and sitting.go:
+            for line in strikes(sitting.history.position):
+                self.move(line)
+                return True
+        return False

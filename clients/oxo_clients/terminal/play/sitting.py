@@ -18,6 +18,7 @@ class Sitting:
         """The one that the person has yet to answer."""
         self.verdict: str | None = None
         self.hinted: str | None = None
+        self._answered: oxi.Go | None = None
         self._clocks = Clocks()
         self._narrate = narrate
 
@@ -57,8 +58,13 @@ class Sitting:
 
     def answer(self, move: str) -> oxi.BestMove:
         assert self.go
-        go_id, self.go = self.go.id, None
-        return oxi.BestMove(move, go_id)
+        self._answered, self.go = self.go, None
+        return oxi.BestMove(move, self._answered.id)
+
+    def take_back_answer(self) -> None:
+        """The referee refused it, so its `go` stands."""
+        if self.verdict is None:
+            self.go = self._answered
 
     def _catch_up(self, latest: Sequence[str], ply: int) -> None:
         """Most of them have come as `moved` already, unless the game began without us."""

@@ -70,5 +70,5 @@ class Viewer:
             first, after = column * plies // columns, (column + 1) * plies // columns
             chance = self._chances[after - 1]
             bar = "·" if chance is None else _BARS[round(chance * (len(_BARS) - 1))]
-            line.append(("latest" if first <= self._ply < after else "dim", bar))
+            line.append(("latest", "│") if first <= self._ply < after else ("dim", bar))
         return [line]

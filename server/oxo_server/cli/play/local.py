@@ -19,7 +19,7 @@ from oxo_server.cli.play.adviser import STRONGEST, advise
 from oxo_server.cli.play.flags import DEFAULT_GAME, LEVEL_OPTION, LocalFlags, PlayFlags
 from oxo_server.cli.play.host import Host, Terms
 from oxo_server.events.event import Entrant
-from oxo_server.events.nominee import parse_bot
+from oxo_server.events.nominee import parse_bot, program_of
 from oxo_server.events.roster import enrol
 from oxo_server.launch.pool import BotPool, open_pool
 from oxo_server.referee.plan import DEFAULT_TIMEOUT_S
@@ -63,7 +63,7 @@ async def _enrol_opponent(
     if nominee.program.kind == "remote":
         raise InputError("to play a remote: bot, put it on a server, and give that HOST:PORT")
     if flags.level is not None:
-        identity = await pool.identify(nominee.program)
+        identity = await pool.identify(program_of(nominee, {}))
         if name_key(LEVEL_OPTION) not in (name_key(o.name) for o in identity.options or ()):
             bot = nominee.name or nominee.program
             raise InputError(f"--level sets a bot's option {LEVEL_OPTION}, and {bot} has none")

@@ -1,0 +1,247 @@
+"""`oxo play`, with and without a server."""
+
+import json
+import re
+import signal
+import socket
+from pathlib import Path
+
+import pytest
+
+from oxo_bots import HOUSE_BOTS
+from oxo_bots.greedy import greedy_moves
+from oxo_engine import GAMES, Playthrough, get_game
+from oxo_server.seeds import derive
+from tests.commands import (
+    PATIENCE_S,
+    is_alive,
+    logged_pids,
+    oxo,
+    refusal,
+    scripted,
+    stored,
+    wait_until,
+)
+from tests.terminals import on_terminal, piped
+
+pytestmark = pytest.mark.usefixtures("scratch")
+
+ANN = ("--name", "ann")
+COLOUR = re.compile(r"\x1b\[[0-9;]*[34]8;5;")
+
+
+def casually(position):
+    """A fair move, as a person would type it."""
+    move = min(greedy_moves(position))
+    if move == "roll" or (move == "end" and not position.x2 and not position.may_roll_again):
+        return ""
+    if "-" in move:
+        return " ".join(reversed(move.split("-")))
+    return move.upper().replace("@", " ").replace(":", " ")
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_a_whole_game_is_typed_in_and_stored(game):
+    with piped("play", *ANN, "--game", game, "--opponent", scripted(), "--seed", 1) as ann:
+        position = ann.play_out(game, casually)
+        assert "oxo show 1-1" in ann.finish()
+    (record,) = stored()
+    assert position.outcome
+    assert (record.players, record.winner) == (("ann", "scripted"), position.outcome.winner)
+    assert ann.printed.isascii()
+    assert "\x1b" not in ann.printed
+
+
+def test_automatic_striking_misses_nothing():
+    def never_striking(position):
+        assert not any("-" in move for move in position.legal_moves())
+        return casually(position)
+
+    flags = ("--game", "oxo-b", "--opponent", scripted(), "--seed", 1, "--auto-strike")
+    with piped("play", *ANN, *flags) as ann:
+        assert ann.play_out("oxo-b", never_striking).score[0] == 15
+
+
+def test_a_script_of_slips_commands_and_rematches():
+    script = "\ufeffa1\r\nhlep\nhelp\nlist\nagain\nE 5\nresign\nresign\nagain\nauto"
+    flags = ("--opponent", "greedy", "--seed", 1, "--tc", "600+1", "--db", "my games.db")
+    printed = oxo("play", *ANN, *flags, input=script).stdout
+    assert re.findall("Error: (.*)", printed) == [
+        "you must play in board 5",
+        "'hlep' is no move or command; did you mean help?",
+        "list is for a server: oxo play HOST:PORT",
+        "you are in a game; finish it, or resign",
+        "you are not in a game",
+    ]
+    assert "A won board stays in play" in printed
+    assert "Automatic striking is on." in printed
+    assert "oxo show 1-2 --db 'my games.db'" in printed
+    first, second = stored("my games.db")
+    assert (first.players, first.moves[0], first.reason) == (("ann", "greedy"), "e5", "resign")
+    assert (second.players, second.winner, second.reason) == (("greedy", "ann"), 0, "resign")
+    assert [limit.tc for limit in first.clock] == ["600+1", "600+1"]
+    assert "no rated games" in oxo("ratings", "--db", "my games.db").stdout.lower()
+
+
+def test_with_no_arguments_on_a_terminal():
+    with on_terminal("play") as terminal:
+        terminal.shows(f"O {HOUSE_BOTS[-1]}", "║ d5  e5  f5 ║")
+        terminal.press("hint\r")
+        (move,) = re.findall(r"Hint from \w+: (\w+).* gives you \d+%", terminal.shows("%."))
+        terminal.press(f"{move}\r")
+        terminal.shows("(O)")
+        terminal.press("?\r")
+        terminal.shows("The rules")
+        terminal.press("\r")
+        terminal.shows("Your move")
+        terminal.press("\x03")
+        assert terminal.finish().endswith("(resignation).\nTo go through it: oxo show 1-1\n")
+        assert COLOUR.search(terminal.read())
+    (record,) = stored()
+    assert (record.moves[0], len(record.moves), record.reason) == (move, 2, "resign")
+
+
+@pytest.mark.parametrize("way_out", ["\x04", signal.SIGHUP], ids=["eof", "hangup"])
+def test_without_colour_and_leaving_nothing_behind(way_out):
+    flags = ("--game", "oxo-all", "--seed", 1, "--opponent", scripted("pids"))
+    _, (roll, _) = Playthrough(get_game("oxo-all"), derive("1", "dice")).play("roll")
+    with on_terminal("play", *flags, NO_COLOR="1") as terminal:
+        terminal.shows("Enter rolls")
+        terminal.press("\r")
+        terminal.shows(f"Dice: {roll[1]} and {roll[2]}", f"[{roll[2]}]", "\n16 ")
+        if isinstance(way_out, str):
+            terminal.press(way_out)
+        else:
+            terminal.process.send_signal(way_out)
+        assert "resignation" in terminal.finish()
+        assert not COLOUR.search(terminal.read())
+    assert [record.moves for record in stored()] == [["roll", roll]]
+    assert [is_alive(pid) for pid in logged_pids()] == [False]
+
+
+def test_a_dumb_terminal_gets_plain_text_and_the_clock_runs_out():
+    with on_terminal("play", "--opponent", scripted(), "--tc", 0.2, TERM="dumb") as terminal:
+        wait_until(lambda: "scripted wins (time ran out)" in terminal.read())
+        terminal.process.send_signal(signal.SIGINT)
+        assert terminal.process.wait(PATIENCE_S) == 0
+        assert "\x1b" not in terminal.read()
+
+
+def test_a_bots_level_options_and_last_words():
+    script = Path(scripted().split()[-1]).read_text().replace('"Depth"', '"Level"')
+    Path("levelled.py").write_text(script)
+    bot = f"mine={scripted().rpartition(' ')[0]} levelled.py crash heard=heard"
+    flags = ("--level", 3, "--seat", 1, "--movetime", 70, "--set", "mine.Seed=1")
+    with piped("play", *ANN, "--opponent", bot, *flags) as ann:
+        ann.play_out("oxomium", casually)
+        assert "mine exited with status 3" in ann.printed
+        assert r"| my last \x1b[31mwords" in ann.finish()
+    heard = [json.loads(line) for line in Path("heard").read_text().splitlines()]
+    assert {"type": "setoption", "name": "Level", "value": 3} in heard
+    assert {go["movetime_ms"] for go in heard if go["type"] == "go"} == {70}
+    assert stored()[0].stderr == [r"my last \x1b[31mwords"]
+
+
+def test_your_own_boards():
+    Path("mine.toml").write_text('[B]\ncells = """\n' + "12345 2 3 4 5 6 7 8r\n" * 8 + '"""')
+    flags = ("--game", "oxo-b", "--boards", "mine.toml", "--opponent", scripted())
+    assert oxo("play", *flags, input="").stdout.count("12345") == 16
+    assert stored()[0].layout[0][0] == "12345"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--game", "oxo-e"], "unknown game 'oxo-e'"),
+        (["--opponent", "gredy"], "did you mean greedy?"),
+        (["--opponent", "remote:bob"], "put it on a server"),
+        (["--opponent", scripted(), "--level", 3], "option Level, and "),
+        (["--opponent", scripted("only=oxo-a")], "does not play oxomium"),
+        (["--tc", "soon"], "SECONDS+INCREMENT"),
+        (["--name", "<b>"], "cannot name a player"),
+        (["--watch", "1-1"], "--watch needs a server"),
+        (["localhost"], "HOST:PORT"),
+        (["127.0.0.1:1", "--db", "x.db"], "--db is for play without a server"),
+        (["127.0.0.1:1", "--watch", "1-1", "--seat", 0], "does not go with --watch"),
+    ],
+)
+def test_a_wrong_call(arguments, cause):
+    assert cause in refusal("play", *arguments)
+    assert not Path("oxo.db").exists()
+
+
+def test_a_house_bot_on_a_server_and_the_servers_end(server):
+    assert (
+        "did you mean greedy"
+        in oxo("play", server.address, "--opponent", "gredy", input="", status=1).stderr
+    )
+    flags = ("--game", "oxo-c", "--opponent", "greedy", "--seed", 1, "--seat", 1, "--tc", 900)
+    with piped("play", server.address, *ANN, *flags) as ann:
+        position = ann.play_out("oxo-c", casually)
+        server.process.terminate()
+        ann.process.wait(PATIENCE_S)
+        assert "the server is shutting down" in ann.finish(status=1)
+    (record,) = stored(server.db)
+    assert (record.players, record.score) == (("greedy", "ann"), position.score)
+    assert record.clock[1].tc == "900+0"
+
+
+def test_the_lobby_a_challenge_and_watching(server):
+    bob, cat = server.pair(names=("bob", "cat"))
+    bob.send("bestmove", move="e5")
+    cat.until("go")
+    with piped("play", server.address, *ANN) as ann:
+        assert "Game 1-1: oxomium, bob against cat" in ann.until("You are ann")
+        ann.type("watch 1-1")
+        assert "(X)" in ann.until("cat is to move")
+        cat.send("bestmove", move="d4")
+        assert "cat plays d4" in ann.until("bob is to move")
+        bob.send("resign")
+        assert "cat wins" in ann.until("Type list or quit")
+
+        bob.until("result")
+        bob.send("seek", game="ultimate", opponent="ann", tc="700+1")
+        ann.until("bob challenges you to ultimate (700+1)")
+        bob.expect("queued")
+        assert bob.hears_nothing()
+        ann.type("accept")
+        bob.expect("newgame", players=["bob", "ann"])
+        bob.send("resign")
+        ann.until("ann wins")
+
+        ann.type("seek oxo-a")
+        ann.until("Asked for a game of oxo-a")
+        cat.send("seek", game="oxo-a")
+        ann.until("Enter rolls")
+        ann.type("quit")
+        ann.finish()
+    endings = [(record.game, record.winner, record.reason) for record in stored(server.db)]
+    assert endings == [("oxomium", 1, "resign"), ("ultimate", 1, "resign"), ("oxo-a", 1, "resign")]
+
+
+def test_a_servers_text_stays_text():
+    evil = "\x1b]0;x\x07\x9b2J<b>[red]"
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        piped("play", f"127.0.0.1:{listener.getsockname()[1]}") as ann,
+        listener.accept()[0] as connection,
+    ):
+        game = {"game_id": evil, "game": "oxomium", "players": [evil, evil]}
+        for message in (
+            {"type": "welcome", "name": evil},
+            {"type": "novelty"},
+            {"type": "lobby", "clients": [evil], "bots": [evil], "seeks": [], "playing": [game]},
+            {"type": "notice", "message": evil},
+            {"type": "error", "code": evil, "message": evil},
+            {"type": "challenge", "name": evil, "game": evil, "tc": evil},
+            {"type": "newgame", "seat": 0, "rated": False, **game},
+            {"type": "result", "winner": 0, "reason": evil, "detail": evil, "moves": [], **game},
+            {"type": "newgame", "seat": 0, "rated": False, **game},
+            {"type": "moved", "seat": 0, "move": evil, "fen": "", **game},
+        ):
+            connection.sendall(json.dumps(message).encode() + b"\n")
+        ann.process.wait(PATIENCE_S)
+        printed = ann.finish(status=1)
+    assert "cannot follow the server's game" in printed
+    assert printed.count("<b>[red]") > 15
+    assert printed.replace("\n", "").isprintable()

@@ -1,0 +1,135 @@
+"""`oxo play` and `oxo show` as a person meets them: through pipes, or on a real terminal."""
+
+import fcntl
+import os
+import re
+import select
+import struct
+import subprocess
+import termios
+from contextlib import contextmanager, suppress
+from random import Random
+
+from oxo_clients.terminal.history import History
+from oxo_engine import Playthrough, get_game
+from oxo_protocol import NewGame
+from tests.commands import OXO, running, wait_until
+
+_PROMPTS = ("Your move", "Enter ", "Dice:", "x2:", "Type again", "Type list", "Type seek")
+_ESCAPE = re.compile(r"\x1b\[([?0-9;]*) ?([A-Za-z])")
+
+
+def random_history(name, seed, seat=0):
+    """A whole game of random moves. Strikes are often overlooked, as they are by people."""
+    game, choose = get_game(name), Random(seed).choice
+    play = Playthrough(game, bytes(32))
+    history = History(NewGame("1-1", name, seat, ("ann", "bob"), False))
+    while legal := play.position.legal_moves():
+        for move, _ in play.play(choose([m for m in legal if "pick" not in m])):
+            history.play(move)
+    return history
+
+
+class Reader:
+    """Plays through pipes, and knows of the game only what is printed."""
+
+    def __init__(self, process):
+        self.process = process
+        self.printed = ""
+
+    def type(self, line):
+        print(line, file=self.process.stdin, flush=True)
+
+    def until(self, *texts):
+        start = len(self.printed)
+        while True:
+            self.printed += (line := self.process.stdout.readline())
+            assert line, self.printed[-2000:] + self.process.stderr.read()
+            if any(text in line for text in texts):
+                return self.printed[start:]
+
+    def play_out(self, name, spell):
+        """`spell` gives what to type in each position."""
+        position = get_game(name).start()
+        while True:
+            news = self.until(*_PROMPTS, "Error")
+            assert "Error" not in news, news
+            for verb, words in re.findall(r"(?m)^\S+ (plays|strikes|rolls) (.*)\.$", news):
+                if verb == "rolls":
+                    position = position if position.awaits_roll else position.play("roll")
+                    words = "=" + words.replace(" and ", "")
+                position = position.play(words)
+            if "Game over" in news:
+                return position
+            self.type(spell(position))
+
+    def finish(self, status=0):
+        output, errors = self.process.communicate()
+        assert self.process.returncode == status, errors
+        assert "Traceback" not in errors
+        return output + errors
+
+
+@contextmanager
+def piped(*arguments):
+    with running(*OXO, *arguments, stdin=subprocess.PIPE) as process:
+        yield Reader(process)
+
+
+def _as_spaces(escape):
+    """Only a move to the right leaves anything to see."""
+    return " " * int(escape[1] or 1) if escape[2] == "C" else ""
+
+
+class Terminal:
+    def __init__(self, process, keyboard):
+        self.process, self._keyboard = process, keyboard
+        self.output = b""
+
+    def press(self, keys):
+        os.write(self._keyboard, keys.encode())
+
+    def read(self):
+        with suppress(OSError):  # Linux reports the other end's closing so.
+            while select.select([self._keyboard], [], [], 0.05)[0]:
+                if not (data := os.read(self._keyboard, 65536)):
+                    break
+                self.output += data
+        return self.output.decode(errors="replace")
+
+    def shows(self, *texts):
+        """The screen, once it has these texts. Ctrl-L draws it afresh, from top to bottom."""
+
+        def screen():
+            assert self.process.poll() is None, self.read()
+            self.press("\x0c")
+            drawing = self.read().rpartition("\x1b[2J")[2]
+            words = _ESCAPE.sub(_as_spaces, drawing)
+            return all(text in words for text in texts) and words.replace("\r", "")
+
+        wait_until(lambda: "\x1b[?1049h" in self.read())
+        return wait_until(screen)
+
+    def finish(self):
+        """What is left on the terminal once the program has put it back as it was."""
+        wait_until(lambda: self.read() and self.process.poll() is not None)
+        assert self.process.returncode == 0, self.read()
+        assert termios.tcgetattr(self._keyboard)[3] & termios.ECHO
+        _, left_the_screen, rest = self.read().rpartition("\x1b[?1049l")
+        assert left_the_screen
+        return _ESCAPE.sub("", rest).replace("\r", "")
+
+
+@contextmanager
+def on_terminal(*arguments, **variables):
+    """At 80 by 24."""
+    keyboard, device = os.openpty()
+    fcntl.ioctl(device, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
+    inherited = {key: value for key, value in os.environ.items() if "COLOR" not in key}
+    env = inherited | {"TERM": "xterm-256color", "PYTHONUTF8": "1"} | variables
+    try:
+        with running(*OXO, *arguments, stdin=device, stdout=device, stderr=device, env=env) as oxo:
+            yield Terminal(oxo, keyboard)
+    finally:
+        os.close(device)
+        os.close(keyboard)
