@@ -7,10 +7,11 @@ import socket
 from pathlib import Path
 
 import pytest
+import trustme
 
 from oxo_bots import HOUSE_BOTS
 from oxo_bots.greedy import greedy_moves
-from oxo_engine import GAMES, Playthrough, get_game
+from oxo_engine import Playthrough, get_game
 from oxo_server.seeds import derive
 from tests.commands import (
     PATIENCE_S,
@@ -23,6 +24,7 @@ from tests.commands import (
     wait_until,
 )
 from tests.terminals import on_terminal, piped
+from tests.wire import serving
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
@@ -40,7 +42,8 @@ def casually(position):
     return move.upper().replace("@", " ").replace(":", " ")
 
 
-@pytest.mark.parametrize("game", GAMES)
+# Boards B and C, and ultimate, are played below.
+@pytest.mark.parametrize("game", ["oxomium", "ultimate-count", "oxo-a", "oxo-d", "oxo-all"])
 def test_a_whole_game_is_typed_in_and_stored(game):
     with piped("play", *ANN, "--game", game, "--opponent", scripted(), "--seed", 1) as ann:
         position = ann.play_out(game, casually)
@@ -80,7 +83,7 @@ def test_a_script_of_slips_commands_and_rematches():
     assert (first.players, first.moves[0], first.reason) == (("ann", "greedy"), "e5", "resign")
     assert (second.players, second.winner, second.reason) == (("greedy", "ann"), 0, "resign")
     assert [limit.tc for limit in first.clock] == ["600+1", "600+1"]
-    assert "no rated games" in oxo("ratings", "--db", "my games.db").stdout.lower()
+    assert not first.rated
 
 
 def test_with_no_arguments_on_a_terminal():
@@ -131,9 +134,20 @@ def test_a_bots_level_options_and_last_words():
     script = Path(scripted().split()[-1]).read_text().replace('"Depth"', '"Level"')
     Path("levelled.py").write_text(script)
     bot = f"mine={scripted().rpartition(' ')[0]} levelled.py crash heard=heard"
-    flags = ("--level", 3, "--seat", 1, "--movetime", 70, "--set", "mine.Seed=1")
+    flags = (
+        "--game",
+        "ultimate",
+        "--level",
+        3,
+        "--seat",
+        1,
+        "--movetime",
+        70,
+        "--set",
+        "mine.Seed=1",
+    )
     with piped("play", *ANN, "--opponent", bot, *flags) as ann:
-        ann.play_out("oxomium", casually)
+        ann.play_out("ultimate", casually)
         assert "mine exited with status 3" in ann.printed
         assert r"| my last \x1b[31mwords" in ann.finish()
     heard = [json.loads(line) for line in Path("heard").read_text().splitlines()]
@@ -161,6 +175,7 @@ def test_your_own_boards():
         (["--name", "<b>"], "cannot name a player"),
         (["--watch", "1-1"], "--watch needs a server"),
         (["localhost"], "HOST:PORT"),
+        (["127.0.0.1:1", "--level", 3], "need a house bot"),
         (["127.0.0.1:1", "--db", "x.db"], "--db is for play without a server"),
         (["127.0.0.1:1", "--watch", "1-1", "--seat", 0], "does not go with --watch"),
     ],
@@ -171,10 +186,7 @@ def test_a_wrong_call(arguments, cause):
 
 
 def test_a_house_bot_on_a_server_and_the_servers_end(server):
-    assert (
-        "did you mean greedy"
-        in oxo("play", server.address, "--opponent", "gredy", input="", status=1).stderr
-    )
+    assert "did you mean greedy" in refusal("play", server.address, "--opponent", "gredy", status=1)
     flags = ("--game", "oxo-c", "--opponent", "greedy", "--seed", 1, "--seat", 1, "--tc", 900)
     with piped("play", server.address, *ANN, *flags) as ann:
         position = ann.play_out("oxo-c", casually)
@@ -219,7 +231,21 @@ def test_the_lobby_a_challenge_and_watching(server):
     assert endings == [("oxomium", 1, "resign"), ("ultimate", 1, "resign"), ("oxo-a", 1, "resign")]
 
 
-def test_a_servers_text_stays_text():
+def test_tls_a_token_and_a_level_reach_the_server(tmp_path):
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path("ca.pem")
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path("server.pem")
+    with serving(tmp_path, "--tls-cert", "server.pem") as server:
+        Path("token").write_text(server.register("ann"))
+        call = ("play", server.address, *ANN)
+        assert "not trusted" in refusal(*call, "--tls", status=1)
+        call += ("--ca-file", "ca.pem")
+        assert "token" in refusal(*call, status=1)
+        call += ("--token-file", "token", "--opponent", "greedy", "--level", 3)
+        assert "greedy has no level 3" in refusal(*call, status=1)
+
+
+def test_a_servers_text_stays_text_and_only_its_pings_are_answered():
     evil = "\x1b]0;x\x07\x9b2J<b>[red]"
     with (
         socket.create_server(("127.0.0.1", 0)) as listener,
@@ -234,6 +260,8 @@ def test_a_servers_text_stays_text():
             {"type": "notice", "message": evil},
             {"type": "error", "code": evil, "message": evil},
             {"type": "challenge", "name": evil, "game": evil, "tc": evil},
+            {"type": "isready"},
+            {"type": "isready"},
             {"type": "newgame", "seat": 0, "rated": False, **game},
             {"type": "result", "winner": 0, "reason": evil, "detail": evil, "moves": [], **game},
             {"type": "newgame", "seat": 0, "rated": False, **game},
@@ -242,6 +270,8 @@ def test_a_servers_text_stays_text():
             connection.sendall(json.dumps(message).encode() + b"\n")
         ann.process.wait(PATIENCE_S)
         printed = ann.finish(status=1)
+        with connection.makefile() as replies:
+            assert [json.loads(reply)["type"] for reply in replies] == ["list", "readyok"]
     assert "cannot follow the server's game" in printed
     assert printed.count("<b>[red]") > 15
     assert printed.replace("\n", "").isprintable()

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from oxo_engine import Position, get_game
 from oxo_protocol import NewGame, Result
 from oxo_protocol.readable import Narrator
-from oxo_protocol.text import MAX_NAME_CHARS, printable
+from oxo_protocol.text import MAX_NAME_CHARS, printable, tidy_version, titled
 
 
 class Step(NamedTuple):
@@ -37,6 +37,8 @@ class History:
 
     def __init__(self, start: NewGame) -> None:
         first, second = (printable(name, MAX_NAME_CHARS) for name in start.players)
+        if first == second and start.versions:
+            first, second = (titled(first, tidy_version(version)) for version in start.versions)
         self.start = start
         self.players = (first, second)
         self.game_id = printable(start.game_id, MAX_NAME_CHARS)

@@ -55,6 +55,9 @@ class Session:
         self._seeking: oxi.Seek | None = None
         self._last_seek: oxi.Seek | None = None
         self._challenge: oxi.Challenge | None = None
+        self._is_invited = False
+        """The `isready` that follows a challenge is no ping: to answer would accept."""
+        self._listing = oxi.List()
 
     # What there is to show
 
@@ -104,12 +107,13 @@ class Session:
             case oxi.Lobby():
                 self._hear_lobby(message)
             case oxi.Challenge(name, game, tc):
-                self._challenge = message
+                self._challenge, self._is_invited = message, True
                 text = f"{name} challenges you to {game} ({tc}). Type accept to play."
                 self._display.say(printable(text), "advice")
-            # After a challenge, `readyok` would accept it.
-            case oxi.IsReady() if not self._challenge:
-                self._send(oxi.ReadyOk())
+            case oxi.IsReady():
+                if not self._is_invited:
+                    self._send(oxi.ReadyOk())
+                self._is_invited = False
             case oxi.Notice(text):
                 self._display.say(printable(text, _MOST_MESSAGE_CHARS), "dim")
             case oxi.Error():
@@ -122,7 +126,7 @@ class Session:
 
     def poll_lobby(self) -> None:
         if self.on_server and self._name and not self.sitting:
-            self._send(oxi.List())
+            self._send(self._listing)
 
     def _hear_lobby(self, lobby: oxi.Lobby) -> None:
         text = Narrator(lambda game, fen: "").say(lobby)
@@ -237,8 +241,9 @@ class Session:
             self._seeking = None
         if isinstance(request, oxi.Seek):
             self._seeking, self._challenge = request, None
+        self._listing = request if isinstance(request, oxi.List) else oxi.List()
         self.sitting, self.owes_answer, self._on_first_request = None, True, False
-        self._send(oxi.List() if isinstance(request, oxi.Leave) else request)
+        self._send(self._listing if isinstance(request, oxi.Leave) else request)
 
     def _strike_automatically(self) -> bool:
         sitting = self.sitting

@@ -17,7 +17,15 @@ class Replay:
     def __init__(self, record: GameRecord) -> None:
         self._record = record
         self._limits = record.clock or (Limit(), Limit())
-        start = NewGame(record.game_id, record.game, None, record.players, False, record.layout)
+        start = NewGame(
+            record.game_id,
+            record.game,
+            None,
+            record.players,
+            record.rated,
+            record.layout,
+            versions=record.versions,
+        )
         self.history = History(start)
         for move in record.moves:
             self.history.play(move)

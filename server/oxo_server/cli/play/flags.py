@@ -50,6 +50,12 @@ class LocalFlags:
 class ServerFlags:
     watch: str | None = None
     """Follow the game with this id."""
+    token_file: Path | None = None
+    """A file with the token of your name, if it is registered."""
+    tls: bool | None = None
+    """The server speaks TLS."""
+    ca_file: Path | None = None
+    """Use TLS, and trust this PEM certificate in place of the system's authorities."""
 
 
 def given(flags: PlayFlags | LocalFlags | ServerFlags) -> list[str]:

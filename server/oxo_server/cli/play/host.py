@@ -33,6 +33,7 @@ class Terms:
     seat: int | None
     """The person's. Without one they start, and then the seats alternate."""
     seed: str | None
+    level: int | None
 
 
 class _Person(Seat):
@@ -114,6 +115,8 @@ class Host:
         bot = await self._pool.take(opponent.program, opponent.name, briefing)
         if bot.fault:
             raise StartError(f"{opponent.name} {bot.explain(bot.fault)}")
+        if self._terms.level is not None:
+            bot.version = f"level {self._terms.level}"
         pace = {"movetime_ms": opponent.limit.movetime_ms, "nodes": opponent.limit.nodes}
         bot.pace = {key: limit for key, limit in pace.items() if limit}
         return bot

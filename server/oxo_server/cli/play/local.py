@@ -45,7 +45,9 @@ async def play_locally(wishes: Wishes, flags: PlayFlags, local: LocalFlags) -> N
         opponent = await _enrol_opponent(game, flags, local, pool)
         if name_key(opponent.name) == name_key(name):
             opponent = msgspec.structs.replace(opponent, name=numbered_name(name, 2))
-        terms = Terms(game=game, opponent=opponent, limit=limit, seat=flags.seat, seed=seed)
+        terms = Terms(
+            game=game, opponent=opponent, limit=limit, seat=flags.seat, seed=seed, level=flags.level
+        )
         wishes = replace(wishes, request=Seek(game.name, opponent.name))
         with closing(Database(path, create=True)) as database:
             async with trio.open_nursery() as nursery:

@@ -1,53 +1,44 @@
 """`oxo play HOST:PORT`."""
 
-import math
+from collections.abc import AsyncGenerator, AsyncIterable
+from contextlib import aclosing
 from dataclasses import replace
 from functools import partial
 
+import msgspec
 import trio
 
+from oxo_clients.dialling import CONNECT_TIMEOUT_S, Line, read_token
 from oxo_clients.terminal.play.run import run_session
 from oxo_clients.terminal.play.session import Wishes
+from oxo_clients.visit import LostError, VisitError
 from oxo_engine import InputError, Limit, get_game
 from oxo_protocol import ProtocolError, Seek, ServerMessage, Watch, decode_server_message, encode
-from oxo_server.cli.connect import _dial
 from oxo_server.cli.play.adviser import advise
-from oxo_server.cli.play.flags import DEFAULT_GAME, PlayFlags, ServerFlags, given
-from oxo_server.cli.values import read_address
-from oxo_server.errors import JobError
+from oxo_server.cli.play.flags import DEFAULT_GAME, LEVEL_OPTION, PlayFlags, ServerFlags, given
 from oxo_server.launch.pool import open_pool
 from oxo_server.referee.plan import DEFAULT_TIMEOUT_S
 from oxo_server.seeds import checked_seed
+from oxo_server.transport.calling import open_link
 from oxo_server.transport.link import Link
 
 
 async def play_on_server(
     address: str, wishes: Wishes, flags: PlayFlags, server: ServerFlags
 ) -> None:
-    host, port = read_address(address)
-    wishes = replace(wishes, request=_request(flags, server))
-    post, messages = trio.open_memory_channel[ServerMessage](math.inf)
-
-    def pass_on(line: bytes | None) -> None:
-        try:
-            if message := decode_server_message(line):
-                post.send_nowait(message)
-        except ProtocolError as error:
-            raise JobError(f"{address} does not speak OXI: {error}") from None
-
-    async def listen() -> None:
-        with post:
-            await link.run(pass_on)
-
+    line = Line(address, tls=bool(server.tls), ca_file=server.ca_file)
+    token = None if server.token_file is None else read_token(server.token_file)
+    identity = msgspec.structs.replace(wishes.identity, token=token)
+    wishes = replace(wishes, identity=identity, request=_request(flags, server))
+    connection = await trio.to_thread.run_sync(line.connect_bare, abandon_on_cancel=True)
     async with (
-        await _dial(host, port) as stream,
+        open_link(connection, line.tls, line.host) as (link, lines),
         open_pool(DEFAULT_TIMEOUT_S, most_idle=1) as pool,
-        trio.open_nursery() as nursery,
+        aclosing(_messages(await _greeting(line, link, lines), lines)) as messages,
     ):
-        link = Link(stream.socket.fileno(), stream.socket.fileno())
-        nursery.start_soon(listen)
-        await run_session(wishes, lambda m: link.send(encode(m)), messages, partial(advise, pool))
-        link.close()
+        await run_session(
+            wishes, lambda message: link.send(encode(message)), messages, partial(advise, pool)
+        )
 
 
 def _request(flags: PlayFlags, server: ServerFlags) -> Seek | Watch | None:
@@ -58,12 +49,38 @@ def _request(flags: PlayFlags, server: ServerFlags) -> Seek | Watch | None:
         return Watch(server.watch)
     if not for_a_seek:
         return None
-    if flags.level is not None:
-        raise InputError("--level is for play without a server")
+    if flags.opponent is None and (flags.level is not None or flags.seed is not None):
+        raise InputError("on a server, --level and --seed need a house bot as --opponent")
     return Seek(
         get_game(flags.game or DEFAULT_GAME).name,
         flags.opponent,
         flags.seat,
         None if flags.tc is None else Limit.from_tc(flags.tc).tc,
         None if flags.seed is None else checked_seed(flags.seed),
+        None if flags.level is None else {LEVEL_OPTION: flags.level},
     )
+
+
+async def _greeting(
+    line: Line, link: Link, lines: trio.MemoryReceiveChannel[bytes | None]
+) -> bytes | None:
+    with trio.move_on_after(CONNECT_TIMEOUT_S):
+        try:
+            return await lines.receive()
+        except trio.EndOfChannel:
+            lost = LostError("the connection was lost")
+            raise line.explain(link.failure) if link.failure else lost from None
+    raise line.silence()
+
+
+async def _messages(
+    greeting: bytes | None, lines: AsyncIterable[bytes | None]
+) -> AsyncGenerator[ServerMessage, None]:
+    try:
+        if message := decode_server_message(greeting):
+            yield message
+        async for text in lines:
+            if message := decode_server_message(text):
+                yield message
+    except ProtocolError as error:
+        raise VisitError(f"the server does not speak OXI: {error}") from None
