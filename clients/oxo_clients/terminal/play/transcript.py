@@ -1,6 +1,7 @@
 """A session as plain text that only grows: for a pipe, or a terminal that cannot redraw."""
 
 import os
+import sys
 from collections.abc import Callable
 
 import trio
@@ -41,6 +42,8 @@ class Transcript:
 
 async def _read_input() -> bytes:
     """In a thread, since a file cannot be polled. Without Python's buffer, it can be abandoned."""
+    if sys.stdin is None:
+        return b""  # It was closed, so descriptor 0 is something else by now.
     try:
         return await trio.to_thread.run_sync(os.read, 0, _MOST_LINE_BYTES, abandon_on_cancel=True)
     except OSError:
