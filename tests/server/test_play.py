@@ -28,6 +28,7 @@ from tests.wire import serving
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
+ADDRESS = "(a port of the test's own)"
 ANN = ("--name", "ann")
 COLOUR = re.compile(r"\x1b\[[0-9;]*[34]8;5;")
 
@@ -174,14 +175,17 @@ def test_your_own_boards():
         (["--tc", "soon"], "SECONDS+INCREMENT"),
         (["--name", "<b>"], "cannot name a player"),
         (["--watch", "1-1"], "--watch needs a server"),
-        (["localhost"], "HOST:PORT"),
-        (["127.0.0.1:1", "--level", 3], "need a house bot"),
-        (["127.0.0.1:1", "--db", "x.db"], "--db is for play without a server"),
-        (["127.0.0.1:1", "--watch", "1-1", "--seat", 0], "does not go with --watch"),
+        (["no port"], "HOST:PORT"),
+        ([ADDRESS, "--level", 3], "need a house bot"),
+        ([ADDRESS, "--db", "x.db"], "--db is for play without a server"),
+        ([ADDRESS, "--watch", "1-1", "--seat", 0], "does not go with --watch"),
     ],
 )
 def test_a_wrong_call(arguments, cause):
-    assert cause in refusal("play", *arguments)
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{ours.getsockname()[1]}"
+        assert cause in refusal("play", *(address if a is ADDRESS else a for a in arguments))
     assert not Path("oxo.db").exists()
 
 
