@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest.register_assert_rewrite("tests.commands", "tests.wire")
+pytest.register_assert_rewrite("tests.commands", "tests.terminals", "tests.wire")
 
 from tests.wire import serving  # noqa: E402 - after its asserts are registered
 

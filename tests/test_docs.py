@@ -21,6 +21,8 @@ from pathlib import Path
 
 import pytest
 
+from oxo_server.cli.serve_config import read_settings
+from oxo_server.lobby.settings import LadderSettings, Limits, Settings
 from tests.commands import ROOT, oxo, python_bot
 from tests.wire import serving
 
@@ -107,3 +109,20 @@ def test_the_links(page):
         anchors = {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in headings}
         assert not anchor or anchor in anchors
     assert page.name == "README.md" or f"docs/{page.name}" in PAGES[0].read_text()
+
+
+def test_the_servers_settings_are_those_of_the_docs(scratch):
+    page = (ROOT / "docs" / "server.md").read_text().partition("## Settings")[2]
+    rows = re.findall(r"(?m)^\| (`.*?) \|", page)
+    kinds = (Settings, LadderSettings, Limits)
+    keys = [
+        key for kind in kinds for key in kind.__struct_fields__ if key not in ("ladder", "limits")
+    ]
+    assert re.findall(r"`(\w+)`", " ".join(rows)) == keys
+
+    files = {name: text for _, name, text in blocks(ROOT / "docs" / "public-ladder.md")}
+    Path("server.toml").write_text(files["server.toml"])
+    settings = read_settings(Path("server.toml"), {})
+    assert int(re.search(r"TimeoutStopSec=(\d+)", files["oxo.service"])[1]) > settings.drain
+    for flag in re.findall(r"--\w+", files["oxo.service"]):
+        assert f"{flag} " in help_of("serve")

@@ -3,6 +3,8 @@
 import json
 import socket
 from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property
+from urllib.parse import urlsplit
 
 from oxo_server.storage.database import Database
 from oxo_server.storage.names import register
@@ -81,6 +83,14 @@ class Server:
         self.address = line.split()[-1]
         self.port = int(self.address.split(":")[1])
         self.log = db.with_suffix(".log")
+
+    @cached_property
+    def url(self):
+        return self.extra_line("web on ")
+
+    @property
+    def web_port(self):
+        return urlsplit(self.url).port
 
     def extra_line(self, start):
         """The rest of the line of its standard output that starts so."""

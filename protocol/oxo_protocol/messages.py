@@ -167,6 +167,7 @@ class Id(Message, frozen=True):
     options: Annotated[list[Option], Meta(max_length=256)] | None = None
     live: bool = False
     token: Word | None = None
+    resume: Word | None = None
 
     def plays(self, game: str) -> bool:
         return not self.games or game in map(str.lower, self.games)

@@ -34,6 +34,8 @@ class Standings(Message, frozen=True):
     players: int
     anchor: Standing | None
     rows: list[Standing]
+    ladders: dict[str, int]
+    """How many bots each game's ladder has, the fullest first."""
     next: int | None = None
 
 
@@ -110,5 +112,72 @@ class Record(Message, frozen=True):
     next: int | None = None
 
 
-Query = GetStandings | GetProfile | GetHistory | GetRecord
-Answer = Standings | Profile | History | Record
+class GetEvents(Message, frozen=True, tag="events"):
+    offset: Count = 0
+
+
+class EventSummary(Part, frozen=True):
+    event: int
+    format: str
+    rules: list[str]
+    players: list[str]
+    """The first two."""
+    entrants: int
+    games: int
+    started: str
+    finished: bool
+
+
+class Events(Message, frozen=True):
+    events: list[EventSummary]
+    next: int | None = None
+
+
+class GetEvent(Message, frozen=True, tag="event"):
+    event: Count
+    offset: Offset = 0
+
+
+class Placing(Part, frozen=True):
+    rank: int
+    name: str
+    points: float
+    wins: int
+    draws: int
+    losses: int
+    elo: float | None
+    error95: float | None
+    remark: str
+    against: list[tuple[float, int] | None]
+    """Its points and games against each row's player."""
+
+
+class MatchFigures(Part, frozen=True):
+    elo: float | None
+    error95: float | None
+    los: float
+    penta: list[int]
+
+
+class SprtProgress(Part, frozen=True):
+    elo0: float
+    elo1: float
+    model: str
+    llr: float
+    bounds: tuple[float, float]
+    verdict: str | None
+    trail: list[tuple[int, float]]
+    """The LLR after so many games."""
+
+
+class Event(Message, frozen=True):
+    about: EventSummary
+    limit: str
+    rows: list[Placing]
+    match: MatchFigures | None = None
+    sprt: SprtProgress | None = None
+    next: int | None = None
+
+
+Query = GetStandings | GetProfile | GetHistory | GetRecord | GetEvents | GetEvent
+Answer = Standings | Profile | History | Record | Events | Event

@@ -61,7 +61,7 @@ class Narrator:
                 layout = stored.get("layout")
                 past = oxi.NewGame("", stored["game"], None, ("", ""), False, layout)
                 return [self._draw(past, fen), *word_answer(message)]
-            case queries.Standings() | queries.Profile() | queries.History():
+            case _ if isinstance(message, queries.Answer):
                 return word_answer(message)
             case oxi.Error(message=text):
                 return [f"Error: {text}"]

@@ -14,6 +14,10 @@ def word_answer(answer: queries.Answer) -> list[str]:
             lines = _profile(answer)
         case queries.History():
             lines = [_past_game(game) for game in answer.games] or ["No games."]
+        case queries.Events():
+            lines = [_event(event) for event in answer.events] or ["No matches or tournaments."]
+        case queries.Event(about, rows=rows):
+            lines = [_event(about), *(f"{r.rank:>4} {r.points:>8g}  {r.name}" for r in rows)]
         case queries.Record(game):
             result = _POINTS[game["winner"]] if game["reason"] != "aborted" else "*"
             players = f" {result} ".join(game["players"])
@@ -49,6 +53,14 @@ def _profile(profile: queries.Profile) -> list[str]:
             for row in profile.opponents
         ),
     ]
+
+
+def _event(event: queries.EventSummary) -> str:
+    who = f"{event.format} of {event.entrants} bots"
+    if event.format == "match":
+        who = " against ".join(event.players)
+    state = f"{event.games:,} games{'' if event.finished else ', unfinished'}"
+    return f"Event {event.event}: {who}, {', '.join(event.rules)}, {state}"
 
 
 def _past_game(game: queries.PastGame) -> str:

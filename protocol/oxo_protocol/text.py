@@ -15,7 +15,7 @@ _LOOK_ALIKES = str.maketrans(
     "авекмнорстухѕіјԁԛԝαβεζηικμνορτυχ",
     "abekmhopctyxsijdqwabezhikmnoptyx",
 )
-_TOKEN_FIELD = re.compile(r'("token"\s*:\s*")[^"]*')
+_TOKEN_FIELD = re.compile(r'("(?:token|resume)"\s*:\s*")[^"]*')
 
 
 def printable(text: str, most: int = 200) -> str:

@@ -23,6 +23,7 @@ Commands:
   profile GAME NAME     a bot's rating, and its results against each opponent
   history [NAME]        the latest stored games (you may add game=GAME, version=VERSION)
   record ID             a stored game
+  events, event NUMBER  the matches and tournaments; one's standings
   resign, help, quit
 A move goes on a line of its own: e5 in the nested games; in OXO, roll, o@c3,
 a1-c1 (a strike), pick:x@f7, change:4, reroll or end."""
@@ -56,6 +57,8 @@ _COMMANDS = {
         queries.GetHistory, "[NAME]", None, "name", ("game", "version", "event", "offset")
     ),
     "record": _Command(queries.GetRecord, "ID", "game_id", None, ("offset",)),
+    "events": _Command(queries.GetEvents, settings=("offset",)),
+    "event": _Command(queries.GetEvent, "NUMBER", "event", None, ("offset",)),
 }
 
 

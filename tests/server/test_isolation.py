@@ -132,6 +132,7 @@ def test_a_house_bot_that_dies_loses_and_is_replaced(server):
 
 def test_connections_leave_no_descriptors_behind(server):
     process = psutil.Process(server.process.pid)
+    server.join("first")
     before = process.num_fds()
     for peer in [server.join(f"p{number}") for number in range(30)]:
         peer.close()

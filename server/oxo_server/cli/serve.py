@@ -1,21 +1,26 @@
 """`oxo serve`."""
 
 import signal
+from collections.abc import AsyncIterator
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Annotated
 
 import trio
+from cyclopts import Parameter
 
 from oxo_bots import HOUSE_BOTS
 from oxo_engine import InputError
 from oxo_protocol.address import parse_address
+from oxo_protocol.origins import is_loopback
 from oxo_protocol.text import printable
 from oxo_server.cli.serve_config import read_settings
+from oxo_server.lobby.porch import Porch
 from oxo_server.lobby.server import Server
 from oxo_server.lobby.settings import Settings
 from oxo_server.monitoring.logs import log, logging_to_stderr
 from oxo_server.monitoring.metrics import serving_metrics
-from oxo_server.transport.listening import is_loopback, listening
+from oxo_server.transport.listening import listening
 
 
 def serve(
@@ -23,6 +28,8 @@ def serve(
     config: Path | None = None,
     host: str | None = None,
     port: int | None = None,
+    web_port: int | None = None,
+    web: Annotated[bool | None, Parameter(negative="--no-web")] = None,
     public: bool = False,
     db: Path | None = None,
     tc: str | None = None,
@@ -45,8 +52,12 @@ def serve(
         The address to listen on; 127.0.0.1 unless told.
     port
         The port; 7878 unless told. 0 picks a free one.
+    web_port
+        The web page's port. Unless told, 8078 if that is free, and any with --port 0.
+    web
+        Whether to serve the web page; it is served unless told.
     public
-        Allow addresses other than loopback.
+        Allow addresses other than loopback, and any host name for the web page.
     db
         The database; oxo.db unless told.
     tc
@@ -80,41 +91,56 @@ def serve(
     with logging_to_stderr(settings.log_level, settings.log_format):
         if not is_loopback(settings.host) and not settings.tls_cert:
             log.warning("no_tls", advice="tokens cross the network in the clear; set tls_cert")
-        trio.run(_serve, server, settings)
+        trio.run(_serve, server, settings, public)
 
 
-async def _serve(server: Server, settings: Settings) -> None:
+async def _serve(server: Server, settings: Settings, public: bool) -> None:
     signals = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
     with trio.open_signal_receiver(*signals) as received, ExitStack() as extras:
         async with (
             server.running() as door,
             listening(settings.host, settings.port, door.admit) as address,
+            trio.open_nursery() as nursery,
         ):
             lines = [f"listening on {address}"]
+            porch = Porch(settings, public=public) if settings.web else None
+            if porch:
+                extras.enter_context(porch.listener)
+                nursery.start_soon(porch.run, door, int(address.rpartition(":")[2]))
+                lines.append(f"web on {porch.url}")
             if settings.metrics:
                 url = extras.enter_context(serving_metrics(*parse_address(settings.metrics)))
                 lines.append(f"metrics on {url}")
             print(*lines, sep="\n", flush=True)
             log.info("listening", address=address, tls=bool(settings.tls_cert))
-            async with trio.open_nursery() as nursery:
-
-                async def drain() -> None:
-                    await server.drain()
-                    nursery.cancel_scope.cancel()
-
-                async for number in received:
-                    if number == signal.SIGHUP:
-                        _renew_certificate(server)
-                    elif number == signal.SIGTERM and not nursery.child_tasks:
-                        nursery.start_soon(drain)
-                    else:
-                        nursery.cancel_scope.cancel()
+            await _until_told_to_stop(received, server, porch)
             await server.shut_down()
+            nursery.cancel_scope.cancel()
 
 
-def _renew_certificate(server: Server) -> None:
+async def _until_told_to_stop(
+    signals: AsyncIterator[int], server: Server, porch: Porch | None
+) -> None:
+    async def drain() -> None:
+        await server.drain()
+        nursery.cancel_scope.cancel()
+
+    async with trio.open_nursery() as nursery:
+        async for number in signals:
+            if number == signal.SIGHUP:
+                await _renew_certificate(server, porch)
+            elif number == signal.SIGTERM and not nursery.child_tasks:
+                nursery.start_soon(drain)
+            else:
+                nursery.cancel_scope.cancel()
+
+
+async def _renew_certificate(server: Server, porch: Porch | None) -> None:
     try:
         server.renew_certificate()
-        log.info("reloaded")
     except InputError as error:
         log.error("certificate_kept", cause=str(error))
+        return
+    if porch:
+        await porch.renew_certificate()
+    log.info("reloaded")

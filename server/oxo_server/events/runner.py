@@ -22,6 +22,7 @@ from oxo_server.storage.database import Result
 from oxo_server.venues.venue import Venue
 
 _PAGE = 1000  # Stored results read at a time.
+_MOST_IN_TRAIL = 128
 
 _llr = lru_cache(maxsize=1)(Sprt.llr)
 
@@ -37,7 +38,10 @@ class Runner:
         self.replayed = 0
         """How many of the games were found stored."""
         self.finished = False
-        self._archive = archive
+        self.llr_trail = [(0, 0.0)]
+        """The LLR after so many games, at even steps that double as the test goes on."""
+        self._trail_step = 2
+        self.archive = archive
         self._page: dict[int, Result] | None = {}
         """The next stored results; None once there are no more."""
 
@@ -56,7 +60,7 @@ class Runner:
         # Pairing a large Swiss round takes seconds, and must not hold up Ctrl-C.
         while stage := await trio.to_thread.run_sync(next, stages, None, abandon_on_cancel=True):
             await self._run_stage(stage, venue, on_game)
-        await self._archive.call(lambda database: database.finish_event(self.event_id))
+        await self.archive.call(lambda database: database.finish_event(self.event_id))
         self.finished = True
 
     async def recount(self) -> None:
@@ -84,7 +88,7 @@ class Runner:
                     playing.release()
                     await earlier_stored.wait()
                 with trio.CancelScope(shield=True):
-                    await self._archive.store(record)
+                    await self.archive.store(record)
                 self._count(job, Result.of(record))
                 on_game(record)
                 if not self.verdict:
@@ -111,11 +115,15 @@ class Runner:
     def _count(self, job: Job, result: Result) -> None:
         self.tally.add(job, result)
         self.format.add(job, result)
+        if self.event.sprt and self.tally.played % self._trail_step == 0:
+            self.llr_trail.append((self.tally.played, self.llr))
+            if len(self.llr_trail) > _MOST_IN_TRAIL:
+                self.llr_trail, self._trail_step = self.llr_trail[::2], 2 * self._trail_step
 
     async def _replay(self, job: Job) -> bool:
         """Count the job's game if it is stored."""
         if self._page == {}:
-            self._page = await self._archive.call(
+            self._page = await self.archive.call(
                 lambda database: database.results_from(self.event_id, job.number, _PAGE) or None
             )
         if not self._page or job.number not in self._page:

@@ -29,23 +29,25 @@ def match_estimate(runner: Runner) -> Estimate:
     return estimate(tally.penta if any(tally.penta) else [first.losses, first.draws, first.wins])
 
 
-def standings(runner: Runner) -> list[Standing]:
+def _ratings(runner: Runner) -> dict[str, tuple[float, float]]:
     from oxo_server.stats.ratings import fit_ratings  # A match need not wait for NumPy.
 
-    names, tally, format_ = runner.event.names, runner.tally, runner.format
+    names = runner.event.names
     meetings = [
         (names[first], names[second], score.wins, score.draws, score.losses)
-        for (first, second), score in tally.seatings.items()
+        for (first, second), score in runner.tally.seatings.items()
     ]
-    ratings = {rating.name: rating for rating in fit_ratings(meetings).ratings}
+    return {rating.name: (rating.elo, rating.error95) for rating in fit_ratings(meetings).ratings}
+
+
+def standings(runner: Runner, *, rated: bool = True) -> list[Standing]:
+    names, tally, format_ = runner.event.names, runner.tally, runner.format
+    ratings = _ratings(runner) if rated else {}
     rows: list[Standing] = []
     last_merit = None
     for place, player in enumerate(format_.ranking(), 1):
-        total, rating, merit = (
-            tally.totals[player],
-            ratings.get(names[player]),
-            format_.merit(player),
-        )
+        total, merit = tally.totals[player], format_.merit(player)
+        elo, error95 = ratings.get(names[player], (None, None))
         rows.append(
             Standing(
                 rank=rows[-1].rank if merit == last_merit else place,
@@ -55,8 +57,8 @@ def standings(runner: Runner) -> list[Standing]:
                 wins=total.wins,
                 draws=total.draws,
                 losses=total.losses,
-                elo=rating.elo if rating else None,
-                error95=rating.error95 if rating else None,
+                elo=elo,
+                error95=error95,
                 faults=dict(tally.faults[player]),
                 remark=format_.remark(player),
             )

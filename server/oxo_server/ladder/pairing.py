@@ -57,7 +57,9 @@ def pair_everyone(waiting: Iterable[Contender], anchors: Sequence[Contender]) ->
     pairs = []
     while unpaired and (len(unpaired) > 1 or anchors):
         chooser = unpaired.pop()
-        opponent = _best_opponent(chooser, unpaired, anchors)
+        # Whoever else is waiting deserves a turn, even if a repeat would teach more.
+        fresh = [other for other in unpaired if not chooser.met or other.player != chooser.met[-1]]
+        opponent = _best_opponent(chooser, [*(fresh or unpaired), *anchors])
         if not opponent.is_anchor:
             unpaired.remove(opponent)
         pairs.append(book(chooser, opponent))
@@ -78,7 +80,7 @@ class Rota:
         # However well it is known, nobody sits out for more than a few games of everyone's.
         if self._games - last_game[chooser] < _MOST_LAPS_IDLE * len(last_game):
             chooser = max(last_game, key=lambda contender: contender.variance)
-        opponent = _best_opponent(chooser, [c for c in last_game if c is not chooser], ())
+        opponent = _best_opponent(chooser, [c for c in last_game if c is not chooser])
         last_game[chooser] = last_game[opponent] = self._games
         return book(chooser, opponent)
 
@@ -94,17 +96,13 @@ def book(one: Contender, other: Contender) -> Pair:
     return pair
 
 
-def _best_opponent(
-    chooser: Contender, others: Sequence[Contender], anchors: Sequence[Contender]
-) -> Contender:
+def _best_opponent(chooser: Contender, others: Sequence[Contender]) -> Contender:
     def worth(opponent: Contender) -> float:
         lesson = (chooser.variance + opponent.variance) * _suspense(chooser, opponent)
         repeats = chooser.met.count(opponent.player)
         return lesson * _WORTH_OF_A_REPEAT**repeats * _WORTH_OF_AN_ANCHOR**opponent.is_anchor
 
-    last = chooser.met[-1] if chooser.met else None
-    fresh = [other for other in others if other.player != last]
-    return max([*(fresh or others), *anchors], key=worth)
+    return max(others, key=worth)
 
 
 def _suspense(one: Contender, other: Contender) -> float:

@@ -1,11 +1,7 @@
 """The server's line to the librarian, which is started when first needed, and again if it dies."""
 
 import math
-import os
-import subprocess
-import sys
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,9 +9,11 @@ import msgspec
 import trio
 
 from oxo_protocol import Error
+from oxo_server.launch.helper import open_helper
 from oxo_server.library.requests import Reply, Request, decode_reply
 from oxo_server.monitoring.logs import log
 
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}  # A fit must leave the referee its core.
 _PATIENCE_S = 300  # The first fit of thousands of bots takes a while.
 
 
@@ -28,7 +26,7 @@ class _Errand:
 
 class Desk:
     def __init__(self, database: Path) -> None:
-        self._command = [sys.executable, "-P", "-m", "oxo_server.library.librarian", str(database)]
+        self._path = str(database)
         # Each client has one question at a time, so the clients bound it.
         self._post, self._errands = trio.open_memory_channel[_Errand](math.inf)
 
@@ -41,30 +39,14 @@ class Desk:
     async def run(self) -> None:
         async for errand in self._errands:
             with suppress(OSError, trio.BrokenResourceError, trio.TooSlowError):
-                async with self._librarian() as stream:
-                    while await _carry_out(errand, stream):
+                async with open_helper(
+                    "oxo_server.library.librarian", self._path, environment=_ONE_THREAD
+                ) as process:
+                    assert process.stdio
+                    while await _carry_out(errand, process.stdio):
                         errand = await self._errands.receive()
             log.error("librarian_failed", request=type(errand.request).__name__)
             errand.done.set()
-
-    @asynccontextmanager
-    async def _librarian(self) -> AsyncIterator[trio.abc.Stream]:
-        """It also ends by itself when its input does, so it cannot outlive the server."""
-        process = await trio.lowlevel.open_process(
-            self._command,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            start_new_session=True,
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-        )
-        assert process.stdio
-        try:
-            yield process.stdio
-        finally:
-            process.kill()
-            with trio.CancelScope(shield=True):
-                await process.stdio.aclose()
-                await process.wait()
 
 
 async def _carry_out(errand: _Errand, stream: trio.abc.Stream) -> bool:

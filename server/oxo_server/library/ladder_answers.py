@@ -25,12 +25,12 @@ def forms(request: GetForms, database: Database, boards: Boards) -> Forms:
     )
 
 
-def standings(query: queries.GetStandings, boards: Boards) -> queries.Standings:
+def standings(query: queries.GetStandings, database: Database, boards: Boards) -> queries.Standings:
     game = get_game(query.game).name
     board = boards.of(game)
     rows, next_offset = page_of(list(board.standings.values()), query.offset)
-    players = len(board.standings)
-    return queries.Standings(game, board.games, players, board.anchor, rows, next_offset)
+    players, ladders = len(board.standings), results.ladder_sizes(database)
+    return queries.Standings(game, board.games, players, board.anchor, rows, ladders, next_offset)
 
 
 def profile(query: queries.GetProfile, database: Database, boards: Boards) -> queries.Profile:

@@ -22,13 +22,17 @@ def answer(request: Request, database: Database, boards: Boards) -> Reply:
         case GetForms():
             return ladder_answers.forms(request, database, boards)
         case queries.GetStandings():
-            return ladder_answers.standings(request, boards)
+            return ladder_answers.standings(request, database, boards)
         case queries.GetProfile():
             return ladder_answers.profile(request, database, boards)
         case queries.GetHistory():
             return stored_answers.history(request, database)
         case queries.GetRecord():
             return stored_answers.record(request, database)
+        case queries.GetEvents():
+            return stored_answers.events(request, database)
+        case queries.GetEvent():
+            return stored_answers.event(request, database)
 
 
 def main(path: Path) -> None:

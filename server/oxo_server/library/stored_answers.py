@@ -1,18 +1,16 @@
 """Answers about stored games."""
 
-from collections.abc import Sequence
-
 import msgspec
 
-from oxo_engine import GameRecord, InputError, get_game
+from oxo_engine import InputError, get_game
 from oxo_engine.errors import quote
-from oxo_protocol import MAX_LINE_BYTES, queries
+from oxo_protocol import queries
 from oxo_protocol.queries import PAGE
 from oxo_protocol.text import tidy_version
+from oxo_server.library.paging import page_that_fits
 from oxo_server.storage import results
+from oxo_server.storage.bulletins import latest_events, read_bulletin
 from oxo_server.storage.database import Database
-
-_BYTES_OF_MOVES = MAX_LINE_BYTES * 3 // 4  # The rest of a record, and one more move, fit beside.
 
 
 def history(query: queries.GetHistory, database: Database) -> queries.History:
@@ -40,7 +38,8 @@ def record(query: queries.GetRecord, database: Database) -> queries.Record:
     for move in stored.moves:
         position = position.play(move)
     infos = stored.info if query.info else None
-    page = slice(query.offset, _end_of_page(stored, query))
+    columns = (stored.moves, stored.times_ms, infos or stored.moves)
+    page, next_offset = page_that_fits(columns, query.offset)
     public = msgspec.structs.replace(
         stored,
         moves=stored.moves[page],
@@ -48,16 +47,18 @@ def record(query: queries.GetRecord, database: Database) -> queries.Record:
         info=infos and infos[page],
         stderr=None,  # It is its author's, and may hold paths or keys.
     )
-    next_offset = page.stop if page.stop < len(stored.moves) else None
     return queries.Record(msgspec.to_builtins(public), position.fen(), next_offset)
 
 
-def _end_of_page(stored: GameRecord, query: queries.GetRecord) -> int:
-    columns: list[Sequence[object]] = [stored.moves, stored.times_ms]
-    if query.info and stored.info:
-        columns.append(stored.info)
-    end, size = query.offset, 0
-    while end < len(stored.moves) and size < _BYTES_OF_MOVES:
-        size += len(msgspec.json.encode([column[end] for column in columns]))
-        end += 1
-    return end
+def events(query: queries.GetEvents, database: Database) -> queries.Events:
+    found = latest_events(database, query.offset or None, PAGE + 1)
+    return queries.Events(found[:PAGE], found[PAGE - 1].event if len(found) > PAGE else None)
+
+
+def event(query: queries.GetEvent, database: Database) -> queries.Event:
+    if (found := read_bulletin(database, query.event)) is None:
+        raise InputError(f"there is no match or tournament {query.event}; `events` shows them")
+    about, bulletin = found
+    page, next_offset = page_that_fits([bulletin.rows], query.offset)
+    rows = bulletin.rows[page]
+    return queries.Event(about, bulletin.limit, rows, bulletin.match, bulletin.sprt, next_offset)

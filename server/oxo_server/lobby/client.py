@@ -33,6 +33,10 @@ class Client(Seat):
         self.identity: oxi.Id | None = None
         self.token_hash: bytes | None = None
         """None for a guest."""
+        self.proof: bytes | None = None
+        """The hash of what a later connection must show, to be taken for the same player."""
+        self.is_browser = False
+        """A browser may look around without a name."""
         self.on_ladder = False
         self.gone = False
         self.arrived_at = self.silent_since = trio.current_time()

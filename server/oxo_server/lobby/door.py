@@ -1,12 +1,12 @@
 """Letting connections in, within the limits, and keeping one client's trouble from the rest."""
 
 from collections import Counter, deque
-from ipaddress import IPv6Address, ip_address, ip_network
 from ssl import SSLContext
 
 import trio
 
 from oxo_protocol import ProtocolError
+from oxo_protocol.origins import Origins
 from oxo_server.lobby.client import Client
 from oxo_server.lobby.lobby import SHUTDOWN, Lobby
 from oxo_server.lobby.settings import Limits
@@ -15,7 +15,6 @@ from oxo_server.monitoring.logs import log
 from oxo_server.transport.link import FLUSH_S
 
 _COOLING_S = 1.0  # A closed connection counts for this long, which limits the rate of new ones.
-_IPV6_SITE_BITS = 64  # One subscriber has at least this much of IPv6.
 
 
 class Door:
@@ -24,14 +23,16 @@ class Door:
         self.tls = tls
         self._lobby = lobby
         self._limits = limits
-        self._trusted = [ip_network(network, strict=False) for network in limits.trusted]
+        self._origins = Origins(limits.trusted)
         self._by_origin: Counter[str] = Counter()
         self._cooling: deque[tuple[float, str]] = deque()
         metrics.CONNECTIONS.set_function(self.inside.__len__)
 
-    async def admit(self, socket_fd: int, address: str) -> None:
-        client = Client(socket_fd, address, self._lobby.handle, self._limits, self.tls)
-        origin = self._origin_of(address)
+    async def admit(self, socket_fd: int, address: str, *, browser: bool = False) -> None:
+        tls = None if browser else self.tls
+        client = Client(socket_fd, address, self._lobby.handle, self._limits, tls)
+        client.is_browser = browser
+        origin = self._origins.of(address)
         if refusal := self._refusal(origin):
             log.debug("turned_away", address=address, why=refusal)
             client.turn_away(ProtocolError("limit", refusal))
@@ -58,15 +59,6 @@ class Door:
         with trio.move_on_after(FLUSH_S):
             while self.inside:
                 await trio.sleep(0.01)
-
-    def _origin_of(self, address: str) -> str | None:
-        """What the address is counted under; None if it is trusted."""
-        ip = ip_address(address)
-        if isinstance(ip, IPv6Address) and ip.ipv4_mapped:
-            ip = ip.ipv4_mapped
-        if any(ip in network for network in self._trusted):
-            return None
-        return str(ip if ip.version == 4 else int(ip) >> _IPV6_SITE_BITS)
 
     def _refusal(self, origin: str | None) -> str | None:
         while self._cooling and self._cooling[0][0] <= trio.current_time():

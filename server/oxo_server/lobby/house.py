@@ -14,8 +14,8 @@ from oxo_server.seeds import bot_seed, random_seed
 
 LIGHT_BOTS = ("random", "greedy")
 # A person's clock would let a house bot think for half a minute a move.
-PACE = {"movetime_ms": 500}
-SEEDED_PACE = {"nodes": 20_000}  # Unlike time, this gives the same moves on every run.
+MOVETIME_MS = 500
+SEEDED_NODES = 20_000  # Unlike time, this gives the same moves on every run.
 NICENESS = 5  # The referee comes first.
 
 
@@ -60,7 +60,7 @@ class House:
                 raise ProtocolError("unknown", f"{name} has no level {level}") from None
             log.error("house_bot_failed", bot=name, cause=str(error))
             raise ProtocolError("limit", f"{name} could not be started") from None
-        bot.pace = PACE if seed is None else SEEDED_PACE
+        bot.pace = {"movetime_ms": MOVETIME_MS} if seed is None else {"nodes": SEEDED_NODES}
         bot.version = None if level is None else f"level {level}"
         return bot
 

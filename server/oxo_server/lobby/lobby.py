@@ -19,6 +19,7 @@ from oxo_server.lobby.wishes import WishReader
 from oxo_server.transport.link import Wait
 
 MOST_LISTED = 60  # Of each kind. With the longest names, the line stays under 64 KiB.
+_Looking = oxi.List | oxi.Watch | oxi.Leave | oxi.ReadyOk | Query
 SHUTDOWN = "the server is shutting down"
 
 
@@ -53,7 +54,9 @@ class Lobby:
                 self.remove(client, "quit")
             case oxi.Id():
                 self._log_in(client, message)
-            case _ if client.identity is None:
+            case _ if not (
+                client.identity or (client.is_browser and isinstance(message, _Looking))
+            ):
                 how = "type: id YOURNAME" if client.types_by_hand else "send `id`"
                 raise ProtocolError("unexpected", f"say who you are first; {how}")
             case oxi.List(offset):
@@ -110,7 +113,7 @@ class Lobby:
         if client.identity:
             raise ProtocolError("unexpected", f"you are already {client.name}")
         name, token_hash = self._roll.check(identity)
-        # The earlier connection may be dead, and not know it: the token's newest login wins.
+        # The earlier connection may be dead, and not know it: the newest login wins.
         if earlier := self._roll.present.get(name_key(name)):
             earlier.turn_away(ProtocolError("name_taken", f"{name} has logged in elsewhere"))
             self.remove(earlier, "logged in elsewhere", may_return=True)

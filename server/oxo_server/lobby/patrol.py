@@ -44,7 +44,7 @@ class Patrol:
 
     def _visit(self, client: Client, now: float) -> None:
         settings = self._settings
-        if client.identity is None:
+        if client.identity is None and not client.is_browser:
             if now - client.arrived_at > settings.timeout:
                 self._send_away(client, "limit", f"`id` must come within {settings.timeout:g} s")
         elif client.spoke or self._may_be_silent(client):

@@ -44,12 +44,14 @@ class Roll:
             return registered
         if registered:
             raise ProtocolError("unauthorized", f"{name} is registered, and needs its token")
-        if name_key(name) in self.present:
+        holder = self.present.get(name_key(name)) or self._absent(name)
+        if holder and not (holder.proof and holder.proof == _resume_hash(identity)):
             raise ProtocolError("name_taken", f"the name {name} is taken; choose another")
         return name, None
 
     def log_in(self, client: Client, identity: Id, name: str, token_hash: bytes | None) -> None:
         client.name, client.live, client.token_hash = name, identity.live, token_hash
+        client.proof = token_hash or _resume_hash(identity)
         client.version = tidy_version(identity.version)
         # The rest of an `id` can be 64 KiB, and its token must not be kept.
         client.identity = Id(name, games=identity.games)
@@ -59,18 +61,20 @@ class Roll:
         log.info("login", name=name, registered=bool(token_hash), **facts)
         if token_hash:
             self._registered.add(client)
-            earlier, _ = self._away.pop(name_key(name), (None, 0))
-            if earlier and isinstance(table := earlier.listener, Table):
+        earlier, _ = self._away.pop(name_key(name), (None, 0))
+        if earlier and isinstance(table := earlier.listener, Table):
+            if earlier.proof == client.proof:
                 log.info("rejoined", name=name, game_id=table.plan.game_id)
                 table.hand_over(earlier, client)
+            else:
+                earlier.fail(Fault("disconnect", "lost the name to its owner"))
 
     def log_out(self, client: Client, how: str, *, may_return: bool) -> None:
-        """Only a token can show that whoever comes back is the same player."""
         key = name_key(client.name)
         del self.present[key]
         self._registered.discard(client)
         log.info("logout", name=client.name, how=how)
-        if may_return and client.token_hash and client.listener:
+        if may_return and client.proof and client.listener:
             self._away[key] = (client, trio.current_time() + self._grace_s)
         else:
             client.fail(Fault("disconnect", how))
@@ -90,3 +94,12 @@ class Roll:
         except StorageError:
             return []
         return [client for client in self._registered if client.token_hash not in valid]
+
+    def _absent(self, name: str) -> Client | None:
+        client, _ = self._away.get(name_key(name), (None, 0))
+        return client if client and client.listener else None
+
+
+def _resume_hash(identity: Id) -> bytes | None:
+    # With the prefix, a revoked token cannot bring its holder back as a guest.
+    return names.hash_of(f"resume:{identity.resume}") if identity.resume else None

@@ -58,6 +58,8 @@ class LadderSettings(msgspec.Struct, frozen=True, kw_only=True):
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
     host: str = "127.0.0.1"
     port: Port = DEFAULT_PORT
+    web: bool = True
+    web_port: Port | None = None
     db: Path = DEFAULT_PATH
     boards: Path | None = None
     tc: str = "600+5"  # Enough for a person who types.

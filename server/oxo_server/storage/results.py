@@ -57,6 +57,16 @@ def ladder_games(database: Database, game: str) -> int:
     return int(count)
 
 
+def ladder_sizes(database: Database) -> dict[str, int]:
+    query = (
+        "SELECT game, count(*) FROM players WHERE kind = ? AND ("
+        " EXISTS (SELECT 1 FROM meetings WHERE player0 = id)"
+        " OR EXISTS (SELECT 1 FROM meetings WHERE player1 = id)"
+        ") GROUP BY game ORDER BY 2 DESC"
+    )
+    return dict(database.select(query, LADDER))
+
+
 def ladder_versions(database: Database, game: str, name: str) -> dict[str, int]:
     """The name's versions on the game's ladder, the newest first, and each one's row."""
     query = (

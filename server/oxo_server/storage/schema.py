@@ -26,7 +26,7 @@ _STEPS = (
             name TEXT NOT NULL,
             UNIQUE (key, game, kind, version)
         )""",
-        "CREATE INDEX players_by_game ON players (game, kind)",
+        "CREATE INDEX players_by_game ON players (kind, game)",
         # Narrow, so that lists of games need not read their moves.
         """CREATE TABLE games (
             id INTEGER PRIMARY KEY,
@@ -71,6 +71,10 @@ _STEPS = (
             number INTEGER NOT NULL,
             json TEXT NOT NULL,
             PRIMARY KEY (event, number)
+        )""",
+        """CREATE TABLE bulletins (
+            event INTEGER PRIMARY KEY REFERENCES events,
+            json TEXT NOT NULL
         )""",
         """CREATE TABLE names (
             key TEXT PRIMARY KEY,

@@ -1,6 +1,5 @@
 """Accepting connections, and parting from them politely."""
 
-import ipaddress
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
@@ -46,13 +45,6 @@ async def listening(host: str, port: int, admit: Admit) -> AsyncIterator[str]:
 def cannot_listen(host: str, port: int, error: Exception) -> JobError:
     cause = getattr(error, "strerror", None) or "no such host"
     return JobError(f"cannot listen on {printable(format_address(host, port))}: {cause}")
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 def _keep_alive(stream: trio.SocketStream) -> None:

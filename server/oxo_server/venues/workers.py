@@ -1,8 +1,6 @@
 """Spreading games over worker processes, so that refereeing uses every core too."""
 
 import math
-import subprocess
-import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -13,6 +11,7 @@ from msgspec.structs import replace
 from oxo_server.errors import JobError
 from oxo_server.events.job import Job
 from oxo_server.launch.bot import QUIT_S, Say
+from oxo_server.launch.helper import open_helper
 from oxo_server.referee.table import Store
 from oxo_server.venues import worker_pipe as notes
 from oxo_server.venues.venue import Housing
@@ -70,32 +69,11 @@ async def open_workers(count: int, housing: Housing, say: Say) -> AsyncIterator[
 
 
 async def _run_worker(housing: Housing, say: Say, task_status: trio.TaskStatus[_Worker]) -> None:
-    # In a session of its own, Ctrl-C does not reach it. It ends when its input does.
-    process = await trio.lowlevel.open_process(
-        [
-            sys.executable,
-            "-P",
-            "-m",
-            "oxo_server.venues.worker",
-            msgspec.json.encode(housing).decode(),
-        ],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        start_new_session=True,
-    )
-    try:
+    argument = msgspec.json.encode(housing).decode()
+    async with open_helper("oxo_server.venues.worker", argument, exit_s=_EXIT_S) as process:
         worker = _Worker(process, say)
         async with trio.open_nursery() as nursery:
             nursery.start_soon(worker.pipe.deliver)
             task_status.started(worker)
             await worker.pipe.receive(worker.on_note)
             raise JobError(f"a worker process died, with status {await process.wait()}")
-    finally:
-        with trio.CancelScope(shield=True):
-            assert process.stdio
-            await process.stdio.send_stream.aclose()
-            with trio.move_on_after(_EXIT_S):
-                await process.wait()
-            process.kill()
-            await process.wait()
-            await process.stdio.aclose()

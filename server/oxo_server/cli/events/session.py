@@ -15,6 +15,7 @@ from oxo_server.cli.events.setup import Draft
 from oxo_server.cli.events.venue import housing_for, open_venue
 from oxo_server.cli.signals import until_signal
 from oxo_server.errors import JobError, StorageError, first_cause
+from oxo_server.events import bulletin
 from oxo_server.events.event import Event
 from oxo_server.events.runner import Runner
 from oxo_server.events.standings import summary
@@ -62,6 +63,7 @@ class Session:
             if finished[event_id]:
                 self._display.announce(*report.heading(runner))
                 trio.run(runner.recount)
+                trio.run(bulletin.post, runner)
                 self._report(runner)
                 return
 
@@ -96,6 +98,7 @@ class Session:
             self._runner = runner = await begin(pool)
             display.announce(*report.heading(runner))
             async with (
+                bulletin.posting(runner),
                 open_venue(runner.event, self._flags, housing, pool, display) as venue,
                 display.following(runner),
             ):

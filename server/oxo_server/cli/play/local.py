@@ -22,13 +22,11 @@ from oxo_server.events.event import Entrant
 from oxo_server.events.nominee import parse_bot, program_of
 from oxo_server.events.roster import enrol
 from oxo_server.launch.pool import BotPool, open_pool
+from oxo_server.lobby.house import MOVETIME_MS, SEEDED_NODES
 from oxo_server.referee.plan import DEFAULT_TIMEOUT_S
 from oxo_server.seeds import checked_seed
 from oxo_server.storage.archive import Archive
 from oxo_server.storage.database import DEFAULT_PATH, Database
-
-PACE = {"movetime": "500"}
-SEEDED_PACE = {"nodes": "20000"}  # Unlike time, this gives the same moves on every run.
 
 
 async def play_locally(wishes: Wishes, flags: PlayFlags, local: LocalFlags) -> None:
@@ -70,7 +68,9 @@ async def _enrol_opponent(
             bot = nominee.name or nominee.program
             raise InputError(f"--level sets a bot's option {LEVEL_OPTION}, and {bot} has none")
         nominee.set(LEVEL_OPTION, str(flags.level))
-    settings = PACE if flags.seed is None else SEEDED_PACE
+    settings = (
+        {"movetime": str(MOVETIME_MS)} if flags.seed is None else {"nodes": str(SEEDED_NODES)}
+    )
     if local.movetime is not None:
         settings = {"movetime": str(local.movetime)}
     settings = settings | {"tc": flags.tc or "none"}

@@ -1,0 +1,77 @@
+import { ask } from "../api.js";
+import { lineChart, rangeOf } from "../charts.js";
+import { card, every, fill, h, heading, note, stack } from "../dom.js";
+import { figures, gameList, pagedTable } from "../tables.js";
+import { count, gameTitle, named, plural, plusMinus, points, signed, when } from "../words.js";
+import { eventTitle } from "./lists.js";
+
+const REFRESH_MS = 3000;
+
+export async function eventPage({ path: [event], signal }) {
+  const page = (offset) => ask("event", { event, offset });
+  let shown = await page();
+  const results = stack(resultsOf(shown, page));
+  every(REFRESH_MS, signal, async () => {
+    if (shown.about.finished || document.hidden) return;
+    const latest = await page().catch(() => shown);
+    if (JSON.stringify(latest.about) !== JSON.stringify(shown.about)) fill(results, resultsOf((shown = latest), page));
+  });
+  return stack(heading(eventTitle(shown.about)), results, card("Games", await gameList({ event })));
+}
+
+function resultsOf(event, page) {
+  const { about, limit, match, sprt } = event;
+  const facts = [about.rules.map(gameTitle).join(", "), limit, plural(about.games, "game"),
+    about.finished ? "finished" : "unfinished", `started ${when(about.started)}`];
+  return [
+    note(facts.join(" · ")),
+    match && matchCard(match, about.players[0]),
+    sprt && sprtCard(sprt),
+    card(match ? "Score" : "Standings and cross table", pagedTable(columnsOf(event), event, "rows", page)),
+  ];
+}
+
+function matchCard({ elo, error95, los, penta }, name) {
+  return card(["For ", named(name)], figures([
+    ["Elo, with 95% interval", elo === null ? "beyond measure" : `${signed(elo, 1)} ${plusMinus(error95)}`],
+    ["Likelihood of superiority", `${(100 * los).toFixed(1)}%`],
+    ["Pairs with 0, ½, 1, 1½, 2 points", penta.map(count).join(" · ")],
+  ]));
+}
+
+function sprtCard({ elo0, elo1, model, llr, bounds, verdict, trail }) {
+  const meaning = { H1: `H1 accepted: ${signed(elo1)} fits better`, H0: `H0 accepted: ${signed(elo0)} fits better` };
+  return card(`SPRT, ${signed(elo0)} against ${signed(elo1)} ${model} Elo`,
+    figures([["Log-likelihood ratio", signed(llr, 2)], ["Verdict", meaning[verdict] ?? "undecided"]]),
+    lineChart({
+      label: "The log-likelihood ratio, game by game, between its two bounds",
+      series: [{ points: trail }],
+      x: [0, Math.max(trail.at(-1)[0], 1)],
+      y: rangeOf([...bounds, ...trail.map((point) => point[1])], 0.12),
+      guides: [[bounds[1], "accept H1"], [bounds[0], "accept H0"]],
+      xTitle: "games",
+      yText: signed,
+    }));
+}
+
+function columnsOf({ rows, match }) {
+  const against = (index) => [
+    h("abbr", { title: `Against the bot in row ${index + 1}` }, `v ${index + 1}`),
+    (row) => (row.against[index] ? `${points(row.against[index][0])}/${count(row.against[index][1])}` : "·"),
+    (row) => ["number", 2 * row.against[index]?.[0] > row.against[index]?.[1] && "ahead"],
+  ];
+  const secondary = match ? "number" : "number optional";
+  return [
+    ["#", (row) => row.rank, "number soft"],
+    ["Bot", (row) => named(row.name), "wraps"],
+    ["Points", (row) => h("b", {}, points(row.points)), "number"],
+    ["Won", (row) => count(row.wins), secondary],
+    ["Drawn", (row) => count(row.draws), secondary],
+    ["Lost", (row) => count(row.losses), secondary],
+    ...(match ? [] : [
+      ["Elo", (row) => [signed(row.elo), " ", h("span", { class: "soft" }, plusMinus(row.error95))], secondary],
+      ...rows[0].against.map((_, index) => against(index)),
+    ]),
+    ...(rows.some((row) => row.remark) ? [["Note", (row) => row.remark, "soft small"]] : []),
+  ];
+}

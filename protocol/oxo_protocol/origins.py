@@ -1,0 +1,30 @@
+"""Telling where connections come from."""
+
+from collections.abc import Iterable
+from ipaddress import IPv6Address, ip_address, ip_network
+
+_IPV6_HOST_BITS = 64  # One subscriber has at least this much of IPv6.
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+class Origins:
+    def __init__(self, trusted: Iterable[str]) -> None:
+        self._trusted = [ip_network(network, strict=False) for network in trusted]
+
+    def of(self, address: str) -> str | None:
+        """What the address is counted under; None if it is trusted."""
+        try:
+            ip = ip_address(address)
+        except ValueError:
+            return "unknown"
+        if isinstance(ip, IPv6Address) and ip.ipv4_mapped:
+            ip = ip.ipv4_mapped
+        if any(ip in network for network in self._trusted):
+            return None
+        return str(ip if ip.version == 4 else int(ip) >> _IPV6_HOST_BITS)

@@ -1,0 +1,132 @@
+"""The pages about stored games, in Chromium."""
+
+import re
+import sqlite3
+from contextlib import closing
+
+import pytest
+from playwright.sync_api import expect
+
+from oxo_server.storage.database import LADDER, Database
+from tests.clients.web.test_playing import PHONE, cell, fits_the_screen
+from tests.commands import oxo, oxo_json, scripted, stored
+from tests.server.ladder.support import made_up
+from tests.wire import serving
+
+pytestmark = pytest.mark.xdist_group("browser")
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("site")
+    db = ["--db", directory / "server.db", "--seed", 1, "--concurrency", 1]
+    talker = scripted(f"info={MARKUP}", "name=talker")
+    oxo("match", talker, "greedy", "--game", "oxo-d", "--games", 2, *db)
+    sprt = oxo_json("match", "greedy", "random", "--sprt", "0,100", *db)
+    table = oxo_json("tournament", "greedy", "random", "other=random", *db)
+    with closing(Database(directory / "server.db")) as database:
+        event = database.add_event(LADDER, "{}")
+        games = [(f"C# bot@{MARKUP}", "greedy", int(n % 4 == 0)) for n in range(120)]
+        database.add_games(made_up(event, number, *game) for number, game in enumerate(games, 1))
+    with serving(directory) as server:
+        server.sprt, server.table = sprt, table
+        yield server
+
+
+def test_a_replay_steps_by_key_keeps_its_place_and_downloads(visit, site, tmp_path):
+    record, page = stored(site.db)[0], visit(site, "game/1-1")
+    headline = page.locator(".headline")
+    expect(headline).to_contain_text("greedy wins")
+    rolls = sum(move[0] == "=" for move in record.moves)
+    expect(page.get_by_text(f"all {rolls} rolls follow")).to_be_visible()
+    expect(page.locator(".chart polyline.series").first).to_have_attribute(
+        "points", re.compile(",")
+    )
+
+    for pressed in ("Home", "ArrowRight", "ArrowRight", "ArrowLeft"):
+        page.keyboard.press(pressed)
+    expect(headline).to_have_text(f"Move 1 of {len(record.moves)}")
+    expect(page.locator(".thought")).to_contain_text(MARKUP)
+    assert page.locator("main img").count() == 0
+    page.keyboard.press("ArrowDown")
+    turn = record.moves[: record.moves.index("end") + 1]
+    expect(page).to_have_url(re.compile(f"#{len(turn)}$"))
+    page.reload()
+    symbol, name = next(move for move in turn if "@" in move).removeprefix("pick:").split("@")
+    expect(cell(page, name)).to_have_accessible_name(re.compile(f"{name}, {symbol}"))
+
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download").click()
+    download.value.save_as(tmp_path / "game.jsonl")
+    assert "all 1" in oxo("verify", tmp_path / "game.jsonl").stdout
+
+
+def test_forged_dice_are_shown_up(visit, site):
+    with closing(sqlite3.connect(site.db, isolation_level=None)) as meddler:
+        change = "UPDATE records SET json = replace(json, ?, ?) WHERE id = 2"
+        secret = stored(site.db)[1].secret
+        meddler.execute(change, (secret, "0" * 64))
+        page = visit(site, "game/1-2")
+        expect(page.locator(".problem")).to_contain_text("not the SHA-256 of the secret")
+        meddler.execute(change, ("0" * 64, secret))
+
+
+def test_the_ladder_leads_to_a_bot_and_its_games_come_in_pages(visit, site):
+    page = visit(site, "ladder")
+    expect(page.locator("tbody tr")).to_have_text(
+        [re.compile(r"\+\d+± \d+12075%"), re.compile("anchor")]
+    )
+    expect(page.locator(".chart polyline")).to_have_count(1)
+    page.get_by_role("link", name="C# bot").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text(f"C# bot {MARKUP}")
+    expect(page.locator(".band")).to_be_visible()
+    opponents, games = page.locator("tbody").all()
+    expect(opponents.locator("td")).to_have_text(["greedy", "0", "90", "0", "30", "75%"])
+    for count in (100, 120):
+        page.get_by_role("button", name="Show more").click()
+        expect(games.locator("tr")).to_have_count(count)
+    expect(page.get_by_role("button", name="Show more")).to_have_count(0)
+    page.go_back()
+    expect(page.get_by_role("heading", level=1)).to_have_text("OXOmium ladder")
+
+
+def test_events_show_the_sprt_and_the_cross_table(visit, site):
+    page = visit(site, "events")
+    page.get_by_role("link", name="greedy against random").click()
+    expect(page.get_by_text("H1 accepted")).to_be_visible()
+    expect(page.get_by_text(f"+{site.sprt['llr']:.2f}")).to_be_visible()
+    trail = page.locator("polyline.series").get_attribute("points").split()
+    assert len(trail) > site.sprt["games"] // 2
+
+    page.goto("/event/3")
+    leader = page.locator("tbody tr").first.locator("td")
+    expect(leader.nth(1)).to_have_text(site.table["standings"][0]["name"])
+    assert re.fullmatch(r"· \S+/2 \S+/2", " ".join(leader.all_inner_texts()[7:]))
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_every_page_fits_a_phone_in_light_and_dark(visit, site, scheme):
+    page = visit(site, color_scheme=scheme, **PHONE)
+    paths = "play live ladder bot/oxomium/greedy events event/2 event/3 games game/1-1 game/2-1"
+    for path in (*paths.split(), "rules", "connect"):
+        page.goto(f"/{path}")
+        expect(page.get_by_role("heading", level=1)).not_to_have_text("Nothing to show")
+        assert fits_the_screen(page), path
+    assert f"127.0.0.1:{site.port}" in page.inner_text("main")
+
+    def is_light():
+        colour = page.evaluate("getComputedStyle(document.body).backgroundColor")
+        return int(re.search(r"\d+", colour)[0]) > 128
+
+    assert is_light() == (scheme == "light")
+    page.get_by_role("button", name="Switch between light and dark").click()
+    assert is_light() == (scheme == "dark")
+
+
+def test_what_is_not_there_is_explained(visit, site):
+    page = visit(site, "game/9-9")
+    expect(page.locator(".problem")).to_contain_text("No game '9-9' is stored")
+    assert page.goto("/nowhere").status == 404
+    expect(page.locator(".problem")).to_have_text("There is no such page.")
