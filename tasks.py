@@ -6,7 +6,7 @@ python3 tasks.py test [ARGS...]  the tests; ARGS go to pytest
 python3 tasks.py lint            ruff, mypy and the import rules
 python3 tasks.py format          let ruff fix and format the code
 python3 tasks.py install-check   run a match from a built wheel and from a git URL
-python3 tasks.py bench NAME ...  benchmarks/NAME.py
+python3 tasks.py bench NAME ...  benchmarks/NAME.py; `bench all` runs every one
 """
 
 import compileall
@@ -95,10 +95,16 @@ def install_check() -> None:
 
 def bench(name: str = "", *args: str) -> None:
     names = sorted(path.stem for path in (ROOT / "benchmarks").glob("[!_]*.py"))
-    if name not in names:
-        sys.exit(f"Name a benchmark: {', '.join(names)}")
+    if name not in ("all", *names):
+        sys.exit(f"Name a benchmark: all, {', '.join(names)}")
     compile_source()
-    run(PYTHON, "-m", f"benchmarks.{name}", *args)
+    missed = []
+    for chosen in names if name == "all" else [name]:
+        print(f"== {chosen}", flush=True)
+        if subprocess.call([PYTHON, "-m", f"benchmarks.{chosen}", *args], cwd=ROOT):
+            missed.append(chosen)
+    if missed:
+        sys.exit(f"These failed, or missed a target: {', '.join(missed)}")
 
 
 TASKS = {

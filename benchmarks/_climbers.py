@@ -7,6 +7,7 @@ from random import Random
 
 import msgspec
 
+CONFIG = 'grace = 0.2\n[ladder]\nanchors = ["greedy", "random"]\nwait = 0.1\n'
 _RESET = struct.pack("ii", 1, 0)
 
 
@@ -17,6 +18,9 @@ class Crowd:
         self.visits = self.crashes = 0
         self._tokens = tokens
         self._random = Random(seed)
+
+    def missing_from(self, stored: dict[str, tuple[int | None, str]]) -> int:
+        return sum(stored.get(game_id) != result for game_id, result in self.announced.items())
 
     async def climb(self, port: int) -> None:
         """Until cancelled."""

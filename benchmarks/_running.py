@@ -29,3 +29,27 @@ def build_yardstick(name: str, directory: str) -> str:
     source = YARDSTICKS / f"{name}.c"
     subprocess.run(["cc", "-O3", "-march=native", source, "-o", program, "-lm"], check=True)
     return program
+
+
+class Targets:
+    """Prints each figure beside its target. If any was missed, the block ends with status 1."""
+
+    def __init__(self) -> None:
+        self._missed: list[str] = []
+
+    def __enter__(self) -> "Targets":
+        return self
+
+    def __exit__(self, kind: type | None, *_: object) -> None:
+        if self._missed and kind is None:
+            sys.exit(f"missed: {'; '.join(self._missed)}")
+
+    def at_most(self, title: str, figure: float, target: float, about: str = "") -> None:
+        self._note(title, figure, f"at most {target:g}", about, met=figure <= target)
+
+    def at_least(self, title: str, figure: float, target: float, about: str = "") -> None:
+        self._note(title, figure, f"at least {target:g}", about, met=figure >= target)
+
+    def _note(self, title: str, figure: float, target: str, about: str, *, met: bool) -> None:
+        print(f"{title}: {figure:.3g} ({target}{'' if met else ', MISSED'}) {about}", flush=True)
+        self._missed += [] if met else [title.strip()]

@@ -13,10 +13,13 @@ from oxo_server.storage.names import register
 
 
 @contextmanager
-def serving(directory: Path, config: str = "") -> Iterator[tuple[psutil.Popen, int]]:
-    """Yields the process and its port. The database is `oxo.db` in the directory."""
+def serving(directory: Path, config: str = "", port: int = 0) -> Iterator[tuple[psutil.Popen, int]]:
+    """Yields the process and its port; its next line of output is the web page's.
+
+    The database is `oxo.db` in the directory.
+    """
     (directory / "server.toml").write_text(config)
-    command = [*OXO, "serve", "--port", "0", "--config", "server.toml"]
+    command = [*OXO, "serve", "--port", str(port), "--config", "server.toml"]
     with (
         (directory / "server.log").open("a") as log,
         psutil.Popen(command, cwd=directory, stdout=subprocess.PIPE, stderr=log) as server,

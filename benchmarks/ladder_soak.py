@@ -4,16 +4,15 @@ import argparse
 import asyncio
 import sys
 import tempfile
-import time
 from collections import Counter
 from pathlib import Path
 
 import psutil
 
-from benchmarks._climbers import Crowd
+from benchmarks._climbers import CONFIG, Crowd
+from benchmarks._running import Targets
 from benchmarks._server import serving, stored_results, tokens_for
 
-CONFIG = 'grace = 0.2\n[ladder]\nanchors = ["greedy", "random"]\nwait = 0.1\n'
 BOTS = 40
 MOST_GROWTH = 1.1
 _SAMPLES = 10
@@ -26,7 +25,7 @@ async def soak(crowd: Crowd, server: psutil.Process, port: int, games: int) -> l
         peak = [0.0, 0.0, 0.0]
         while len(crowd.announced) < games * tenth / _SAMPLES:
             before = len(crowd.announced)
-            await asyncio.sleep(2)
+            await asyncio.sleep(5)
             if climbing.done() or (before and len(crowd.announced) == before):
                 sys.exit("the ladder has stopped")
             now = (server.memory_info().rss / 2**20, server.num_fds(), librarian_mb(server))
@@ -55,25 +54,20 @@ def _is_not_librarian(process: psutil.Process) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--games", type=int, default=100_000)
-    games, started = parser.parse_args().games, time.perf_counter()
+    games = parser.parse_args().games
     with tempfile.TemporaryDirectory() as name:
         directory = Path(name)
         crowd = Crowd(tokens_for(directory, [f"bot{number}" for number in range(BOTS)]))
         with serving(directory, CONFIG) as (server, port):
             peaks = asyncio.run(soak(crowd, server, port, games))
         stored = stored_results(directory)
-    missing = sum(stored.get(game_id) != result for game_id, result in crowd.announced.items())
     reasons = Counter(reason for _, reason in crowd.announced.values())
     print(f"{crowd.visits:,} connections, {crowd.crashes:,} crashes; {dict(reasons)}")
-    print(f"{time.perf_counter() - started:.0f} s; announced and not stored: {missing}")
-    growth = [last / first for first, last in zip(peaks[1], peaks[-1], strict=True)]
-    print(
-        "the last tenth against the second: memory {:.2f}, files {:.2f}, librarian {:.2f}".format(
-            *growth
-        )
-    )
-    if missing or max(growth) > MOST_GROWTH:
-        sys.exit("missed")
+    with Targets() as targets:
+        targets.at_most("announced and not stored", crowd.missing_from(stored), 0)
+        titles = ("memory", "open files", "the librarian's memory")
+        for title, first, last in zip(titles, peaks[1], peaks[-1], strict=True):
+            targets.at_most(f"{title}, last tenth against second", last / first, MOST_GROWTH)
 
 
 if __name__ == "__main__":

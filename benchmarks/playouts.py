@@ -4,13 +4,12 @@ Each search starts from an empty tree, and is timed from `go` to `bestmove`.
 """
 
 import argparse
-import sys
 import tempfile
 import time
 from random import Random
 
 from benchmarks._launched import LaunchedBot
-from benchmarks._running import build_yardstick, use_one_core
+from benchmarks._running import Targets, build_yardstick, use_one_core
 from oxo_bots.house import house_command
 from oxo_engine import Position, get_game
 
@@ -57,23 +56,19 @@ def main() -> None:
         parser.error("--movetime and --games must be at least 2")
     use_one_core()
 
-    ratios = []
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, Targets() as targets:
         program = build_yardstick("uct", folder)
         with LaunchedBot(house_command("mcts")) as mcts, LaunchedBot([program]) as uct:
             mcts.greet()
             uct.greet()
-            print(f"{'game':16}{'mcts /s':>12}{'uct.c /s':>12}{'ratio':>8}")
             for name in GAMES:
                 pairs = [
                     [search(bot, position, arguments.movetime) for bot in (mcts, uct)]
                     for position in sample_positions(name, arguments.games)
                 ]
                 ours, theirs = map(rate, zip(*pairs, strict=True))
-                ratios.append(ours / theirs)
-                print(f"{name:16}{ours:12,.0f}{theirs:12,.0f}{ours / theirs:8.2f}")
-    if min(ratios) < 1:
-        sys.exit("missed: the ratio should be at least 1 in every game")
+                about = f"{ours:,.0f} a second against {theirs:,.0f}"
+                targets.at_least(f"{name}, times uct.c", ours / theirs, 1, about)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks._running import YARDSTICKS, build_yardstick, use_one_core
+from benchmarks._running import YARDSTICKS, Targets, build_yardstick, use_one_core
 from oxo_engine import GameRecord
 from oxo_server.storage.database import Database
 
@@ -52,27 +52,20 @@ def move_us(instant: str, game: str, games: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--moves", type=int, default=100_000, help="about so many in each run")
-    parser.add_argument("--runs", type=int, default=3, help="to take the median of")
+    parser.add_argument("--runs", type=int, default=5, help="to take the median of")
     parser.add_argument("--game", choices=TARGETS, help="only this one")
-    arguments, missed = parser.parse_args(), []
+    arguments = parser.parse_args()
     use_one_core()
-    with tempfile.TemporaryDirectory() as directory:
+    with tempfile.TemporaryDirectory() as directory, Targets() as targets:
         instant = build_yardstick("instant", directory)
         for game in [arguments.game] if arguments.game else TARGETS:
-            target = TARGETS[game]
             games = arguments.moves * 10 // match_cost(instant, game, 10)[1]
             runs = [
                 (move_us(instant, game, games), floor_us(instant)) for _ in range(arguments.runs)
             ]
             ours, floor = map(statistics.median, zip(*runs, strict=True))
-            print(
-                f"{game}: {ours:.1f} µs a move, the bare loop {floor:.1f};"
-                f" ratio {ours / floor:.2f}, target {target}",
-                flush=True,
-            )
-            missed += [game] * (ours > target * floor)
-    if missed:
-        sys.exit(f"missed: {', '.join(missed)}")
+            about = f"{ours:.1f} µs a move against {floor:.1f}"
+            targets.at_most(f"{game}, times the bare loop", ours / floor, TARGETS[game], about)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import psutil
 
-from benchmarks._running import OXO, build_yardstick
+from benchmarks._running import OXO, Targets, build_yardstick
 
 TARGET = 1.2
 
@@ -18,6 +18,7 @@ TARGET = 1.2
 def peaks_mb(bot: str, games: int, directory: str) -> tuple[float, float]:
     """The runner's, and the largest worker's."""
     flags = ["--games", str(games), "--openings", "random:8", "--db", f"{directory}/{games}.db"]
+    flags += ["--workers", "2"]
     runner = psutil.Popen([*OXO, "match", bot, bot, *flags], stdout=subprocess.DEVNULL)
     own = worker = 0
     while runner.poll() is None:
@@ -37,13 +38,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as directory:
         bot = "cmd:" + shlex.quote(build_yardstick("instant", directory))
         short, long = (peaks_mb(bot, count, directory) for count in (games // 10, games))
-    for name, before, after in zip(("runner", "worker"), short, long, strict=True):
-        print(
-            f"{name}: {before:.1f} MB at {games // 10:,} games, {after:.1f} MB at {games:,};"
-            f" ratio {after / before:.2f}, target {TARGET}"
-        )
-    if any(after > TARGET * before for before, after in zip(short, long, strict=True)):
-        sys.exit("missed")
+    with Targets() as targets:
+        for name, before, after in zip(("runner", "worker"), short, long, strict=True):
+            about = f"{before:.1f} MB at {games // 10:,} games, {after:.1f} MB at {games:,}"
+            targets.at_most(f"the {name}'s growth", after / before, TARGET, about)
 
 
 if __name__ == "__main__":

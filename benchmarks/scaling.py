@@ -1,11 +1,10 @@
 """How many more games two workers play than one, start-up included, with node-limited mcts."""
 
 import argparse
-import sys
 import tempfile
 import time
 
-from benchmarks._running import oxo_json
+from benchmarks._running import Targets, oxo_json
 
 TARGET = 1.7
 
@@ -24,9 +23,8 @@ def main() -> None:
             result = oxo_json(*match, "--games", arguments.games, "--seed", 1, "--workers", workers)
             rates.append(result["games"] / (time.perf_counter() - started))
             print(f"{workers} at once: {rates[-1]:.2f} games a second, pairs {result['penta']}")
-    print(f"ratio {rates[1] / rates[0]:.2f}, target {TARGET}")
-    if rates[1] < TARGET * rates[0]:
-        sys.exit("missed")
+    with Targets() as targets:
+        targets.at_least("two workers against one", rates[1] / rates[0], TARGET)
 
 
 if __name__ == "__main__":

@@ -104,7 +104,7 @@ def test_commands_that_are_not_run_have_real_flags():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_links(page):
     for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
-        target = (page.parent / path if path else page).read_text()
+        target = (page.parent / path if path else page).read_text(errors="replace")
         headings = re.findall(r"(?m)^#+ (.*)", target)
         anchors = {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in headings}
         assert not anchor or anchor in anchors

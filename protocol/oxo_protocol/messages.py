@@ -105,6 +105,8 @@ class Position(Message, frozen=True):
     ply: int
     since: list[str]
     state: dict[str, Any] | None = None
+    time_ms: tuple[int, int] | None = None
+    """Only where no `go` follows."""
 
 
 class Go(Message, frozen=True):

@@ -9,6 +9,7 @@ from oxo_engine import GAMES, get_game
 from oxo_protocol import PROTOCOL, ProtocolError, decode_client_message, encode
 from oxo_protocol import messages as oxi
 from oxo_protocol.codec import encode_all
+from oxo_protocol.queries import Query
 from oxo_protocol.readable import Narrator
 from oxo_protocol.typed import HELP, HINT, is_typed, parse_command
 from oxo_server.lobby.settings import Limits
@@ -19,6 +20,8 @@ from oxo_server.transport.throttle import Throttle
 from oxo_server.transport.tls import TlsLink
 
 GREETING = encode(oxi.Oxi(PROTOCOL, list(GAMES), HINT))
+
+_Dear = oxi.List | oxi.Watch | oxi.Seek | oxi.Ladder | oxi.Id | Query
 
 Handler = Callable[["Client", oxi.ClientMessage], Wait | None]
 """Acts on a message, or raises a ProtocolError. The next message waits for what it returns."""
@@ -126,6 +129,8 @@ class Client(Seat):
         try:
             message = parse_command(line) if self._narrator else decode_client_message(line)
             if message is not None:
+                if isinstance(message, _Dear):
+                    self._throttle.note_dear_request()
                 return self._handler(self, message)
             self.send(oxi.Notice(HELP))
         except ProtocolError as error:

@@ -82,14 +82,12 @@ class Scoresheet:
             limit.nodes,
         )
 
-    def go_again(self, go_id: int, spent_ms: float) -> oxi.Go:
-        """The present `go`, for a player that has come back to it after so long."""
-        go, seat = self.go(go_id), self.position.seat
-        if go.time_ms is None:
-            return go
-        left = list(go.time_ms)
-        left[seat] = max(int(left[seat] - spent_ms), 0)
-        return msgspec.structs.replace(go, time_ms=(left[0], left[1]))
+    def times_after(self, spent_ms: float) -> tuple[int, int] | None:
+        """The clocks, so far into the present move."""
+        if (times := self.clock.reading()) is None:
+            return None
+        left = max(int(times[self.position.seat] - spent_ms), 0)
+        return (times[0], left) if self.position.seat else (left, times[1])
 
     def moved(self, seat: int, move: str, after: Position) -> oxi.Moved:
         return oxi.Moved(

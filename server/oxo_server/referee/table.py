@@ -73,7 +73,7 @@ class Table:
 
     def so_far(self) -> tuple[ServerMessage, ServerMessage]:
         """What a new watcher is told."""
-        return self._sheet.newgame(None), self._sheet.position_since(0)
+        return self._sheet.newgame(None), self._position_now()
 
     def if_cut_short(self, detail: str) -> GameRecord:
         return self._sheet.record(None, "aborted", detail)
@@ -93,10 +93,10 @@ class Table:
         if old is self._thinker:
             self._thinker = new
             new.go_id += 1
-            spent_ms = (perf_counter() - self._asked_at) * 1000
-            new.ask(sheet.position_since(0), sheet.go_again(new.go_id, spent_ms))
+            go = replace(sheet.go(new.go_id), time_ms=self._times_now())
+            new.ask(sheet.position_since(0), go)
         elif new.live:
-            new.send(sheet.position_since(0))
+            new.send(self._position_now())
 
     def abort(self, detail: str) -> None:
         self._end(None, "aborted", detail)
@@ -120,6 +120,13 @@ class Table:
             self._end(1 - self.seats.index(seat), "resign")
         else:
             raise ProtocolError("unknown", f"the game that you are in is {self.plan.game_id}")
+
+    def _times_now(self) -> tuple[int, int] | None:
+        spent_s = perf_counter() - self._asked_at if self._thinker else 0
+        return self._sheet.times_after(spent_s * 1000)
+
+    def _position_now(self) -> ServerMessage:
+        return replace(self._sheet.position_since(0), time_ms=self._times_now())
 
     def _ask(self) -> None:
         sheet = self._sheet

@@ -7,6 +7,7 @@ import trio
 BURST_S = 4  # So many seconds' lines may come at once.
 BYTES_A_LINE = 1024  # Long lines count as several, so that endless ones are slowed too.
 _LINES_FOR_AN_ANSWER = 16
+_LINES_FOR_A_DEAR_REQUEST = 16
 
 
 class Throttle:
@@ -21,6 +22,9 @@ class Throttle:
 
     def expect_answer(self) -> None:
         self._allowance += _LINES_FOR_AN_ANSWER
+
+    def note_dear_request(self) -> None:
+        self._allowance -= _LINES_FOR_A_DEAR_REQUEST
 
     def charge(self, lines: int, data: bytes) -> float:
         """Count what was read. Returns how many seconds to wait before reading more."""

@@ -106,9 +106,8 @@ def test_events_show_the_sprt_and_the_cross_table(visit, site):
     assert re.fullmatch(r"· \S+/2 \S+/2", " ".join(leader.all_inner_texts()[7:]))
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_every_page_fits_a_phone_in_light_and_dark(visit, site, scheme):
-    page = visit(site, color_scheme=scheme, **PHONE)
+def test_every_page_fits_a_phone_and_the_theme_is_the_systems_until_chosen(visit, site):
+    page = visit(site, color_scheme="dark", **PHONE)
     paths = "play live ladder bot/oxomium/greedy events event/2 event/3 games game/1-1 game/2-1"
     for path in (*paths.split(), "rules", "connect"):
         page.goto(f"/{path}")
@@ -120,9 +119,10 @@ def test_every_page_fits_a_phone_in_light_and_dark(visit, site, scheme):
         colour = page.evaluate("getComputedStyle(document.body).backgroundColor")
         return int(re.search(r"\d+", colour)[0]) > 128
 
-    assert is_light() == (scheme == "light")
+    assert not is_light()
     page.get_by_role("button", name="Switch between light and dark").click()
-    assert is_light() == (scheme == "dark")
+    page.reload()
+    assert is_light()
 
 
 def test_what_is_not_there_is_explained(visit, site):

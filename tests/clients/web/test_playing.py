@@ -147,7 +147,7 @@ def test_two_people_play_by_keyboard_through_a_reload(visit, server):
     assert [(r.players, r.moves) for r in stored(server.db)] == [(("Ann", "Bob"), ["e5", "d4"])]
 
     bob.get_by_role("button", name="Rematch").click()
-    ann.get_by_role("button", name="Rematch").click()
+    ann.get_by_role("button", name="Accept").click()
     expect(bob.locator(".headline")).to_have_text("Your turn")
 
 
@@ -157,9 +157,9 @@ def test_a_live_view_ends_in_a_replay(visit, server):
     page = visit(server, "live")
     page.get_by_role("link", name=ann.game_id).click()
     expect(page.locator(".headline")).to_have_text("bob to move")
+    expect(page.locator(".clock").first).to_have_text(re.compile(r"\d+:\d\d"))
     bob.send("bestmove", move="d4")
     expect(cell(page, "d4")).to_have_accessible_name("d4, O")
-    expect(page.locator(".clock").first).to_have_text(re.compile(r"\d+:\d\d"))
     ann.send("resign")
     expect(page.locator(".headline")).to_have_text("bob wins")
     page.reload()

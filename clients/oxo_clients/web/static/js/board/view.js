@@ -56,7 +56,7 @@ export class GameView {
     this.#clocks.forEach((clock, seat) => {
       const ms = times?.[seat] ?? null;
       clock.textContent = ms === null ? "" : clockText(ms);
-      clock.classList.toggle("low", ms !== null && ms < LOW_MS && !this.#game.rated && !this.#game.moves);
+      clock.classList.toggle("low", ms !== null && ms < LOW_MS && !this.#game.moves);
     });
   }
 

@@ -3,6 +3,7 @@
 import { GameView, dice, seatToMove } from "../board/view.js";
 import { button, every, fill, h, onKeys } from "../dom.js";
 import { sentence, verdict } from "../words.js";
+import { challengeRow } from "./challenge.js";
 import { NestedTurn } from "./nested_turn.js";
 import { OxoTurn } from "./oxo_turn.js";
 import { session } from "./session.js";
@@ -20,7 +21,7 @@ export class Seat {
     const footer = h("div", { class: "row" }, this.#leaving);
     const onCell = (cell) => game.go && this.#turn.click(cell);
     this.game = game;
-    this.#view = new GameView(game.about, { onCell, below: [null, footer] });
+    this.#view = new GameView(game.about, { onCell, below: [footer] });
     this.#turn = new (game.about.layout ? OxoTurn : NestedTurn)(game, this.#view.board);
     this.#view.prompt.append(h("div", { class: "dice" }, this.#dice, this.#words), this.#controls);
     this.element = this.#view.element;
@@ -63,10 +64,13 @@ export class Seat {
     });
     return {
       ...verdict(result, about.players, about.seat),
-      controls: h("div", { class: "row" },
-        button("again", "Rematch", again, { class: "primary" }),
-        button("new", "New game", () => session.update({ game: null })),
-        h("a", { class: "button", href: `/game/${about.game_id}` }, "Replay")),
+      controls: [
+        h("div", { class: "row" },
+          button("again", "Rematch", again, { class: "primary" }),
+          button("new", "New game", () => session.update({ game: null })),
+          h("a", { class: "button", href: `/game/${about.game_id}` }, "Replay")),
+        challengeRow(),
+      ],
     };
   }
 

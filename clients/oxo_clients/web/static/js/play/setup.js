@@ -3,6 +3,7 @@
 import { button, card, fill, h, heading, note, stack } from "../dom.js";
 import { table } from "../tables.js";
 import { GAMES, gameTitle, named, sentence } from "../words.js";
+import { challengeRow } from "./challenge.js";
 import { session } from "./session.js";
 
 const BOTS = {
@@ -14,7 +15,7 @@ const BOTS = {
 const BOT_WITH_LEVELS = "best";
 const LEVELS = Array.from({ length: 10 }, (_, index) =>
   [index + 1, { 0: "1, beginner", 9: "10, full strength" }[index] ?? String(index + 1)]);
-const SEATS = [["0", "You"], ["1", "Your opponent"], ["", "Either"]];
+const SEATS = [["", "Either"], ["0", "You"], ["1", "Your opponent"]];
 const CLOCKS = [["1800+10", "30 min + 10 s"], ["600+5", "10 min + 5 s"], ["180+2", "3 min + 2 s"]];
 
 const options = (pairs) => pairs.map(([value, text]) => h("option", { value }, text));
@@ -43,7 +44,7 @@ export class Setup {
         field("Your name", this.#name)),
       this.#status);
     this.#name.addEventListener("change", () => this.#name.value.trim() && session.rename(this.#name.value));
-    const saved = { game: "oxomium", level: "3", seat: "0", tc: "600+5", ...JSON.parse(localStorage.setup ?? "{}") };
+    const saved = { game: "oxomium", level: "3", seat: "", tc: "600+5", ...JSON.parse(localStorage.setup ?? "{}") };
     for (const key of ["game", "level", "seat", "tc"]) this.#form.elements[key].value = saved[key];
     this.#drawn.opponent = saved.opponent;
     this.element = stack(heading("Play"), h("div", { class: "split" }, this.#form, card("Who is here", this.#others)));
@@ -59,10 +60,7 @@ export class Setup {
     if (!this.#changed("status", [seek, challenge, problem, notice, Boolean(lobby)])) return;
     fill(this.#status,
       problem && h("p", { class: "problem" }, sentence(problem)),
-      challenge && h("div", { class: "row" },
-        h("b", {}, named(challenge.name), ` challenges you to ${gameTitle(challenge.game)}, ${challenge.tc} s.`),
-        button("accept", "Accept", () => session.startSeeking({ game: challenge.game, opponent: challenge.name })),
-        button("ignore", "Ignore", () => session.update({ challenge: null }))),
+      challengeRow(),
       h("div", { class: "row" }, seek
         ? [button("start", "Cancel", () => session.stopSeeking()),
           h("span", {}, "Waiting for ", seek.opponent ? named(seek.opponent) : "someone to seek the same", "…")]

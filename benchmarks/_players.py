@@ -1,0 +1,104 @@
+"""Pairs of honest clients that play at a steady pace, and time the server's answers."""
+
+import asyncio
+import statistics
+import time
+from collections import Counter
+from random import Random
+
+import msgspec
+
+
+class Tables:
+    """A move is answered when the opponent has its `go`, or the result."""
+
+    def __init__(self, pause_s: float) -> None:
+        self.pause_s = pause_s
+        self.random = Random(0)
+        self.waits_ms: list[float] = []
+        self.endings: Counter[str] = Counter()
+        self.game_ids: asyncio.Queue[str] = asyncio.Queue()
+        self._players: list[_Player] = []
+
+    async def seat(self, port: int, games: int) -> None:
+        loop = asyncio.get_running_loop()
+        for number in range(games):
+            pair = [_Player(self, f"{side}{number}") for side in "ab"]
+            for player, opponent in (pair, pair[::-1]):
+                player.opponent = opponent
+                await loop.create_connection(player.itself, "127.0.0.1", port)
+                await player.welcomed.wait()
+            self._players += pair
+
+    def start(self) -> None:
+        """Spread over one pause, as unrelated games would be."""
+        for first in self._players[::2]:
+            delay_s = self.random.uniform(0, self.pause_s)
+            for player in (first, first.opponent):
+                asyncio.get_running_loop().call_later(delay_s, player.seek)
+
+    async def measure(self, seconds: float) -> list[float]:
+        self.waits_ms = []
+        await asyncio.sleep(seconds)
+        return self.waits_ms[:]
+
+    def leave(self) -> None:
+        for player in self._players:
+            player.transport.abort()
+
+
+def percentile(values: list[float], percent: int) -> float:
+    return statistics.quantiles(values, n=100)[percent - 1]
+
+
+class _Player(asyncio.Protocol):
+    opponent: "_Player"
+
+    def __init__(self, tables: Tables, name: str) -> None:
+        self.name = name
+        self.welcomed = asyncio.Event()
+        self.moved_at: float | None = None
+        self._tables = tables
+        self._rest = b""
+
+    def itself(self) -> "_Player":
+        return self
+
+    def connection_made(self, transport: asyncio.Transport) -> None:
+        self.transport = transport
+        self._send(type="id", name=self.name)
+
+    def seek(self) -> None:
+        self._send(type="seek", game="oxomium", opponent=self.opponent.name, tc="2+1.1")
+
+    def data_received(self, data: bytes) -> None:
+        *lines, self._rest = (self._rest + data).split(b"\n")
+        for line in lines:
+            if not line.startswith(b'{"type":"position"'):
+                self._hear(msgspec.json.decode(line))
+
+    def _hear(self, message: dict) -> None:
+        tables, loop = self._tables, asyncio.get_running_loop()
+        if message["type"] in ("go", "result") and self.opponent.moved_at:
+            tables.waits_ms.append((time.perf_counter() - self.opponent.moved_at) * 1000)
+            self.opponent.moved_at = None
+        match message["type"]:
+            case "go":
+                loop.call_later(tables.pause_s, self._move, tables.random.choice(message["legal"]))
+            case "welcome":
+                self.welcomed.set()
+            case "newgame" if message["seat"] == 0:
+                tables.game_ids.put_nowait(message["game_id"])
+            case "result":
+                tables.endings[message["reason"]] += 0.5
+                self.seek()
+            case "error":
+                tables.endings[f"error: {message['message']}"] += 1
+
+    def _move(self, move: str) -> None:
+        self.moved_at = time.perf_counter()
+        self._send(type="bestmove", move=move)
+
+    def _send(self, **message: object) -> None:
+        if not self.transport.is_closing():
+            self.transport.write(msgspec.json.encode(message) + b"\n")

@@ -1,0 +1,63 @@
+"""One server with up to 10,000 connections, in games that each move once a second."""
+
+import argparse
+import asyncio
+import gc
+import tempfile
+from pathlib import Path
+
+import psutil
+
+from benchmarks._players import Tables, percentile
+from benchmarks._running import Targets
+from benchmarks._server import serving
+from oxo_server.cli.process import prepare_process
+
+P99_MS, KB_EACH, GROWTH = 25, 50, 1.2
+
+
+async def run(server: psutil.Process, port: int, connections: int, seconds: float) -> dict:
+    idle, tables = server.memory_info().rss, Tables(pause_s=1)
+    await tables.seat(port, connections // 2)
+    tables.start()
+    await asyncio.sleep(2)
+    cpu_s, peak, waits = sum(server.cpu_times()[:2]), 0, []
+    for _ in range(10):
+        waits += await tables.measure(seconds / 10)
+        peak = max(peak, server.memory_info().rss)
+    cpu_s = sum(server.cpu_times()[:2]) - cpu_s
+    tables.leave()
+    return {
+        "waits": waits,
+        "kb": (peak - idle) / 1000 / connections,
+        "us": cpu_s / len(waits) * 1e6,
+        "endings": tables.endings,
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--connections", type=int, nargs="+", default=[1000, 3000, 10_000])
+    parser.add_argument("--seconds", type=float, default=90, help="long enough for games to end")
+    arguments, runs = parser.parse_args(), []
+    prepare_process()
+    gc.disable()  # A pause of ours would be taken for the server's.
+    with Targets() as targets:
+        for connections in arguments.connections:
+            with tempfile.TemporaryDirectory() as name, serving(Path(name)) as (server, port):
+                runs.append(found := asyncio.run(run(server, port, connections, arguments.seconds)))
+            waits, endings = found["waits"], found["endings"]
+            print(f"{connections:,} connections: {len(waits):,} moves, {found['us']:.0f} µs each")
+            about = f"median {percentile(waits, 50):.1f}, worst {max(waits):.0f}"
+            targets.at_most("  99% answered within, ms", percentile(waits, 99), P99_MS, about)
+            targets.at_most("  KB a connection", found["kb"], KB_EACH)
+            faults = endings.total() - endings["line"] - endings["exhausted"]
+            targets.at_most("  losses on time, and errors", faults, 0, str(dict(endings)))
+        for figure, title in (("us", "CPU a move"), ("kb", "memory a connection")):
+            targets.at_most(
+                f"{title}, most against fewest", runs[-1][figure] / runs[0][figure], GROWTH
+            )
+
+
+if __name__ == "__main__":
+    main()
