@@ -6,6 +6,7 @@ python3 tasks.py test [ARGS...]  the tests; ARGS go to pytest
 python3 tasks.py lint            ruff, mypy and the import rules
 python3 tasks.py format          let ruff fix and format the code
 python3 tasks.py install-check   run a match from a built wheel and from a git URL
+python3 tasks.py fuzz [PARSER]   fuzz every parser, or one, with atheris
 python3 tasks.py bench NAME ...  benchmarks/NAME.py; `bench all` runs every one
 """
 
@@ -21,6 +22,7 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 BIN = VENV / "bin"
 PYTHON = str(BIN / "python")
+PIP_INSTALL = ["install", "--quiet", "--disable-pip-version-check", "-e"]
 
 
 def run(*command: str) -> None:
@@ -48,7 +50,7 @@ def set_up(*, dev: bool) -> None:
     print("Setting up .venv; this happens once.", file=sys.stderr)
     if not Path(PYTHON).exists():
         venv.create(VENV, clear=True, symlinks=True)
-    install = ["install", "--quiet", "--disable-pip-version-check", "-e", ".[dev]" if dev else "."]
+    install = [*PIP_INSTALL, ".[dev]" if dev else "."]
     # pip writes to stderr, so that the output of `oxo ... --json` stays one object.
     if status := subprocess.call([*pip_command(), *install], cwd=ROOT, stdout=sys.stderr):
         sys.exit(status)
@@ -89,6 +91,11 @@ def format_code() -> None:
     run(PYTHON, "-m", "ruff", "format")
 
 
+def fuzz(*args: str) -> None:
+    run(*pip_command(), *PIP_INSTALL, ".[fuzz]")
+    run(PYTHON, "-m", "tests.fuzz.run", *args)
+
+
 def install_check() -> None:
     run(PYTHON, ".ci/install_check.py")
 
@@ -113,6 +120,7 @@ TASKS = {
     "lint": lint,
     "format": format_code,
     "install-check": install_check,
+    "fuzz": fuzz,
     "bench": bench,
 }
 

@@ -15,6 +15,7 @@ from oxo_server.library.requests import GetForms, Reply, Request, decode_request
 from oxo_server.storage.database import Database
 
 _NICENESS = 5  # The referee comes first.
+_SWITCH_S = 0.0002  # A query gives the interpreter to a running fit at every row.
 
 
 def answer(request: Request, database: Database, boards: Boards) -> Reply:
@@ -37,6 +38,7 @@ def answer(request: Request, database: Database, boards: Boards) -> Reply:
 
 def main(path: Path) -> None:
     os.nice(_NICENESS)
+    sys.setswitchinterval(_SWITCH_S)
     database, boards = Database(path), Boards(path)
     for line in sys.stdin.buffer:
         request = decode_request(line)

@@ -16,6 +16,7 @@ from oxo_server.lobby.hall import Hall
 from oxo_server.lobby.matchmaker import Matchmaker
 from oxo_server.lobby.roll import Roll
 from oxo_server.lobby.wishes import WishReader
+from oxo_server.referee.seat import Play
 from oxo_server.transport.link import Wait
 
 MOST_LISTED = 60  # Of each kind. With the longest names, the line stays under 64 KiB.
@@ -44,9 +45,10 @@ class Lobby:
         self._closed = False
 
     def handle(self, client: Client, message: oxi.ClientMessage) -> Wait | None:
+        if client.listener and isinstance(message, Play):
+            client.listener.hear(client, message)
+            return None
         match message:
-            case oxi.BestMove() | oxi.Info() | oxi.Resign() if client.listener:
-                client.listener.hear(client, message)
             case oxi.IsReady():
                 client.send(oxi.ReadyOk())
             case oxi.Quit():

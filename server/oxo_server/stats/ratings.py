@@ -128,8 +128,12 @@ class _Model:
 
     def _information(self, expected: _Floats) -> _Floats:
         weights = self._games * expected * (1 - expected)
+        (first, _), (second, _), _ = self._terms
         information = np.zeros((self._size, self._size))
-        for rows, row_sign in self._terms:
-            for columns, column_sign in self._terms:
-                np.add.at(information, (rows, columns), row_sign * column_sign * weights)
+        np.subtract.at(information, (first, second), weights)
+        information += information.T
+        ahead, behind = (np.bincount(seat, weights, self._size) for seat in (first, second))
+        information += np.diag(ahead + behind)
+        information[-1, :] = information[:, -1] = ahead - behind
+        information[-1, -1] = weights.sum()
         return information

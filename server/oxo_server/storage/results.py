@@ -90,16 +90,14 @@ def rivalries(database: Database, row: int) -> dict[int, tuple[Player, int, int,
 
 def latest_results(database: Database, row: int, most: int) -> list[tuple[int, float]]:
     """The player's last opponents' rows and its points against them, the newest first."""
-    found = [
-        (order, opponent, 0.5 if winner is None else float(winner == seat))
-        for seat in (0, 1)
-        for order, opponent, winner in database.select(
-            f"SELECT id, player{1 - seat}, winner FROM games"
-            f" WHERE player{seat} = ? AND reason != 'aborted' ORDER BY id DESC LIMIT ?",
-            *(row, most),
-        )
-    ]
-    return [(opponent, points) for _, opponent, points in nlargest(most, found)]
+    rows = database.select(
+        "SELECT id, player1, coalesce(1 - winner, 0.5) FROM games"
+        " WHERE player0 = ? AND reason != 'aborted'"
+        " UNION ALL SELECT id, player0, coalesce(winner, 0.5) FROM games"
+        " WHERE player1 = ? AND reason != 'aborted' ORDER BY id DESC LIMIT ?",
+        *(row, row, most),
+    )
+    return [(opponent, points) for _, opponent, points in rows]
 
 
 def rows_of_latest(database: Database, before: int | None, most: int) -> list[int]:

@@ -19,7 +19,7 @@ from oxo_server.transport.throttle import Throttle
 MAX_BACKLOG_BYTES = 1 << 20  # About a thousand of the longest `moved` lines.
 FLUSH_S = 1.0  # How long a closing link waits for the peer to take the last lines.
 _READ_BYTES = 16 * 1024
-_LINES_IN_A_ROW = 16  # Then other connections get a turn.
+_LINES_IN_A_ROW = 4  # Then other connections get a turn.
 
 Wait = Callable[[], Awaitable[None]]
 OnLine = Callable[[bytes | None], Wait | None]
@@ -45,7 +45,6 @@ class Link:
         self._splitter = LineSplitter()
         self._unheard: list[bytes | None] = []
         """The next line last."""
-        self._pause_s = 0.0
         self._ended = self._closed = False
         self._backlog = bytearray()
         self._writable = True
@@ -93,7 +92,7 @@ class Link:
 
     async def _read(self) -> None:
         while self._unheard or not self._ended:
-            if self._unheard or self._pause_s:
+            if self._unheard:
                 wait = self._pass_on()
             else:
                 wait = await whenever_readable(self._read_fd, self._take_in)
@@ -112,24 +111,25 @@ class Link:
         lines = self._splitter.finish() if self._ended else self._splitter.feed(data)
         self._unheard = lines[::-1]
         if self._throttle:
-            self._pause_s = self._throttle.charge(len(lines), data)
+            self._throttle.note_read(len(lines), data)
         return self._pass_on()
 
     def _pass_on(self) -> Wait | None:
         """Returns None if all is dealt with, and more may be read at once."""
-        unheard, in_a_row = self._unheard, 0
-        while unheard:
-            if self._closed or in_a_row == _LINES_IN_A_ROW:
-                return trio.lowlevel.checkpoint
-            line, in_a_row = unheard.pop(), in_a_row + 1
+        unheard, throttle = self._unheard, self._throttle
+        for _ in range(_LINES_IN_A_ROW):
+            if throttle and (pause_s := throttle.pause_s()):
+                return partial(trio.sleep, pause_s)
+            if not unheard or self._closed:
+                break
+            line = unheard.pop()
+            if throttle:
+                throttle.note_line()
             if self.tap:
                 self.tap(">", line or b"(a line that is too long)")
             if wait := self._on_line(line):
                 return wait
-        if pause_s := self._pause_s:
-            self._pause_s = 0.0
-            return partial(trio.sleep, pause_s)
-        return trio.lowlevel.checkpoint if self._ended else None
+        return trio.lowlevel.checkpoint if unheard or self._ended else None
 
     def _receive(self) -> bytes:
         return os.read(self._read_fd, _READ_BYTES)

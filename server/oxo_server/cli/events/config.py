@@ -56,11 +56,8 @@ class Config:
             return path_from(self._directory, _text(key, value))
         if key == "openings":
             text = _text(key, value).strip()
-            return (
-                text
-                if text.lower().startswith(("none", "random"))
-                else str(path_from(self._directory, text))
-            )
+            is_keyword = text.lower() in ("none", "book") or text.lower().startswith("random:")
+            return text if is_keyword else str(path_from(self._directory, text))
         if kind == str | None:
             return _text(key, value)
         try:
