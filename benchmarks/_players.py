@@ -69,7 +69,7 @@ class _Player(asyncio.Protocol):
         self._send(type="id", name=self.name)
 
     def seek(self) -> None:
-        self._send(type="seek", game="oxomium", opponent=self.opponent.name, tc="2+1.1")
+        self._send(type="seek", game="oxomium", opponent=self.opponent.name, tc="5+1")
 
     def data_received(self, data: bytes) -> None:
         *lines, self._rest = (self._rest + data).split(b"\n")

@@ -1,8 +1,11 @@
 """No client can disturb another's game."""
 
+import signal
 import socket
 import sqlite3
 import struct
+import sys
+import time
 from contextlib import closing, suppress
 
 import psutil
@@ -151,3 +154,14 @@ def test_a_result_that_cannot_be_stored_is_not_announced(server):
     assert stored(server.db) == []
     bob.send("seek", game="oxomium", opponent="random")
     assert bob.play_out()["game_id"] == stored(server.db)[0].game_id
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux says when a line came")
+def test_a_stalled_server_does_not_run_a_players_clock(server):
+    ann, bob = server.pair(tc="1.5")
+    ann.until("go")
+    server.process.send_signal(signal.SIGSTOP)
+    ann.send("bestmove", move="e5")
+    time.sleep(2)
+    server.process.send_signal(signal.SIGCONT)
+    assert bob.until("go", "result")["type"] == "go"

@@ -15,6 +15,7 @@ from oxo_protocol.typed import HELP, HINT, is_typed, parse_command
 from oxo_server.lobby.settings import Limits
 from oxo_server.monitoring.metrics import REFUSALS
 from oxo_server.referee.seat import Seat
+from oxo_server.transport.arrival import waited_ms
 from oxo_server.transport.link import Link, Wait
 from oxo_server.transport.throttle import Throttle
 from oxo_server.transport.tls import TlsLink
@@ -48,6 +49,7 @@ class Client(Seat):
         self.pings = 0
         """How many of our `isready`s it has yet to answer."""
         self._answered = trio.Event()
+        self._socket_fd = socket_fd
         self._handler = handler
         self._limits = limits
         self._throttle = Throttle(limits.lines_per_second, self._warn_of_flood)
@@ -85,6 +87,9 @@ class Client(Seat):
     def ask(self, position: oxi.Position, go: oxi.Go) -> None:
         self._throttle.expect_answer()
         self.send(position, go)
+
+    def waited_ms(self) -> int:
+        return 0 if self.is_browser else waited_ms(self._socket_fd)
 
     def invite(self, challenge: oxi.Challenge) -> None:
         self._throttle.expect_answer()

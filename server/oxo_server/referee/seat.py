@@ -43,6 +43,10 @@ class Seat(ABC):
     def ask(self, position: Position, go: Go) -> None:
         self.send(position, go)
 
+    def waited_ms(self) -> int:
+        """How long its last message lay unread, if that is known."""
+        return 0
+
     def fail(self, fault: Fault) -> None:
         if self.fault is None:
             self.fault = fault

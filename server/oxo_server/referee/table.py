@@ -20,11 +20,14 @@ from oxo_server.errors import StorageError
 from oxo_server.referee.plan import Plan
 from oxo_server.referee.scoresheet import Scoresheet, result_of
 from oxo_server.referee.seat import Fault, Play, Seat
+from oxo_server.transport.switchboard import read_what_has_come
 
 Store = Callable[[GameRecord], Awaitable[None]]
 """Returns once the record is safe, or raises a StorageError."""
 Relay = Callable[[Sequence[ServerMessage]], None]
 """Takes the moves and the result, for watchers."""
+
+_BEYOND_DOUBT_MS = 20  # A quicker move cannot have waited for us long enough to matter.
 
 
 class Table:
@@ -147,8 +150,11 @@ class Table:
         seat.ask(position, go)
 
     def _take_move(self, seat: Seat, move: str) -> None:
+        spent_ms = (perf_counter() - self._asked_at) * 1000
+        if spent_ms > _BEYOND_DOUBT_MS:
+            spent_ms = max(spent_ms - seat.waited_ms(), 0)
         # Rounded here, so that a replay of the record charges the clocks the same.
-        spent_ms = int((perf_counter() - self._asked_at) * 1e6 + 0.5) / 1000
+        spent_ms = int(spent_ms * 1000 + 0.5) / 1000
         if spent_ms > self._allowance_ms:
             self._thinker = None
             self._flag(seat)
@@ -183,8 +189,11 @@ class Table:
             with trio.CancelScope() as self._alarm:
                 self._set_alarm()
                 await trio.sleep_forever()
-            if self._thinker and perf_counter() >= self._deadline:
-                self._flag(self._thinker)
+            if (deadline := self._deadline) <= perf_counter():
+                # If it is we who are late, the move is waiting to be read.
+                await read_what_has_come()
+                if self._thinker and self._deadline == deadline:
+                    self._flag(self._thinker)
         return self._record
 
     def _set_alarm(self) -> None:

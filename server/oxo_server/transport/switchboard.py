@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 import trio
 
 _CALLS_IN_A_ROW = 64  # While more keep becoming readable. Then other tasks get a turn.
+_TURNS_TO_READ = 3
 
 _Result = TypeVar("_Result")
 _selector = trio.lowlevel.RunVar[selectors.BaseSelector | None]("switchboard", None)
@@ -29,6 +30,12 @@ async def whenever_readable(fd: int, function: Callable[[], _Result | None]) -> 
         raise call.error
     assert call.result is not None
     return call.result
+
+
+async def read_what_has_come() -> None:
+    # One turn of the loop wakes the switchboard, which may then run before this task or after it.
+    for _ in range(_TURNS_TO_READ):
+        await trio.lowlevel.checkpoint()
 
 
 class _Call(Generic[_Result]):
