@@ -8,6 +8,7 @@ _CLASSES = {
     "random": ("oxo_bots.random_bot", "RandomBot"),
     "greedy": ("oxo_bots.greedy", "GreedyBot"),
     "mcts": ("oxo_bots.mcts.bot", "MctsBot"),
+    "best": ("oxo_bots.best.bot", "BestBot"),
 }
 
 HOUSE_BOTS: tuple[str, ...] = tuple(_CLASSES)

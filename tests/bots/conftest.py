@@ -2,8 +2,11 @@ from collections.abc import Callable, Iterator
 
 import pytest
 
+from oxo_bots.best.bot import BestBot
+from oxo_bots.best.engine import Engine
 from oxo_bots.kernels.loader import load_kernels
 from oxo_bots.mcts.bot import MctsBot
+from oxo_clients import Bot
 from tests.bots.process import BotProcess
 
 
@@ -17,6 +20,23 @@ def mcts() -> MctsBot:
     bot = MctsBot()
     bot.prepare(print)
     return bot
+
+
+@pytest.fixture(scope="session")
+def best() -> BestBot:
+    bot = BestBot()
+    bot.prepare(print)
+    return bot
+
+
+@pytest.fixture(scope="session")
+def engine() -> Engine:
+    return Engine(print)
+
+
+@pytest.fixture(scope="session", params=["mcts", "best"])
+def searching_bot(request: pytest.FixtureRequest) -> Bot:
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture

@@ -12,17 +12,29 @@ OXO_GAMES = ("oxo-a", "oxo-b", "oxo-c", "oxo-d", "oxo-all")
 
 
 def make_turn(
-    *, moves: Sequence[str] = (), infos: list[Info] | None = None, seed: int = 0, **limits
+    *,
+    moves: Sequence[str] = (),
+    infos: list[Info] | None = None,
+    seed: int = 0,
+    options: dict | None = None,
+    **limits,
 ) -> Turn:
     return Turn(
         Go(1, "g", (), **limits),
         seat=0,
         moves=moves,
-        options={},
+        options=options or {},
         random=Random(seed),
         send=([] if infos is None else infos).append,
         interrupted=lambda: False,
     )
+
+
+def ask(bot: Bot, position: Position, nodes: int, **options) -> tuple[str, Info]:
+    """The move and its `info`, for a position that comes without a history."""
+    infos: list[Info] = []
+    bot.new_game(position.game)
+    return bot.choose(position, make_turn(infos=infos, nodes=nodes, options=options)), infos[-1]
 
 
 def after(game: str, moves: str) -> Position:
@@ -62,7 +74,7 @@ def random_positions(game: Game, random: Random) -> Iterator[Position]:
         playthrough.play(random.choice(playthrough.position.legal_moves()))
 
 
-def match_score(bot: Bot, rival: Bot, game: Game, *, games: int, nodes: int) -> float:
+def match_score(bot: Bot, rival: Bot, game: Game, *, games: int, nodes: int, **options) -> float:
     """The first bot's share of the points, with seats swapped from game to game."""
     random, points = Random(game.name), 0.0
     for number in range(games):
@@ -71,7 +83,8 @@ def match_score(bot: Bot, rival: Bot, game: Game, *, games: int, nodes: int) -> 
         for player in players:
             player.new_game(game)
         while (position := playthrough.position).outcome is None:
-            turn = make_turn(moves=playthrough.moves, seed=random.getrandbits(32), nodes=nodes)
+            seed = random.getrandbits(32)
+            turn = make_turn(moves=playthrough.moves, seed=seed, nodes=nodes, options=options)
             playthrough.play(players[position.seat].choose(position, turn))
         winner = position.outcome.winner
         points += 0.5 if winner is None else players[winner] is bot

@@ -35,8 +35,10 @@ def test_a_seed_and_a_node_limit_fix_the_game(launch, name):
         assert self_play(second, game, "a", nodes=200, **clock) == played[game]
 
 
-def test_a_long_think_reports_answers_pings_and_stops(launch):
-    bot = launch("mcts")
+@pytest.mark.parametrize(("name", "threads"), [("mcts", 1), ("best", 1), ("best", 2)])
+def test_a_long_think_reports_answers_pings_and_stops(launch, name, threads):
+    bot = launch(name)
+    bot.send("setoption", name="Threads", value=threads)
     for position in after("ultimate", ""), after("oxo-all", "roll =JJ"):
         bot.new_game(position.game)
         bot.go(position, nodes=ENDLESS)
@@ -51,20 +53,25 @@ def test_a_long_think_reports_answers_pings_and_stops(launch):
         assert 0 < info["score"] < 1
 
 
+@pytest.mark.parametrize("name", ["mcts", "best"])
+def test_a_time_limit_ends_a_search_that_nodes_would_not(launch, name):
+    bot = launch(name)
+    for limits in {"movetime_ms": 1}, {"movetime_ms": 5}, {"time_ms": [0, 0], "inc_ms": 0}:
+        answers = self_play(bot, "ultimate", "a", nodes=ENDLESS, **limits)
+        assert answers[0][1]["nodes"] > 0
+
+
 @pytest.mark.parametrize(
-    "limits", [{"movetime_ms": 1}, {"movetime_ms": 5}, {"time_ms": [0, 0], "inc_ms": 0}]
+    ("name", "declared"),
+    [("mcts", "Seed MemoryMB"), ("best", "Seed Level Threads MemoryMB Networks")],
 )
-def test_a_time_limit_ends_a_search_that_nodes_would_not(launch, limits):
-    answers = self_play(launch("mcts"), "ultimate", "a", nodes=ENDLESS, **limits)
-    assert answers[0][1]["nodes"] > 0
-
-
-def test_the_memory_option_is_declared_and_survives_any_value(launch):
-    bot = launch("mcts")
-    assert [option["name"] for option in bot.identity["options"]] == ["Seed", "MemoryMB"]
+def test_the_options_are_declared_and_survive_any_value(launch, name, declared):
+    bot = launch(name)
+    assert [option["name"] for option in bot.identity["options"]] == declared.split()
     position = after("oxomium", "e5")
     for value in 16, -1, 2**62, "lots", 100:
         bot.send("setoption", name="MemoryMB", value=value)
+        bot.send("setoption", name="Threads", value=value)
         bot.new_game(position.game)
         bot.go(position, nodes=1234)
         assert bot.answer()[1]["nodes"] == 1234

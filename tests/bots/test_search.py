@@ -1,4 +1,4 @@
-"""What `mcts` finds, in the test's own process and under node limits."""
+"""What the searches find, in the test's own process and under node limits."""
 
 from functools import cache
 from random import Random
@@ -15,21 +15,14 @@ from tests.bots.support import (
     NESTED_GAMES,
     OXO_GAMES,
     after,
+    ask,
     homemade_game,
-    make_turn,
     match_score,
     oxo_position,
     random_positions,
 )
 
 pytestmark = pytest.mark.usefixtures("kernels")
-
-
-def ask(bot, position, nodes):
-    """The move and its `info`, for a position that comes without a history."""
-    infos = []
-    bot.new_game(position.game)
-    return bot.choose(position, make_turn(infos=infos, nodes=nodes)), infos[-1]
 
 
 def searcher_at(position, memory=None):
@@ -48,13 +41,13 @@ def minimax(position):
 
 
 @pytest.mark.parametrize("name", NESTED_GAMES)
-def test_proofs_agree_with_minimax(mcts, name):
+def test_proofs_agree_with_minimax(searching_bot, name):
     random, proven = Random(name), set()
     for _ in range(60):
         for position in random_positions(get_game(name), random):
             anywhere = position.game.read_fen(position.fen()[:-1] + "-")
             if len(anywhere.legal_moves()) <= 7 and len(position.legal_moves()) > 1:
-                move, info = ask(mcts, position, 10**6)
+                move, info = ask(searching_bot, position, 10**6)
                 assert info.score == minimax(position) == 1 - minimax(position.play(move))
                 assert info.nodes < 10**5
                 proven.add(info.score)
@@ -69,7 +62,7 @@ def test_beats_greedy(mcts, name):
 
 
 @pytest.mark.parametrize("name", GAMES)
-def test_any_position_gets_a_legal_line_and_compiles_nothing(mcts, name):
+def test_any_position_gets_a_legal_line_and_compiles_nothing(searching_bot, name):
     random = Random(name)
     games = [get_game(name)]
     if name in OXO_GAMES:
@@ -78,7 +71,7 @@ def test_any_position_gets_a_legal_line_and_compiles_nothing(mcts, name):
         for game in games:
             for position in random_positions(game, random):
                 nodes = random.choice((1, 2, 100))
-                move, info = ask(mcts, position, nodes)
+                move, info = ask(searching_bot, position, nodes)
                 assert info.pv[0] == move
                 assert info.nodes <= nodes
                 for step in info.pv:
@@ -86,9 +79,9 @@ def test_any_position_gets_a_legal_line_and_compiles_nothing(mcts, name):
     assert not compilations.buffer
 
 
-def test_a_sheet_without_a_free_cell_is_played(mcts):
+def test_a_sheet_without_a_free_cell_is_played(searching_bot):
     position = get_game("oxo-b", layout=[["X"] * 8] * 8).start()
-    assert ask(mcts, position, 100)[0] == "end"
+    assert ask(searching_bot, position, 100)[0] == "end"
 
 
 def test_a_pick_is_kept_from_a_small_harvest_and_spent_on_a_large_one(mcts):
@@ -97,9 +90,9 @@ def test_a_pick_is_kept_from_a_small_harvest_and_spent_on_a_large_one(mcts):
     assert ask(mcts, rich, 3000)[0].startswith("pick:O@")
 
 
-def test_a_win_by_a_card_is_proven(mcts):
+def test_a_win_by_a_card_is_proven(searching_bot):
     position = oxo_position("OX", phase="rolled", dice="X1", score="14:14", cards="c:-")
-    _, info = ask(mcts, position, 10**6)
+    _, info = ask(searching_bot, position, 10**6)
     assert (info.pv, info.score) == (["change:O", "O@c1"], 1)
     assert info.nodes < 1000
 
@@ -112,11 +105,11 @@ def test_rolls_are_weighed_as_the_dice_fall():
     assert rolls.visits.tolist() == ([100] * 8 + [200]) * 3
 
 
-def test_strikes_and_chain_marks_take_no_thought(mcts):
+def test_strikes_and_chain_marks_take_no_thought(searching_bot):
     position = oxo_position("OX///OX", phase="rolled", dice="OJ").play("O@c1")
-    move, info = ask(mcts, position, 10**9)
+    move, info = ask(searching_bot, position, 10**9)
     assert (move, info.nodes) == ("a1-c1", 0)
-    move, info = ask(mcts, position.play(move), 10**9)
+    move, info = ask(searching_bot, position.play(move), 10**9)
     assert move == "O@c4"
     assert info.nodes < 100
 

@@ -29,7 +29,7 @@ def test_a_match_of_every_game(game):
         assert len({record.secret for record in records}) == 4
     else:
         assert openings[0] == openings[1] != openings[2] == openings[3]
-        assert len(openings[0]) == 4
+        assert len(openings[0]) == 6
 
 
 @pytest.mark.parametrize("game", ["oxomium", "oxo-d"])
@@ -56,7 +56,7 @@ def test_what_a_pipe_is_shown():
     lines = oxo("match", "a=greedy", "b=random", "--games", 3, "--seed", 1).stdout.splitlines()
     assert lines[:2] == [
         "Event 1: a against b, oxomium, 3 games",
-        "Limit: 10+0.1. Openings: random:4. Seed: 1",
+        "Limit: 10+0.1. Openings: book. Seed: 1",
     ]
     assert [line[:5] for line in lines[2:5]] == ["[1/3]", "[2/3]", "[3/3]"]
     assert lines[6].split() == ["Bot", "Won", "Drawn", "Lost", "Points", "Score"]

@@ -32,7 +32,7 @@ class KernelCache:
     def open(cls, sources: Path, toolchain: str) -> "KernelCache | None":
         """In the first place that can be written, if any."""
         # Numba files its code under the sources' path, so that is part of the name too.
-        name = _PREFIX + _digest(sources, "*.py", f"{sources} {toolchain}")[:20]
+        name = _PREFIX + digest_of(sources, "*.py", f"{sources} {toolchain}")[:20]
         for base in _configured_base, _user_base, _temporary_base:
             with contextlib.suppress(OSError):
                 folder = base() / name
@@ -44,7 +44,7 @@ class KernelCache:
 
     def is_sealed(self) -> bool:
         try:
-            return self._seal.read_bytes() == _digest(self.code, "*").encode()
+            return self._seal.read_bytes() == digest_of(self.code, "*").encode()
         except OSError:
             return False
 
@@ -53,7 +53,7 @@ class KernelCache:
         shutil.rmtree(self.code, ignore_errors=True)
 
     def seal(self) -> None:
-        self._seal.write_text(_digest(self.code, "*"))
+        self._seal.write_text(digest_of(self.code, "*"))
 
     def remove_unused_neighbours(self) -> None:
         for folder in self._folder.parent.glob(_PREFIX + "*"):
@@ -73,7 +73,7 @@ class KernelCache:
             yield
 
 
-def _digest(folder: Path, pattern: str, salt: str = "") -> str:
+def digest_of(folder: Path, pattern: str, salt: str = "") -> str:
     digest = hashlib.sha256(os.fsencode(salt))
     for path in sorted(folder.rglob(pattern)):
         if path.is_file():

@@ -5,7 +5,7 @@ Define a kernel before its callers: they are compiled in that order. Avoid `:=`,
 mistranslates in conditions.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar, cast, get_args, get_origin, get_type_hints
 
 import numba
@@ -22,6 +22,13 @@ class Kernel(NamedTuple):
     dispatcher: Any
     is_entry: bool
 
+    def compile_callees(self) -> None:
+        """Those from another package are not compiled yet, if it was loaded from its cache."""
+        for callee in _called_by(self.dispatcher):
+            if not callee.dispatcher.signatures:
+                callee.compile_callees()
+                callee.compile()
+
     def compile(self) -> None:
         """Or load from the cache, if the dispatcher has one."""
         hints = get_type_hints(self.dispatcher.py_func, include_extras=True)
@@ -30,12 +37,20 @@ class Kernel(NamedTuple):
         self.dispatcher.disable_compile()
 
 
-KERNELS: list[Kernel] = []
+KERNELS: dict[Any, Kernel] = {}
+"""By dispatcher, in the order of their definitions."""
+
+
+def _called_by(dispatcher: Any) -> Iterator[Kernel]:
+    function = dispatcher.py_func
+    for named in map(function.__globals__.get, function.__code__.co_names):
+        if _numba.extending.is_jitted(named):
+            yield from [KERNELS[named]] if named in KERNELS else _called_by(named)
 
 
 def entry(function: Function) -> Function:
     """A kernel that Python may call. Only these are cached, each with all that it calls."""
-    return _register(function, is_entry=True)
+    return _register(function, is_entry=True, nogil=True)
 
 
 def kernel(function: Function) -> Function:
@@ -62,7 +77,7 @@ def _register(function: Function, *, is_entry: bool, **options: bool) -> Functio
     dispatcher = _numba.njit(_nrt=False, error_model="numpy", no_cfunc_wrapper=True, **options)(
         function
     )
-    KERNELS.append(Kernel(dispatcher, is_entry))
+    KERNELS[dispatcher] = Kernel(dispatcher, is_entry)
     return cast(Function, dispatcher)
 
 
@@ -71,6 +86,7 @@ def _numba_type(hint: Any) -> Any:
         return _SCALARS[hint]
     if get_origin(hint) is tuple:
         return _numba.types.Tuple([_numba_type(part) for part in get_args(hint)])
-    if get_args(hint):  # Annotated[..., the struct that the array holds]
-        return _numba_type(get_args(hint)[1])[::1]
+    if get_args(hint):  # Annotated[..., a Numba type, or the struct that an array holds]
+        detail = get_args(hint)[1]
+        return detail if isinstance(detail, _numba.types.Type) else _numba_type(detail)[::1]
     return _numba.from_dtype(dtype_of(hint))

@@ -6,19 +6,40 @@ import sys
 from collections.abc import Callable, Iterator
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm  # type: ignore[import-untyped]
 import numba
 import numpy as np
 
-from oxo_bots.kernels.cache import KernelCache
-from oxo_bots.kernels.jit import KERNELS
+from oxo_bots.kernels.cache import KernelCache, digest_of
+from oxo_bots.kernels.jit import KERNELS, Kernel
 
-# Between them these import every kernel.
-_TOP_MODULES = ("oxo_bots.kernels.nested.search", "oxo_bots.kernels.oxo.search")
 _BLAS_PACKAGE = "scipy.linalg"
 _config: Any = numba.config
+
+
+class KernelPackage(NamedTuple):
+    """Kernels that are compiled and cached together, so that a bot pays only for its own."""
+
+    name: str
+    top_modules: tuple[str, ...]
+    """Between them these import every kernel."""
+    title: str
+    base: "KernelPackage | None" = None
+    """The package whose kernels these call."""
+
+    @property
+    def folder(self) -> Path:
+        return Path(import_module(self.name).__path__[0])
+
+    def base_digest(self) -> str:
+        return digest_of(self.base.folder, "*.py", self.base.base_digest()) if self.base else ""
+
+
+SEARCH_KERNELS = KernelPackage(
+    "oxo_bots.kernels", ("nested.search", "oxo.search"), "the search kernels"
+)
 
 
 @contextlib.contextmanager
@@ -29,42 +50,51 @@ def _without_blas() -> Iterator[None]:
     try:
         yield
     finally:
-        if modules[_BLAS_PACKAGE] is None:
+        if modules.get(_BLAS_PACKAGE, ...) is None:
             del modules[_BLAS_PACKAGE]
 
 
 @_without_blas()
-def load_kernels(say: Callable[[str], None]) -> None:
+def load_kernels(say: Callable[[str], None], package: KernelPackage = SEARCH_KERNELS) -> None:
     """`say` hears of anything slow. A second call does nothing."""
-    for module in _TOP_MODULES:
-        import_module(module)
-    if all(kernel.dispatcher.signatures for kernel in KERNELS if kernel.is_entry):
+    if package.base:
+        load_kernels(say, package.base)
+    for module in package.top_modules:
+        import_module(f"{package.name}.{module}")
+    kernels = [
+        kernel
+        for kernel in KERNELS.values()
+        if kernel.dispatcher.py_func.__module__.startswith(f"{package.name}.")
+    ]
+    entries = [kernel for kernel in kernels if kernel.is_entry]
+    if all(kernel.dispatcher.signatures for kernel in entries):
         return
-    cache = KernelCache.open(Path(__file__).parent, _toolchain())
+    cache = KernelCache.open(package.folder, _toolchain() + package.base_digest())
     if cache is None:
-        say("compiling the search kernels; no cache folder can be written, so every start will")
-        _compile(None)
+        say(f"compiling {package.title}; no cache folder can be written, so every start will")
+        _compile(kernels, None)
         return
     if not cache.is_sealed():
         with cache.locked(lambda: say("waiting for another bot that is compiling the kernels")):
             if not cache.is_sealed():
-                say("compiling the search kernels; this happens once, and takes 10 to 30 seconds")
-                _compile(cache)
+                say(f"compiling {package.title}; this happens once, and takes 10 to 30 seconds")
+                _compile(kernels, cache)
                 return
-    _attach(cache)
-    for kernel in KERNELS:
-        if kernel.is_entry:
-            kernel.compile()
+    _attach(kernels, cache)
+    for kernel in entries:
+        kernel.compile()
 
 
-def _compile(cache: KernelCache | None) -> None:
+def _compile(kernels: list[Kernel], cache: KernelCache | None) -> None:
     if cache:
         cache.empty()
-        _attach(cache)
+        _attach(kernels, cache)
     all_saved = True
-    for kernel in KERNELS:
+    for kernel in kernels:
         try:
-            kernel.compile()
+            kernel.compile_callees()
+            if not kernel.dispatcher.signatures:
+                kernel.compile()
         except OSError:  # A full disk. The kernel is compiled by now, only not saved.
             kernel.dispatcher.disable_compile()
             all_saved = False
@@ -74,9 +104,9 @@ def _compile(cache: KernelCache | None) -> None:
         cache.remove_unused_neighbours()
 
 
-def _attach(cache: KernelCache) -> None:
+def _attach(kernels: list[Kernel], cache: KernelCache) -> None:
     usual, _config.CACHE_DIR = _config.CACHE_DIR, str(cache.code)
-    for kernel in KERNELS:
+    for kernel in kernels:
         if kernel.is_entry:
             kernel.dispatcher.enable_caching()
     _config.CACHE_DIR = usual

@@ -6,8 +6,6 @@ The rest are overwritten, and their parent becomes a leaf again with its statist
 memory is bounded, a search never has to stop for it, and moving the root costs nothing.
 """
 
-import contextlib
-import mmap
 from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
@@ -15,11 +13,13 @@ import numpy as np
 from oxo_bots.kernels.jit import entry, inlined, kernel
 from oxo_bots.kernels.moves import MAX_MOVES, MoveList
 from oxo_bots.kernels.rng import Rng
-from oxo_bots.kernels.structs import Array, Byte, Flag, Int64, Struct, dtype_of
+from oxo_bots.kernels.structs import Array, Byte, Flag, Int64, Struct, dtype_of, paged_array
 
 ROOT = 0
 """The root's slot, which is outside the ring."""
 MAX_DEPTH = 128
+MAX_VISITS = 2**32 - 1
+"""The count stays here, and the value becomes a moving average."""
 UNTRIED = 1000.0
 """The uncertainty of a move without a visit: enough to put it before any other."""
 
@@ -30,9 +30,12 @@ ALL_MOVES, SOME_MOVES, ROLLS = range(3)
 class Node(Struct):
     value: Annotated[float, np.float64]
     """The expected result for `seat`; exact once `proven`."""
-    address: Int64
+    address: Annotated[int, np.uint32]
+    """Only its low bits, which is enough: none is kept for more than two laps."""
     visits: Annotated[int, np.uint32]
     uncertainty: Annotated[float, np.float32]
+    minimax: Annotated[float, np.float32]
+    """For `best`: the value if both sides make the moves that look best."""
     move: Annotated[int, np.int16]
     children: Annotated[int, np.int16]
     seat: Byte
@@ -61,17 +64,11 @@ else:
 
 
 def allocate(megabytes: int) -> tuple[Tree, Nodes]:
-    """The system lends each page only when a search first reaches it."""
     fitting = (megabytes << 20) // dtype_of(Node).itemsize
     tree = Tree.zeroed()
     tree.ring_size = 1 << fitting.bit_length() - 1
     # Children that start at the ring's end run on past it, to stay side by side.
-    size = (1 + tree.ring_size + MAX_MOVES) * dtype_of(Node).itemsize
-    memory = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE)
-    # NumPy would ask for huge pages, and the first touch of one can stall a move for 4 ms.
-    with contextlib.suppress(AttributeError, OSError):
-        memory.madvise(mmap.MADV_NOHUGEPAGE)
-    nodes = np.frombuffer(memory, dtype_of(Node)).view(np.recarray)
+    nodes = paged_array(Node, 1 + tree.ring_size + MAX_MOVES)
     return tree, nodes  # type: ignore[return-value]
 
 
@@ -81,8 +78,13 @@ def first_child(tree: Tree, node: Node) -> int:
 
 
 @inlined
+def _age(tree: Tree, node: Node) -> int:
+    return tree.front - node.address & 0xFFFF_FFFF
+
+
+@inlined
 def has_children(tree: Tree, node: Node) -> bool:
-    return node.children > 0 and tree.front - node.address <= tree.ring_size - MAX_MOVES
+    return node.children > 0 and _age(tree, node) <= tree.ring_size - MAX_MOVES
 
 
 @inlined
@@ -104,7 +106,9 @@ def _copy_children_to_front(tree: Tree, nodes: Nodes, node: Node) -> None:
     node.address = tree.front
     tree.front += node.children
     for offset in range(node.children):
-        nodes[first_child(tree, node) + offset] = nodes[source + offset]
+        child = nodes[source + offset]
+        child.children *= has_children(tree, child)
+        nodes[first_child(tree, node) + offset] = child
 
 
 @inlined
@@ -112,7 +116,7 @@ def keep_children(tree: Tree, nodes: Nodes, node: Node) -> bool:
     """Whether the node has children; if so, they stay where they are for this descent."""
     if not has_children(tree, node):
         return False
-    if tree.front - node.address > tree.ring_size >> 1:
+    if _age(tree, node) > tree.ring_size >> 1:
         _copy_children_to_front(tree, nodes, node)
     return True
 

@@ -1,5 +1,7 @@
 """Records that Python and the kernels share, declared as classes so that mypy knows the fields."""
 
+import contextlib
+import mmap
 from typing import Annotated, Any, Self, cast, get_args, get_type_hints
 
 import numpy as np
@@ -29,6 +31,20 @@ class Struct:
     @classmethod
     def zeroed(cls) -> Self:
         return cast(Self, np.zeros(1, dtype_of(cls)).view(np.recarray)[0])
+
+    @classmethod
+    def paged(cls) -> Self:
+        """As `zeroed`, for a large struct of vectors, which must not straddle cache lines."""
+        return cast(Self, paged_array(cls, 1)[0])
+
+
+def paged_array(struct: type[Struct], length: int) -> Array:
+    """Zeroed. The system lends each page only when it is first reached."""
+    memory = mmap.mmap(-1, length * dtype_of(struct).itemsize, flags=mmap.MAP_PRIVATE)
+    # NumPy would ask for huge pages, and the first touch of one can stall a move for 4 ms.
+    with contextlib.suppress(AttributeError, OSError):
+        memory.madvise(mmap.MADV_NOHUGEPAGE)
+    return np.frombuffer(memory, dtype_of(struct)).view(np.recarray)
 
 
 def dtype_of(struct: type[Struct]) -> np.dtype[np.void]:

@@ -9,8 +9,8 @@ from oxo_bots.kernels.moves import DRAW, LOSS, WIN, add_move, for_seat
 from oxo_bots.kernels.pool import (
     ALL_MOVES,
     MAX_DEPTH,
+    MAX_VISITS,
     ROLLS,
-    ROOT,
     UNTRIED,
     Node,
     Nodes,
@@ -19,18 +19,13 @@ from oxo_bots.kernels.pool import (
     has_children,
 )
 
-_MAX_VISITS = 2**32 - 1  # The count stays here, and the value becomes a moving average.
 _TABLED_VISITS = 4096
 _SQRT_LOG = np.sqrt(np.log(np.arange(_TABLED_VISITS) + 2.0))
 
 
 @inlined
-def most_urgent_child(tree: Tree, nodes: Nodes, node: Node, exploration: float) -> int:
-    """UCB1, with proven children last: there is nothing more to learn from them."""
-    if node.visits < _TABLED_VISITS:
-        curiosity = exploration * _SQRT_LOG[node.visits]
-    else:
-        curiosity = exploration * math.sqrt(math.log(node.visits))
+def child_to_visit(tree: Tree, nodes: Nodes, node: Node, curiosity: float) -> int:
+    """Proven children come last: there is nothing more to learn from them."""
     first = best = first_child(tree, node)
     highest = -math.inf
     for slot in range(first, first + node.children):
@@ -39,6 +34,16 @@ def most_urgent_child(tree: Tree, nodes: Nodes, node: Node, exploration: float) 
         best = slot if urgency > highest else best
         highest = max(highest, urgency)
     return best
+
+
+@inlined
+def most_urgent_child(tree: Tree, nodes: Nodes, node: Node, exploration: float) -> int:
+    """UCB1."""
+    if node.visits < _TABLED_VISITS:
+        curiosity = exploration * _SQRT_LOG[node.visits]
+    else:
+        curiosity = exploration * math.sqrt(math.log(node.visits))
+    return child_to_visit(tree, nodes, node, curiosity)
 
 
 @inlined
@@ -84,7 +89,7 @@ def back_up(tree: Tree, nodes: Nodes, depth: int, result: float) -> None:
         # Moves that look worse than a proven draw are searched, but would not be played.
         if node.has_draw and level < depth and nodes[tree.path[level + 1]].value < DRAW:
             result = DRAW
-        node.visits = min(node.visits + 1, _MAX_VISITS)
+        node.visits = min(node.visits + 1, MAX_VISITS)
         below_is_proven = node.proven
         if not node.proven:
             weight = 1.0 / node.visits
@@ -96,17 +101,17 @@ def back_up(tree: Tree, nodes: Nodes, depth: int, result: float) -> None:
 def _merit(child: Node, caution: float) -> float:
     """What the move is worth at the least. Of proven losses, the hardest to refute is best."""
     if not child.proven:
-        return child.value - caution * child.uncertainty
+        return child.value - caution / math.sqrt(child.visits + 1)
     if child.value == LOSS:
-        return child.visits - 2.0 * _MAX_VISITS
-    return math.inf if child.value == WIN else DRAW
+        return child.visits - 2.0 * MAX_VISITS
+    return math.inf if child.value == WIN else child.value
 
 
 @entry
-def best_line(tree: Tree, nodes: Nodes, caution: float) -> int:
-    """Put the expected moves, up to the next roll, in `tree.moves`. Returns the first's slot."""
+def best_line(tree: Tree, nodes: Nodes, start: int, caution: float) -> int:
+    """Put the expected moves from a slot to the next roll in `tree.moves`. Returns the first's."""
     tree.moves.count = 0
-    node, chosen = nodes[ROOT], ROOT
+    node, chosen = nodes[start], start
     while has_children(tree, node) and node.kind != ROLLS and tree.moves.count < MAX_DEPTH:
         first = best = first_child(tree, node)
         for slot in range(first + 1, first + node.children):
@@ -114,6 +119,6 @@ def best_line(tree: Tree, nodes: Nodes, caution: float) -> int:
                 best = slot
         node = nodes[best]
         add_move(tree.moves, node.move)
-        if chosen == ROOT:
+        if chosen == start:
             chosen = best
     return chosen

@@ -23,6 +23,9 @@ class Report(NamedTuple):
 class Searcher:
     """What it finds hangs on its seeds and the number of descents, not on how they are sliced."""
 
+    granule = 1
+    """Its slices may be of any size."""
+
     def __init__(self, kernels: GameKernels, tree: pool.Tree, nodes: pool.Nodes) -> None:
         self._kernels = kernels
         self._tree = tree
@@ -65,11 +68,23 @@ class Searcher:
         return bool(self._root.proven or self._root.children == 1)
 
     def report(self) -> Report:
-        best = self._nodes[best_line(self._tree, self._nodes, self._kernels.caution)]
-        moves = self._tree.moves
+        slot, line = self._line_from(pool.ROOT)
+        best = self._nodes[slot]
         return Report(
-            line=[self._kernels.move_names[code] for code in moves.codes[: moves.count].tolist()],
-            score=min(max(round(float(best.value), 4), 0.0), 1.0),
-            depth=max(int(self._tree.deepest), int(moves.count)),
+            line=line,
+            score=as_score(best.value),
+            depth=max(int(self._tree.deepest), len(line)),
             share=int(best.visits) / self.visits,
         )
+
+    def _line_from(self, slot: int) -> tuple[int, list[str]]:
+        """The slot of the best child, and the expected moves."""
+        best = best_line(self._tree, self._nodes, slot, self._kernels.caution)
+        moves = self._tree.moves
+        return best, [
+            self._kernels.move_names[code] for code in moves.codes[: moves.count].tolist()
+        ]
+
+
+def as_score(value: float) -> float:
+    return min(max(round(float(value), 4), 0.0), 1.0)

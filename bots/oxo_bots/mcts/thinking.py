@@ -1,9 +1,10 @@
 """One `go`: searching in slices until a limit, a proof or `stop`, and saying what was found."""
 
 import math
+from typing import Protocol
 
 from oxo_bots.mcts import timing
-from oxo_bots.mcts.searcher import Report, Searcher
+from oxo_bots.mcts.searcher import Report
 from oxo_clients import Turn
 
 _INFO_EVERY_MS = 500.0
@@ -11,12 +12,24 @@ _INFO_EVERY_MS = 500.0
 _CLEAR_SHARE = 0.85
 
 
-def think(searcher: Searcher, turn: Turn, budget_ms: float) -> str:
-    node_limit = turn.nodes or math.inf
+class Search(Protocol):
+    @property
+    def granule(self) -> int:
+        """Every slice but the last is a multiple of this many descents."""
+
+    @property
+    def is_settled(self) -> bool: ...
+    def run(self, descents: int) -> int: ...
+    def report(self) -> Report: ...
+
+
+def think(searcher: Search, turn: Turn, budget_ms: float, most_nodes: float = math.inf) -> str:
+    node_limit = min(turn.nodes or math.inf, most_nodes)
     half_time_ms = budget_ms / 2 if timing.may_save_time(turn) else math.inf
     next_info_ms = _INFO_EVERY_MS
     nodes, descents, now_ms = 0, timing.FIRST_SLICE, turn.elapsed_ms
     while True:
+        descents += -descents % searcher.granule
         nodes += searcher.run(int(min(descents, node_limit - nodes)))
         before_ms, now_ms = now_ms, turn.elapsed_ms
         if searcher.is_settled or nodes >= node_limit or now_ms >= budget_ms or turn.stopped():

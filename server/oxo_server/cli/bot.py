@@ -10,7 +10,7 @@ def bot(name: str, /) -> None:
     Parameters
     ----------
     name
-        random, greedy or mcts.
+        random, greedy, mcts or best.
     """
     if name.lower() not in HOUSE_BOTS:
         raise InputError(unknown("house bot", name, HOUSE_BOTS))

@@ -34,13 +34,16 @@ class Rules(msgspec.Struct, frozen=True):
 
 
 class Openings(msgspec.Struct, frozen=True):
-    """Either so many random plies, or the lines of a file."""
+    """Either so many random plies, or the lines of a file or of the game's own book."""
 
     plies: int = 0
     lines: tuple[tuple[str, ...], ...] = ()
     shuffled: bool = False
+    is_book: bool = False
 
     def __str__(self) -> str:
+        if self.is_book:
+            return "book"
         if self.lines:
             return f"{len(self.lines):,} from a file"
         return f"random:{self.plies}" if self.plies else "none"

@@ -32,6 +32,11 @@ def read_openings(path: Path, game: Game) -> tuple[Opening, ...]:
     return tuple(openings)
 
 
+def split_moves(text: str) -> list[str]:
+    """A move list as people write it, with or without commas, brackets and move numbers."""
+    return list(filter(None, (_MOVE_NUMBER.sub("", word) for word in _SEPARATORS.split(text))))
+
+
 def _read_line(text: str, game: Game) -> Opening:
     if found := _FORMAT.fullmatch(text):
         if found[1] != "1":
@@ -41,7 +46,7 @@ def _read_line(text: str, game: Game) -> Opening:
         return _moves_to(game.read_fen(text.strip("\"',;")))
     position = game.start()
     moves: list[str] = []
-    for word in filter(None, (_MOVE_NUMBER.sub("", word) for word in _SEPARATORS.split(text))):
+    for word in split_moves(text):
         try:
             position = position.play(word)
         except MoveError as error:

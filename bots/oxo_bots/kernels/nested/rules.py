@@ -19,10 +19,10 @@ BOARD_SHIFT = 4
 CELL_MASK = (1 << BOARD_SHIFT) - 1
 
 _MASKS = np.arange(ALL_NINE + 1)
-_LINES = (0o700, 0o070, 0o007, 0o444, 0o222, 0o111, 0o421, 0o124)
-_HAS_LINE = np.any([_MASKS & line == line for line in _LINES], axis=0).astype(np.uint8)
+LINES = (0o700, 0o070, 0o007, 0o444, 0o222, 0o111, 0o421, 0o124)
+_HAS_LINE = np.any([_MASKS & line == line for line in LINES], axis=0).astype(np.uint8)
 # The places that would give a set its line.
-_COMPLETIONS: Array = np.bitwise_or.reduce(
+COMPLETIONS: Array = np.bitwise_or.reduce(
     [_HAS_LINE[_MASKS | 1 << place].astype(np.uint16) << place for place in range(9)],
 )
 
@@ -79,13 +79,13 @@ def legal_moves(state: State, moves: MoveList) -> None:
 @inlined
 def line_boards(state: State) -> int:
     """The boards that nobody holds, and that would give the mover three in a line."""
-    return int(_COMPLETIONS[state.won[state.seat]] & ~(state.won[0] | state.won[1]))
+    return int(COMPLETIONS[state.won[state.seat]] & ~(state.won[0] | state.won[1]))
 
 
 @inlined
 def taking_cells(state: State, board: int) -> int:
     """The free cells that would give the mover a line on this board."""
-    return int(_COMPLETIONS[state.marks[state.seat, board]] & free_cells(state, board))
+    return int(COMPLETIONS[state.marks[state.seat, board]] & free_cells(state, board))
 
 
 @entry

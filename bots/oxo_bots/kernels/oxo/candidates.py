@@ -34,9 +34,8 @@ from oxo_bots.kernels.oxo.state import (
 )
 from oxo_bots.kernels.rng import Rng, random_below
 
-# How many ordinary die marks of one symbol to try, over the whole sheet.
-_QUIET_MARKS = 8
-_LOUD_MARKS = 8
+SAMPLED_MARKS = 8
+"""How many quiet die marks of one symbol to try over the whole sheet, and as many loud ones."""
 
 
 @kernel
@@ -54,9 +53,9 @@ def _sample(rng: Rng, cells: int, most: int) -> int:
 
 @spliced
 def _add_plain_marks(
-    sheet: Sheet, state: State, rng: Rng, moves: MoveList, symbol: int, can_score: bool
+    sheet: Sheet, state: State, rng: Rng, moves: MoveList, symbol: int, most: int
 ) -> None:
-    """Those that spoil a completion or use a special cell, and others unless one can score."""
+    """Those that spoil a completion or use a special cell, and a sample of the others."""
     listed = scoring_mark(sheet, state, symbol)
     _, listed_board, listed_cell = split_mark(listed)
     for board in range(sheet.boards):
@@ -65,11 +64,11 @@ def _add_plain_marks(
             continue
         spoiling = state.scoring[symbol ^ 1, board] & ~state.scoring[symbol, board]
         wanted = cells & (spoiling | sheet.x2_cells[board] | sheet.reroll_cells[board])
-        if not can_score:
+        if most:
             loud = cells & loud_cells(state, symbol, board)
-            wanted |= _sample(rng, cells & ~loud, _QUIET_MARKS // sheet.boards)
+            wanted |= _sample(rng, cells & ~loud, most // sheet.boards)
             # An x2 mark may prepare the next one's harvest, so each loud one counts.
-            wanted |= loud if state.x2 else _sample(rng, loud, _LOUD_MARKS // sheet.boards)
+            wanted |= loud if state.x2 else _sample(rng, loud, most // sheet.boards)
         if listed != NO_MOVE and board == listed_board:
             wanted &= ~listed_cell
         add_marks(moves, MARK, symbol, board, wanted)
@@ -107,7 +106,7 @@ def _add_changes(sheet: Sheet, state: State, moves: MoveList) -> None:
 
 
 @kernel
-def list_candidates(sheet: Sheet, state: State, rng: Rng, moves: MoveList) -> None:
+def list_candidates(sheet: Sheet, state: State, rng: Rng, moves: MoveList, most: int) -> None:
     """For a player's move on a board that is not full. There is always one."""
     moves.count = 0
     for symbol in range(2):
@@ -119,7 +118,7 @@ def list_candidates(sheet: Sheet, state: State, rng: Rng, moves: MoveList) -> No
         return
     add_roll_and_end(sheet, state, moves)
     for symbol in range(2):
-        _add_plain_marks(sheet, state, rng, moves, symbol, can_score)
+        _add_plain_marks(sheet, state, rng, moves, symbol, 0 if can_score else most)
         if may_pick(state):
             _add_scoring_pick(sheet, state, moves, symbol)
     if state.phase == ROLLED and may_change(state):

@@ -50,6 +50,13 @@ def scoring_crosses(noughts: int, crosses: int) -> int:
 
 
 @inlined
+def bare_crosses(noughts: int, crosses: int) -> int:
+    """The Xs between two free cells: two Os in a row would score there."""
+    free = ~(noughts | crosses)
+    return _middles(free, free) & crosses
+
+
+@inlined
 def loud_noughts(noughts: int, crosses: int) -> int:
     """Where an O would leave a line one mark short of an OXO. Other marks are *quiet*."""
     free = ~(noughts | crosses)

@@ -62,7 +62,7 @@ def _quietest_die_mark(sheet: Sheet, state: State) -> int:
 
 
 @spliced
-def _greedy_move(sheet: Sheet, state: State) -> int:
+def greedy_move(sheet: Sheet, state: State) -> int:
     """It spends no card. NO_MOVE where a turn's first roll, or a pick, comes next."""
     nought, cross = scoring_mark(sheet, state, NOUGHT), scoring_mark(sheet, state, CROSS)
     if nought != NO_MOVE and cross != NO_MOVE:
@@ -83,7 +83,7 @@ def _greedy_move(sheet: Sheet, state: State) -> int:
 def play_out(sheet: Sheet, state: State) -> float:
     """Seat 0's expected result. The state is used up."""
     while state.phase != OVER:
-        move = NO_MOVE if state.phase == ROLLING else _greedy_move(sheet, state)
+        move = NO_MOVE if state.phase == ROLLING else greedy_move(sheet, state)
         if move == NO_MOVE:
             return evaluate(sheet, state)
         play(sheet, state, move)

@@ -9,7 +9,7 @@ import math
 from oxo_bots.kernels.intrinsics import clone
 from oxo_bots.kernels.jit import entry, spliced
 from oxo_bots.kernels.moves import LOSS, for_seat
-from oxo_bots.kernels.oxo.candidates import list_candidates
+from oxo_bots.kernels.oxo.candidates import SAMPLED_MARKS, list_candidates
 from oxo_bots.kernels.oxo.legal import count_free, legal_moves
 from oxo_bots.kernels.oxo.playout import play_out
 from oxo_bots.kernels.oxo.rules import final_result, play
@@ -57,7 +57,7 @@ def _judge_children(tree: Tree, nodes: Nodes, node: Node, sheet: Sheet, state: S
 def _expand(tree: Tree, nodes: Nodes, node: Node, sheet: Sheet, state: State) -> None:
     if state.phase != ROLLING and count_free(sheet, state) > _ENDGAME_CELLS:
         node.kind = SOME_MOVES
-        list_candidates(sheet, state, tree.rng, tree.moves)
+        list_candidates(sheet, state, tree.rng, tree.moves, SAMPLED_MARKS)
     else:
         node.kind = ROLLS if state.phase == ROLLING else ALL_MOVES
         legal_moves(sheet, state, tree.moves)

@@ -29,7 +29,7 @@ class GameFlags:
     seed: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
     """Decides the openings, dice and bots' seeds; random unless told."""
     openings: str | None = None
-    """none, random:PLIES or a file; random:4 in the nested games, and none in OXO."""
+    """book, none, random:PLIES or a file; book in the nested games, and none in OXO."""
     shuffle: bool | None = None
     """Take a file's openings in a seeded random order."""
     paired_dice: bool | None = None

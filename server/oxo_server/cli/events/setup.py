@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from oxo_bots.books import book_for
 from oxo_engine import Game, InputError, get_game, read_boards
 from oxo_engine.clock import DEFAULT_MARGIN_MS
 from oxo_protocol.text import name_key
@@ -61,7 +62,7 @@ class Draft:
             entrants=(),
             games=_games_for_each_pairing(format_name, flags.games, sprt),
             seed=random_seed() if flags.seed is None else checked_seed(flags.seed),
-            openings=_openings(flags, games, 0 if has_codingame else games[0].opening_plies),
+            openings=_openings(flags, games, from_empty_board=has_codingame),
             margin_ms=_or("margin", flags.margin, DEFAULT_MARGIN_MS, 0, MAX_MARGIN_MS),
             timeout_s=within(
                 "timeout",
@@ -112,17 +113,25 @@ def _games_for_each_pairing(format_name: FormatName, games: int | None, sprt: Sp
     return games
 
 
-def _openings(flags: GameFlags, games: list[Game], default_plies: int) -> Openings:
-    if flags.openings is None:
-        return Openings(default_plies)
-    word = flags.openings.strip().lower()
+def _openings(flags: GameFlags, games: list[Game], *, from_empty_board: bool) -> Openings:
+    """`from_empty_board` says what to do if the flags do not."""
+    game, book = games[0], book_for(games[0].name)
+    default = "none" if from_empty_board else "book" if book else f"random:{game.opening_plies}"
+    text = default if flags.openings is None else flags.openings
+    word = text.strip().lower()
+    if word == "book":
+        if book is None:
+            raise InputError(f"{game.name} has no book; use none, random:PLIES or a file")
+        return Openings(lines=read_openings(book, game), shuffled=True, is_book=True)
     if word == "none":
         return Openings()
     if found := re.fullmatch(r"random:\s*([0-9]{1,9})", word):
         return Openings(within("an opening's plies", int(found[1]), 0, MAX_PLIES))
-    path = Path(flags.openings).expanduser()
+    path = Path(text).expanduser()
     if not path.exists():
-        raise InputError(f"openings takes none, random:PLIES or a file; there is no file {path}")
+        raise InputError(
+            f"openings takes book, none, random:PLIES or a file; there is no file {path}"
+        )
     # In a tour, every line has to be legal on every board.
     lines, *_ = [read_openings(path, game) for game in games]
     return Openings(lines=lines, shuffled=bool(flags.shuffle))

@@ -1,0 +1,82 @@
+"""Whether a bot keeps to its limits: the clock, `movetime_ms`, `stop`, and its memory."""
+
+import argparse
+import tempfile
+import time
+
+import numpy as np
+import psutil
+
+from benchmarks._launched import LaunchedBot
+from benchmarks._running import oxo_json
+from oxo_bots.house import house_command
+from oxo_engine import GAMES, Position, get_game
+
+ENDLESS = 10**15
+POSITIONS = {"ultimate": ["e5"], "oxomium": ["d4"], "oxo-all": ["roll", "=JJ"]}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--bot", default="best")
+    parser.add_argument("--games", type=int, default=1008, help="on the clock, over all the games")
+    parser.add_argument("--concurrency", type=int, default=1)
+    parser.add_argument("--think", type=float, default=20, help="seconds, for the memory")
+    arguments = parser.parse_args()
+    if arguments.think:
+        measure_answers(arguments.bot, arguments.think)
+    if arguments.games:
+        play_on_the_clock(arguments.bot, arguments.games // len(GAMES), arguments.concurrency)
+
+
+def measure_answers(name: str, think_s: float) -> None:
+    with LaunchedBot(house_command(name)) as bot:
+        bot.greet()
+        bot.get_ready()
+        for game, moves in POSITIONS.items():
+            position = get_game(game).start()
+            for move in moves:
+                position = position.play(move)
+            timed = [answer_ms(bot, position, movetime_ms=10) for _ in range(100)]
+            stopped = [answer_ms(bot, position, 0.005, nodes=ENDLESS) for _ in range(100)]
+            print(f"{game}: movetime 10 ms {spread(timed)}; after stop {spread(stopped)}")
+        answer_ms(bot, get_game("ultimate").start(), think_s, nodes=ENDLESS)
+        megabytes = psutil.Process(bot.pid).memory_info().rss >> 20
+        print(f"memory after thinking for {think_s:g} s: {megabytes} MB")
+
+
+def answer_ms(bot: LaunchedBot, position: Position, stop_s: float = 0, **limits: int) -> float:
+    """From `go`, or from `stop` if one is sent. It is a game's first move, which is the slowest."""
+    game = position.game
+    details = {"seat": position.seat, "players": ["a", "b"], "rated": False, "layout": game.layout}
+    bot.tell("newgame", game_id="g", game=game.name, **details)
+    bot.get_ready()
+    bot.tell("position", game_id="g", fen=position.fen(), ply=0, since=[])
+    bot.tell("go", id=1, game_id="g", legal=position.legal_moves(), **limits)
+    if stop_s:
+        time.sleep(stop_s)
+        bot.tell("stop")
+    began = time.perf_counter()
+    bot.await_reply("bestmove")
+    return (time.perf_counter() - began) * 1000
+
+
+def spread(times_ms: list[float]) -> str:
+    median, most_but_one_percent, most = np.percentile(times_ms, [50, 99, 100])
+    return f"median {median:.1f}, 99% {most_but_one_percent:.1f}, most {most:.1f} ms"
+
+
+def play_on_the_clock(name: str, games: int, concurrency: int) -> None:
+    with tempfile.TemporaryDirectory() as directory:
+        for game in GAMES:
+            result = oxo_json(
+                *("match", name, "greedy", "--game", game, "--games", games, "--tc", "1+0.01"),
+                *("--concurrency", concurrency, "--seed", 1, "--db", f"{directory}/games.db"),
+            )
+            print(
+                f"{game}: {result['games']} games, losses by fault {result['faults']}", flush=True
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""`best`: a best-first search with a solver, guided by a network."""

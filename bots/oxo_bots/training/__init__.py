@@ -1,0 +1,1 @@
+"""Training the networks of `best` by self-play."""
