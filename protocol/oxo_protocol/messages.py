@@ -105,6 +105,8 @@ class Position(Message, frozen=True):
     ply: int
     since: list[str]
     state: dict[str, Any] | None = None
+    time_ms: tuple[int, int] | None = None
+    """Only where no `go` follows."""
 
 
 class Go(Message, frozen=True):
@@ -167,6 +169,7 @@ class Id(Message, frozen=True):
     options: Annotated[list[Option], Meta(max_length=256)] | None = None
     live: bool = False
     token: Word | None = None
+    resume: Word | None = None
 
     def plays(self, game: str) -> bool:
         return not self.games or game in map(str.lower, self.games)

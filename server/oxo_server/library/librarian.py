@@ -15,6 +15,7 @@ from oxo_server.library.requests import GetForms, Reply, Request, decode_request
 from oxo_server.storage.database import Database
 
 _NICENESS = 5  # The referee comes first.
+_SWITCH_S = 0.0002  # A query gives the interpreter to a running fit at every row.
 
 
 def answer(request: Request, database: Database, boards: Boards) -> Reply:
@@ -22,17 +23,22 @@ def answer(request: Request, database: Database, boards: Boards) -> Reply:
         case GetForms():
             return ladder_answers.forms(request, database, boards)
         case queries.GetStandings():
-            return ladder_answers.standings(request, boards)
+            return ladder_answers.standings(request, database, boards)
         case queries.GetProfile():
             return ladder_answers.profile(request, database, boards)
         case queries.GetHistory():
             return stored_answers.history(request, database)
         case queries.GetRecord():
             return stored_answers.record(request, database)
+        case queries.GetEvents():
+            return stored_answers.events(request, database)
+        case queries.GetEvent():
+            return stored_answers.event(request, database)
 
 
 def main(path: Path) -> None:
     os.nice(_NICENESS)
+    sys.setswitchinterval(_SWITCH_S)
     database, boards = Database(path), Boards(path)
     for line in sys.stdin.buffer:
         request = decode_request(line)

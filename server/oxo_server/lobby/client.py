@@ -1,6 +1,6 @@
 """A seat with a connection behind it, speaking JSON or typing commands."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from ssl import SSLContext
 
 import trio
@@ -8,18 +8,22 @@ import trio
 from oxo_engine import GAMES, get_game
 from oxo_protocol import PROTOCOL, ProtocolError, decode_client_message, encode
 from oxo_protocol import messages as oxi
+from oxo_protocol.codec import encode_all
+from oxo_protocol.queries import Query
 from oxo_protocol.readable import Narrator
 from oxo_protocol.typed import HELP, HINT, is_typed, parse_command
 from oxo_server.lobby.settings import Limits
 from oxo_server.monitoring.metrics import REFUSALS
 from oxo_server.referee.seat import Seat
-from oxo_server.transport.link import Link
+from oxo_server.transport.link import Link, Wait
 from oxo_server.transport.throttle import Throttle
 from oxo_server.transport.tls import TlsLink
 
 GREETING = encode(oxi.Oxi(PROTOCOL, list(GAMES), HINT))
 
-Handler = Callable[["Client", oxi.ClientMessage], Awaitable[None] | None]
+_Dear = oxi.List | oxi.Watch | oxi.Seek | oxi.Ladder | oxi.Id | Query
+
+Handler = Callable[["Client", oxi.ClientMessage], Wait | None]
 """Acts on a message, or raises a ProtocolError. The next message waits for what it returns."""
 
 
@@ -32,6 +36,10 @@ class Client(Seat):
         self.identity: oxi.Id | None = None
         self.token_hash: bytes | None = None
         """None for a guest."""
+        self.proof: bytes | None = None
+        """The hash of what a later connection must show, to be taken for the same player."""
+        self.is_browser = False
+        """A browser may look around without a name."""
         self.on_ladder = False
         self.gone = False
         self.arrived_at = self.silent_since = trio.current_time()
@@ -65,7 +73,7 @@ class Client(Seat):
         if self._narrator:
             self.link.send("".join(map(self._narrator.say, messages)).encode())
         else:
-            self.link.send(b"".join(map(encode, messages)))
+            self.link.send(encode_all(messages))
 
     def send_encoded(self, messages: Sequence[oxi.ServerMessage], lines: bytes) -> None:
         """For messages that many are sent."""
@@ -112,7 +120,7 @@ class Client(Seat):
         self.send(oxi.Quit(reason))
         self.link.close()
 
-    def _hear(self, line: bytes | None) -> Awaitable[None] | None:
+    def _hear(self, line: bytes | None) -> Wait | None:
         self.spoke = True
         if not self._has_spoken:
             self._has_spoken = True
@@ -121,6 +129,8 @@ class Client(Seat):
         try:
             message = parse_command(line) if self._narrator else decode_client_message(line)
             if message is not None:
+                if isinstance(message, _Dear):
+                    self._throttle.note_dear_request()
                 return self._handler(self, message)
             self.send(oxi.Notice(HELP))
         except ProtocolError as error:

@@ -1,6 +1,7 @@
 """What each of a client's messages means."""
 
-from collections.abc import Awaitable, Collection
+from collections.abc import Collection
+from functools import partial
 from itertools import islice
 
 from oxo_protocol import ProtocolError
@@ -15,8 +16,11 @@ from oxo_server.lobby.hall import Hall
 from oxo_server.lobby.matchmaker import Matchmaker
 from oxo_server.lobby.roll import Roll
 from oxo_server.lobby.wishes import WishReader
+from oxo_server.referee.seat import Play
+from oxo_server.transport.link import Wait
 
 MOST_LISTED = 60  # Of each kind. With the longest names, the line stays under 64 KiB.
+_Looking = oxi.List | oxi.Watch | oxi.Leave | oxi.ReadyOk | Query
 SHUTDOWN = "the server is shutting down"
 
 
@@ -40,10 +44,11 @@ class Lobby:
         self._house_bots = house_bots
         self._closed = False
 
-    def handle(self, client: Client, message: oxi.ClientMessage) -> Awaitable[None] | None:
+    def handle(self, client: Client, message: oxi.ClientMessage) -> Wait | None:
+        if client.listener and isinstance(message, Play):
+            client.listener.hear(client, message)
+            return None
         match message:
-            case oxi.BestMove() | oxi.Info() | oxi.Resign() if client.listener:
-                client.listener.hear(client, message)
             case oxi.IsReady():
                 client.send(oxi.ReadyOk())
             case oxi.Quit():
@@ -51,7 +56,9 @@ class Lobby:
                 self.remove(client, "quit")
             case oxi.Id():
                 self._log_in(client, message)
-            case _ if client.identity is None:
+            case _ if not (
+                client.identity or (client.is_browser and isinstance(message, _Looking))
+            ):
                 how = "type: id YOURNAME" if client.types_by_hand else "send `id`"
                 raise ProtocolError("unexpected", f"say who you are first; {how}")
             case oxi.List(offset):
@@ -84,7 +91,7 @@ class Lobby:
                 how = "type seek GAME, or help" if client.types_by_hand else "send `seek`"
                 raise ProtocolError("unexpected", f"you are not in a game; {how}")
             case _ if isinstance(message, Query):
-                return self._look_up(client, message)
+                return partial(self._look_up, client, message)
         return None
 
     def remove(self, client: Client, how: str, *, may_return: bool = False) -> None:
@@ -108,7 +115,7 @@ class Lobby:
         if client.identity:
             raise ProtocolError("unexpected", f"you are already {client.name}")
         name, token_hash = self._roll.check(identity)
-        # The earlier connection may be dead, and not know it: the token's newest login wins.
+        # The earlier connection may be dead, and not know it: the newest login wins.
         if earlier := self._roll.present.get(name_key(name)):
             earlier.turn_away(ProtocolError("name_taken", f"{name} has logged in elsewhere"))
             self.remove(earlier, "logged in elsewhere", may_return=True)
