@@ -10,7 +10,7 @@ from oxo_bots.best.levels import LEVELS
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("game", nargs="+")
+    parser.add_argument("game", nargs="*", default=["ultimate", "oxo-b"])
     parser.add_argument("--games", type=int, default=100)
     parser.add_argument("--top", type=int, default=9, help="the last level to measure")
     arguments = parser.parse_args()

@@ -8,7 +8,7 @@ import numpy as np
 import psutil
 
 from benchmarks._launched import LaunchedBot
-from benchmarks._running import oxo_json
+from benchmarks._running import Targets, oxo_json
 from oxo_bots.house import house_command
 from oxo_engine import GAMES, Position, get_game
 
@@ -23,13 +23,14 @@ def main() -> None:
     parser.add_argument("--concurrency", type=int, default=1)
     parser.add_argument("--think", type=float, default=20, help="seconds, for the memory")
     arguments = parser.parse_args()
-    if arguments.think:
-        measure_answers(arguments.bot, arguments.think)
-    if arguments.games:
-        play_on_the_clock(arguments.bot, arguments.games // len(GAMES), arguments.concurrency)
+    with Targets() as targets:
+        if arguments.think:
+            measure_answers(targets, arguments.bot, arguments.think)
+        if games := arguments.games // len(GAMES):
+            play_on_the_clock(targets, arguments.bot, games, arguments.concurrency)
 
 
-def measure_answers(name: str, think_s: float) -> None:
+def measure_answers(targets: Targets, name: str, think_s: float) -> None:
     with LaunchedBot(house_command(name)) as bot:
         bot.greet()
         bot.get_ready()
@@ -39,10 +40,13 @@ def measure_answers(name: str, think_s: float) -> None:
                 position = position.play(move)
             timed = [answer_ms(bot, position, movetime_ms=10) for _ in range(100)]
             stopped = [answer_ms(bot, position, 0.005, nodes=ENDLESS) for _ in range(100)]
-            print(f"{game}: movetime 10 ms {spread(timed)}; after stop {spread(stopped)}")
+            for title, times_ms, most in ("movetime 10", timed, 10), ("stop", stopped, 5):
+                typical, slow = np.percentile(times_ms, [50, 95])
+                about = f"median {typical:.1f}, longest {max(times_ms):.1f}"
+                targets.at_most(f"{game}, ms for 95% of answers to {title}", slow, most, about)
         answer_ms(bot, get_game("ultimate").start(), think_s, nodes=ENDLESS)
         megabytes = psutil.Process(bot.pid).memory_info().rss >> 20
-        print(f"memory after thinking for {think_s:g} s: {megabytes} MB")
+        targets.at_most(f"MB after thinking for {think_s:g} s", megabytes, 512)
 
 
 def answer_ms(bot: LaunchedBot, position: Position, stop_s: float = 0, **limits: int) -> float:
@@ -61,21 +65,15 @@ def answer_ms(bot: LaunchedBot, position: Position, stop_s: float = 0, **limits:
     return (time.perf_counter() - began) * 1000
 
 
-def spread(times_ms: list[float]) -> str:
-    median, most_but_one_percent, most = np.percentile(times_ms, [50, 99, 100])
-    return f"median {median:.1f}, 99% {most_but_one_percent:.1f}, most {most:.1f} ms"
-
-
-def play_on_the_clock(name: str, games: int, concurrency: int) -> None:
+def play_on_the_clock(targets: Targets, name: str, games: int, concurrency: int) -> None:
     with tempfile.TemporaryDirectory() as directory:
         for game in GAMES:
             result = oxo_json(
                 *("match", name, "greedy", "--game", game, "--games", games, "--tc", "1+0.01"),
                 *("--concurrency", concurrency, "--seed", 1, "--db", f"{directory}/games.db"),
             )
-            print(
-                f"{game}: {result['games']} games, losses by fault {result['faults']}", flush=True
-            )
+            lost = result["faults"][0].get("time", 0)
+            targets.at_most(f"{game}, losses on time in {result['games']} games", lost, 0)
 
 
 if __name__ == "__main__":

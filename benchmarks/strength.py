@@ -1,38 +1,61 @@
-"""A bot's score against the yardstick uct.c, or any other bot, at equal time on one core each."""
+"""A bot's scores at equal time on one core each: by default `best`'s, against their targets.
+
+It meets the yardstick uct.c in the nested games, and `greedy` and `mcts` in OXO.
+"""
 
 import argparse
 import shlex
 import tempfile
+from typing import Any
 
-from benchmarks._running import build_yardstick, oxo_json
-from oxo_engine import get_game
+from benchmarks._running import Targets, build_yardstick, oxo_json
+from oxo_engine import GAMES, get_game
 from oxo_server.stats.elo import Z95, mean_and_variance
+
+NESTED_MS, OXO_MS = 20, 4
+AGAINST_UCT = {"oxomium": 0.85, "ultimate": 0.93, "ultimate-count": 0.93}
+IN_OXO = {"greedy": 0.75, "mcts": 0.60}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("game", nargs="+")
-    parser.add_argument("--bot", default="mcts")
-    parser.add_argument("--against", metavar="BOT", help="instead of uct.c")
+    parser.add_argument("game", nargs="*", default=GAMES)
+    parser.add_argument("--bot", default="best")
+    parser.add_argument("--against", metavar="BOT", help="a peer instead; the target is 50%%")
     parser.add_argument("--games", type=int, default=400)
-    parser.add_argument("--movetime", type=int, default=20)
-    parser.add_argument("--openings", help="random:4 in the nested games, unless told")
-    parser.add_argument("--set", action="append", default=[], metavar="LABEL.KEY=VALUE")
+    parser.add_argument("--movetime", type=int, help=f"{NESTED_MS}, or {OXO_MS} in OXO")
+    parser.add_argument("--openings", help="random:4 in the nested games")
+    parser.add_argument("--db", help="keep the games here")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as directory:
-        against = arguments.against or "cmd:" + shlex.quote(build_yardstick("uct", directory))
-        for game in arguments.game:
-            openings = arguments.openings or f"random:{get_game(game).opening_plies}"
-            result = oxo_json(
-                *("match", arguments.bot, against, "--game", game, "--seed", 1),
-                *("--games", arguments.games, "--movetime", arguments.movetime),
-                *("--openings", openings, "--db", f"{directory}/games.db"),
-                *(f"--set={setting}" for setting in arguments.set),
-            )
-            print(f"{game}: {describe(result)}", flush=True)
+    with tempfile.TemporaryDirectory() as directory, Targets() as targets:
+        for game in map(get_game, arguments.game):
+            movetime = arguments.movetime or (OXO_MS if game.has_dice else NESTED_MS)
+            if arguments.against:
+                opponents = {arguments.against: 0.5}
+            elif game.has_dice:
+                opponents = IN_OXO
+            else:
+                uct = "cmd:" + shlex.quote(build_yardstick("uct", directory))
+                opponents = {uct: AGAINST_UCT[game.name]}
+            for opponent, target in opponents.items():
+                result = oxo_json(
+                    *("match", arguments.bot, opponent, "--game", game.name, "--seed", 1),
+                    *("--games", arguments.games, "--movetime", movetime),
+                    *("--openings", arguments.openings or f"random:{game.opening_plies}"),
+                    *("--db", arguments.db or f"{directory}/games.db"),
+                )
+                title = f"{game.name} against {opponent.rpartition('/')[2]} at {movetime} ms"
+                if arguments.bot == "best":
+                    targets.at_least(title, score_of(result), target, describe(result))
+                else:
+                    print(f"{title}: {describe(result)}", flush=True)
 
 
-def describe(result: dict) -> str:
+def score_of(result: dict[str, Any]) -> float:
+    return mean_and_variance(result["penta"])[0]
+
+
+def describe(result: dict[str, Any]) -> str:
     penta, pairs = result["penta"], sum(result["penta"])
     mean, variance = mean_and_variance(penta)
     error = Z95 * (variance / pairs) ** 0.5

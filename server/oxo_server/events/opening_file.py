@@ -1,6 +1,7 @@
 """Reading a file of openings: a move list or a position on each line."""
 
 import re
+from functools import cache
 from pathlib import Path
 
 from oxo_engine import Game, InputError, MoveError, Position
@@ -12,9 +13,17 @@ MAX_OPENINGS = 100_000
 MAX_LINE_CHARS = 2000
 MOST_POSITIONS_TRIED = 200_000  # About two seconds.
 
+_BOOKS = Path(__file__).with_name("books")
 _SEPARATORS = re.compile(r"""[\s,;"'\[\]]+""")
 _MOVE_NUMBER = re.compile(r"^[0-9]+\.+")
 _FORMAT = re.compile(r"format\s*[=:]?\s*(\S+)", re.IGNORECASE)
+
+
+@cache
+def book_of(game: Game) -> tuple[Opening, ...]:
+    """The even openings that `best` chose for this game. OXO has none."""
+    path = _BOOKS / f"{game.name}.txt"
+    return read_openings(path, game) if path.is_file() else ()
 
 
 def read_openings(path: Path, game: Game) -> tuple[Opening, ...]:

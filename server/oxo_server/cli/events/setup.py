@@ -6,7 +6,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from oxo_bots.books import book_for
 from oxo_engine import Game, InputError, get_game, read_boards
 from oxo_engine.clock import DEFAULT_MARGIN_MS
 from oxo_protocol.text import name_key
@@ -14,7 +13,7 @@ from oxo_server.cli.events.flags import FormatFlags, GameFlags
 from oxo_server.cli.values import MAX_MARGIN_MS, MAX_TIMEOUT_S, within
 from oxo_server.events.event import MAX_ENTRANTS, MAX_GAMES, Event, FormatName, Openings, Rules
 from oxo_server.events.nominee import Nominee, limit_from
-from oxo_server.events.opening_file import read_openings
+from oxo_server.events.opening_file import book_of, read_openings
 from oxo_server.events.openings import MAX_PLIES
 from oxo_server.events.roster import enrol, plays_openings
 from oxo_server.formats.knockout import DEFAULT_TIEBREAKS
@@ -115,14 +114,14 @@ def _games_for_each_pairing(format_name: FormatName, games: int | None, sprt: Sp
 
 def _openings(flags: GameFlags, games: list[Game], *, from_empty_board: bool) -> Openings:
     """`from_empty_board` says what to do if the flags do not."""
-    game, book = games[0], book_for(games[0].name)
-    default = "none" if from_empty_board else "book" if book else f"random:{game.opening_plies}"
-    text = default if flags.openings is None else flags.openings
+    game, text = games[0], flags.openings
+    if text is None:
+        text = "book" if not from_empty_board and book_of(game) else "none"
     word = text.strip().lower()
     if word == "book":
-        if book is None:
+        if not book_of(game):
             raise InputError(f"{game.name} has no book; use none, random:PLIES or a file")
-        return Openings(lines=read_openings(book, game), shuffled=True, is_book=True)
+        return Openings(lines=book_of(game), shuffled=True, is_book=True)
     if word == "none":
         return Openings()
     if found := re.fullmatch(r"random:\s*([0-9]{1,9})", word):
