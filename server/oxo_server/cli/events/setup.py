@@ -13,7 +13,7 @@ from oxo_server.cli.events.flags import FormatFlags, GameFlags
 from oxo_server.cli.values import MAX_MARGIN_MS, MAX_TIMEOUT_S, within
 from oxo_server.events.event import MAX_ENTRANTS, MAX_GAMES, Event, FormatName, Openings, Rules
 from oxo_server.events.nominee import Nominee, limit_from
-from oxo_server.events.opening_file import read_openings
+from oxo_server.events.opening_file import book_of, read_openings
 from oxo_server.events.openings import MAX_PLIES
 from oxo_server.events.roster import enrol, plays_openings
 from oxo_server.formats.knockout import DEFAULT_TIEBREAKS
@@ -61,7 +61,7 @@ class Draft:
             entrants=(),
             games=_games_for_each_pairing(format_name, flags.games, sprt),
             seed=random_seed() if flags.seed is None else checked_seed(flags.seed),
-            openings=_openings(flags, games, 0 if has_codingame else games[0].opening_plies),
+            openings=_openings(flags, games, from_empty_board=has_codingame),
             margin_ms=_or("margin", flags.margin, DEFAULT_MARGIN_MS, 0, MAX_MARGIN_MS),
             timeout_s=within(
                 "timeout",
@@ -112,17 +112,25 @@ def _games_for_each_pairing(format_name: FormatName, games: int | None, sprt: Sp
     return games
 
 
-def _openings(flags: GameFlags, games: list[Game], default_plies: int) -> Openings:
-    if flags.openings is None:
-        return Openings(default_plies)
-    word = flags.openings.strip().lower()
+def _openings(flags: GameFlags, games: list[Game], *, from_empty_board: bool) -> Openings:
+    """`from_empty_board` says what to do if the flags do not."""
+    game, text = games[0], flags.openings
+    if text is None:
+        text = "book" if not from_empty_board and book_of(game) else "none"
+    word = text.strip().lower()
+    if word == "book":
+        if not book_of(game):
+            raise InputError(f"{game.name} has no book; use none, random:PLIES or a file")
+        return Openings(lines=book_of(game), shuffled=True, is_book=True)
     if word == "none":
         return Openings()
     if found := re.fullmatch(r"random:\s*([0-9]{1,9})", word):
         return Openings(within("an opening's plies", int(found[1]), 0, MAX_PLIES))
-    path = Path(flags.openings).expanduser()
+    path = Path(text).expanduser()
     if not path.exists():
-        raise InputError(f"openings takes none, random:PLIES or a file; there is no file {path}")
+        raise InputError(
+            f"openings takes book, none, random:PLIES or a file; there is no file {path}"
+        )
     # In a tour, every line has to be legal on every board.
     lines, *_ = [read_openings(path, game) for game in games]
     return Openings(lines=lines, shuffled=bool(flags.shuffle))
