@@ -34,7 +34,7 @@ def test_beats_greedy_at_oxo_on_sheets_that_it_has_never_seen(best):
 
 def test_a_pick_is_kept_from_a_small_harvest_and_spent_to_prepare_a_large_one(best):
     assert ask(best, oxo_position("OX", cards="ppcr:ppcr"), 3000)[0] == "roll"
-    # Nothing scores yet, but one O would prepare a long chain, and `change` will most likely reach it.
+    # Nothing scores yet, but one O prepares a long chain, which `change` will most likely reach.
     ready = oxo_position("..X.X.X./.......X/......../.......X/......../.......X", cards="pc:-")
     move, _ = ask(best, ready, 3000)
     assert move.startswith("pick:O@")
