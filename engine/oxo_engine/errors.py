@@ -30,6 +30,11 @@ def quote(text: str) -> str:
     return repr(text[:QUOTED_LENGTH]) + ("..." if len(text) > QUOTED_LENGTH else "")
 
 
+def shown(path: object) -> str:
+    """Show a path that may not exist, and so may hold anything."""
+    return text if (text := str(path)).isprintable() else repr(text)
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     """Say that `name` is no `kind`, with the nearest spelling and the choices."""
     from difflib import get_close_matches  # Only errors pay for the import.

@@ -1,10 +1,9 @@
 """The keys of TOML files, as people write them."""
 
 from collections.abc import Collection
-from pathlib import Path
 from typing import Any
 
-from oxo_engine.errors import InputError, quote, unknown
+from oxo_engine.errors import InputError, unknown
 
 
 def by_known_key(table: dict[str, Any], known: Collection[str]) -> dict[str, Any]:
@@ -22,12 +21,3 @@ def by_known_key(table: dict[str, Any], known: Collection[str]) -> dict[str, Any
 def drop_version(entries: dict[str, Any], version: int) -> None:
     if entries.pop("version", version) != version:
         raise InputError(f"this release reads only version {version}")
-
-
-def path_from(directory: Path, text: str) -> Path:
-    try:
-        if "\0" not in text:
-            return directory / Path(text).expanduser()
-    except RuntimeError:
-        pass  # ~someone has no home.
-    raise InputError(f"{quote(text)} is not a path")

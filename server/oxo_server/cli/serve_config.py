@@ -9,8 +9,9 @@ import msgspec
 from oxo_engine import InputError
 from oxo_engine.textfile import read_toml
 from oxo_protocol.text import printable
-from oxo_server.cli.keys import by_known_key, drop_version, path_from
+from oxo_server.cli.keys import by_known_key, drop_version
 from oxo_server.lobby.settings import LadderSettings, Limits, Settings
+from oxo_server.paths import path_from
 
 VERSION = 1
 _TABLES = {"limits": Limits, "ladder": LadderSettings}
@@ -43,7 +44,7 @@ def _tidy(table: dict[str, Any], directory: Path) -> dict[str, Any]:
             section["tc"] = str(section["tc"])
     for key, value in entries.items():
         if isinstance(value, str) and key in (*_PATHS, *_WORDS):
-            entries[key] = path_from(directory, value) if key in _PATHS else value.strip().lower()
+            entries[key] = path_from(value, directory) if key in _PATHS else value.strip().lower()
     return entries
 
 

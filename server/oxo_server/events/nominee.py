@@ -3,7 +3,6 @@
 import re
 import shlex
 from collections.abc import Collection
-from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
@@ -15,6 +14,7 @@ from oxo_protocol.text import checked_name
 from oxo_server.launch import codingame_bot
 from oxo_server.launch.options import OWN_SETTINGS
 from oxo_server.launch.program import Program
+from oxo_server.paths import path_from
 
 DEFAULT_TC = "10+0.1"
 MAX_MEMORY_MB = 1 << 24
@@ -86,7 +86,7 @@ def program_of(nominee: Nominee, shared: dict[str, str]) -> Program:
     if program.kind == "house":
         return replace(program, memory_mb=memory_mb)
     # Absolute, so that the event can be resumed from anywhere.
-    directory = Path(settings.get("dir", ".")).expanduser().absolute()
+    directory = path_from(settings.get("dir", ".")).absolute()
     if not directory.is_dir():
         raise InputError(f"there is no directory {quote(settings['dir'])}")
     return replace(program, directory=str(directory), memory_mb=memory_mb)

@@ -11,9 +11,10 @@ from oxo_engine.errors import InputError, quote, unknown
 from oxo_engine.textfile import read_toml
 from oxo_protocol.text import printable
 from oxo_server.cli.events.flags import FormatFlags, GameFlags, RunFlags
-from oxo_server.cli.keys import by_known_key, drop_version, path_from
+from oxo_server.cli.keys import by_known_key, drop_version
 from oxo_server.events.nominee import Nominee, checked_label, parse_bot
 from oxo_server.launch.options import OWN_SETTINGS
+from oxo_server.paths import path_from
 
 VERSION = 1
 _BOT_KEYS = ("bot", "name", "options", *OWN_SETTINGS)
@@ -53,11 +54,11 @@ class Config:
     def _value(self, key: str, value: object) -> Any:
         kind = _KINDS[key]
         if kind == Path | None:
-            return path_from(self._directory, _text(key, value))
+            return path_from(_text(key, value), self._directory)
         if key == "openings":
             text = _text(key, value).strip()
             is_keyword = text.lower() in ("none", "book") or text.lower().startswith("random:")
-            return text if is_keyword else str(path_from(self._directory, text))
+            return text if is_keyword else str(path_from(text, self._directory))
         if kind == str | None:
             return _text(key, value)
         try:
@@ -84,7 +85,7 @@ class Config:
             nominee.options = {key: _text(key, value) for key, value in options.items()}
             nominee.settings = {key: _text(key, value) for key, value in entries.items()}
             nominee.settings["dir"] = str(
-                path_from(self._directory, nominee.settings.get("dir", "."))
+                path_from(nominee.settings.get("dir", "."), self._directory)
             )
         except InputError as error:
             raise InputError(f"bot {number}: {error}") from None

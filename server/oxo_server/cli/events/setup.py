@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 from msgspec.structs import replace
 
 from oxo_engine import Game, InputError, get_game, read_boards
 from oxo_engine.clock import DEFAULT_MARGIN_MS
+from oxo_engine.errors import shown
 from oxo_protocol.text import name_key
 from oxo_server.cli.events.flags import FormatFlags, GameFlags
 from oxo_server.cli.values import MAX_MARGIN_MS, MAX_TIMEOUT_S, within
@@ -21,6 +21,7 @@ from oxo_server.formats.league import TOUR_GAMES
 from oxo_server.formats.swiss import most_rounds
 from oxo_server.launch.bot import Say
 from oxo_server.launch.pool import BotPool
+from oxo_server.paths import path_from
 from oxo_server.referee.plan import DEFAULT_TIMEOUT_S
 from oxo_server.seeds import checked_seed, random_seed
 from oxo_server.stats.sprt import Sprt
@@ -126,10 +127,10 @@ def _openings(flags: GameFlags, games: list[Game], *, from_empty_board: bool) ->
         return Openings()
     if found := re.fullmatch(r"random:\s*([0-9]{1,9})", word):
         return Openings(within("an opening's plies", int(found[1]), 0, MAX_PLIES))
-    path = Path(text).expanduser()
+    path = path_from(text)
     if not path.exists():
         raise InputError(
-            f"openings takes book, none, random:PLIES or a file; there is no file {path}"
+            f"openings takes book, none, random:PLIES or a file; there is no file {shown(path)}"
         )
     # In a tour, every line has to be legal on every board.
     lines, *_ = [read_openings(path, game) for game in games]
