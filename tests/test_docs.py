@@ -94,7 +94,7 @@ def help_of(command):
 def test_commands_that_are_not_run_have_real_flags():
     scripts = [text for page in PAGES for kind, _, text in blocks(page) if kind == "sh"]
     lines = [shlex.split(line, comments=True) for text in scripts for line in text.splitlines()]
-    commands = [words[words.index("oxo") + 1 :] for words in lines if "oxo" in words]
+    commands = [words[words.index("oxo") + 1 :] for words in lines if "oxo" in words[:-1]]
     assert len(commands) > 10
     for command, *words in commands:
         for flag in (word for word in words if word.startswith("--")):

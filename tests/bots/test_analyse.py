@@ -75,7 +75,9 @@ def test_a_stored_game_turns_on_the_weaker_players_moves(game):
     assert text.startswith(f"Game 1-1, {game}: best 1-0 random")
     assert all(f"random  {turn['move']} " in text for turn in mistakes)
     assert output("analyse", "--db", "oxo.db", "--nodes", 1).startswith("Game 1-2,")
-    assert "oxo.db has no game '1-3'" in refusal("analyse", "1-3")
+    assert "oxo.db holds no game '1-3'" in refusal("analyse", "1-3")
+    Path("notes").write_text("\nhello\n")
+    assert "notes, line 2: not a game record" in refusal("analyse", "--file", "notes", status=1)
 
 
 @pytest.mark.parametrize(
@@ -86,13 +88,11 @@ def test_a_stored_game_turns_on_the_weaker_players_moves(game):
         (["--nodes", 0], "nodes must be from 1"),
         (["--threads", 9], "threads must be from 1 to 8"),
         (["1-1", "--moves", "e5"], "a stored game takes no"),
-        (["--file", "notes"], "notes, line 2: not a game record"),
         (["--networks", "."], "cannot read oxomium.npz"),
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_a_wrong_call_is_refused(arguments, cause):
-    Path("notes").write_text("\nhello\n")
     assert cause in refusal("analyse", *arguments)
 
 

@@ -35,7 +35,9 @@ def test_beats_greedy_at_oxo_on_sheets_that_it_has_never_seen(best):
 def test_a_pick_is_kept_from_a_small_harvest_and_spent_to_prepare_a_large_one(best):
     assert ask(best, oxo_position("OX", cards="ppcr:ppcr"), 3000)[0] == "roll"
     # Nothing scores yet, but one O prepares a long chain, which `change` will most likely reach.
-    ready = oxo_position("..X.X.X./.......X/......../.......X/......../.......X", cards="pc:-")
+    # That wins, while to wait lets the opponent find the one point that it needs.
+    rows = "..X.X.X./.......X/......../.......X/......../.......X"
+    ready = oxo_position(rows, cards="pc:pc", score="10:14")
     move, _ = ask(best, ready, 3000)
     assert move.startswith("pick:O@")
     assert not ready.play(move).new_lines

@@ -42,7 +42,7 @@ def test_a_seed_and_a_node_limit_give_the_same_games_at_any_concurrency(game):
 
 def test_the_games_of_a_seed_change_only_on_purpose():
     oxo("tournament", "random", "random", "random", "--game", "oxo-a", "--seed", 1)
-    oxo("match", "random", "random", "--seed", 1)
+    oxo("match", "random", "random", "--seed", 1, "--openings", "random:4")
     digest = hashlib.sha256(json.dumps(essence(stored())).encode()).hexdigest()
     assert digest[:16] == "006ad275d75f6d4e"
 
@@ -86,17 +86,17 @@ def test_what_a_launched_bot_hears():
     heard = [json.loads(line) for line in Path("log").read_text().splitlines()]
     kinds = [message["type"] for message in heard if message["type"] not in ("position", "go")]
     assert kinds == ["oxi", *["setoption", "isready", "newgame", "result"] * 2, "quit"]
-    assert heard[4]["since"] == stored()[0].moves[:4]
+    assert heard[4]["since"] == stored()[0].moves[:6]
     assert stored()[0].players == ("scripted", "scripted-2")
 
 
 def test_the_last_info_is_stored_with_the_move_and_cut_short():
     oxo("match", scripted("info=<b>\x1b"), scripted(), "--games", 1)
     (record,) = stored()
-    assert (record.info[4]["depth"], record.info[4]["score"], record.info[5]) == (2, 0.25, None)
-    assert record.info[4]["string"] == ("<b>\x1b" * 100)[:256]
-    assert record.times_ms[:4] == [None] * 4
-    assert any(ms != int(ms) for ms in record.times_ms[4:])
+    assert (record.info[6]["depth"], record.info[6]["score"], record.info[7]) == (2, 0.25, None)
+    assert record.info[6]["string"] == ("<b>\x1b" * 100)[:256]
+    assert record.times_ms[:6] == [None] * 6
+    assert any(ms != int(ms) for ms in record.times_ms[6:])
 
 
 def test_a_path_with_a_space(scratch):

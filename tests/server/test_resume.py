@@ -44,9 +44,9 @@ def test_resuming(event, scratch):
 
 
 def test_an_event_keeps_its_files_and_is_found_behind_later_ones():
-    Path("book").write_text("e5 d4")
-    break_after(1, signal.SIGKILL, "match", *BOTS[:2], "--games", 100, "--openings", "book")
-    Path("book").unlink()
+    Path("lines").write_text("e5 d4")
+    break_after(1, signal.SIGKILL, "match", *BOTS[:2], "--games", 100, "--openings", "lines")
+    Path("lines").unlink()
     oxo("match", *BOTS[:2], "--games", 1)
     assert oxo_json("resume")["event"] == 1
     assert [record.moves[:2] for record in stored()[:100]] == [["e5", "d4"]] * 100

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 
 from oxo_bots.best.analysis import Analysis, Analyst, Choice, Effort
@@ -10,14 +9,13 @@ from oxo_bots.best.engine import Engine
 from oxo_bots.best.review import Remark, review
 from oxo_engine import GameRecord, InputError, MoveError, Position, get_game, read_boards
 from oxo_engine.errors import quote
-from oxo_engine.textfile import read_lines
 from oxo_protocol.text import printable
+from oxo_server.cli.finding import game_in_database, game_in_export
 from oxo_server.cli.output import print_json, table
-from oxo_server.cli.records import MAX_RECORD_CHARS
 from oxo_server.cli.search import NO_SEARCH_FLAGS, SearchFlags, say
 from oxo_server.cli.values import MAX_COUNT, MAX_TIMEOUT_S, within
 from oxo_server.events.opening_file import split_moves
-from oxo_server.storage.database import DEFAULT_PATH, Database
+from oxo_server.storage.database import DEFAULT_PATH
 
 _POSITION_MS, _GAME_MS = 1000, 50
 _MOST_CHOICES = 1000
@@ -83,7 +81,9 @@ def analyse(
         raise InputError("a stored game takes no --game, --fen, --moves or --boards")
     if db and file:
         raise InputError("give --db or --file, not both")
-    record = _from_file(file, game_id) if file else _from_database(db or DEFAULT_PATH, game_id)
+    record = (
+        game_in_export(file, game_id) if file else game_in_database(db or DEFAULT_PATH, game_id)
+    )
     rules = get_game(record.game, layout=record.layout)
     _, played = _play(rules.start(), record.moves)
     effort = _effort(movetime, nodes, _GAME_MS)
@@ -117,30 +117,6 @@ def _play(position: Position, moves: Sequence[str]) -> tuple[Position, list[str]
         except MoveError as error:
             raise InputError(f"move {number}, {quote(move)}: {error}") from None
     return position, [position.game.spell(move) for move in moves]
-
-
-def _from_database(path: Path, game_id: str | None) -> GameRecord:
-    with closing(Database(path)) as database:
-        record = database.record(game_id or database.latest_game_id() or "")
-    return _found(record, path, game_id)
-
-
-def _from_file(path: Path, game_id: str | None) -> GameRecord:
-    wanted = None
-    for number, line in read_lines(path, max_line=MAX_RECORD_CHARS):
-        try:
-            record = GameRecord.from_json(line) if line.strip() else None
-        except InputError as error:
-            raise InputError(f"{path}, line {number}: {error}") from None
-        if record and game_id in (None, record.game_id):
-            wanted = record
-    return _found(wanted, path, game_id)
-
-
-def _found(record: GameRecord | None, path: Path, game_id: str | None) -> GameRecord:
-    if record is None:
-        raise InputError(f"{path} has no game" + (f" {quote(game_id)}" if game_id else "s"))
-    return record
 
 
 def _show_position(position: Position, analysis: Analysis, json: bool) -> None:

@@ -1,7 +1,6 @@
 """`oxo show`."""
 
 import re
-from contextlib import closing
 from pathlib import Path
 
 import trio
@@ -9,15 +8,14 @@ import trio
 from oxo_clients.terminal.review.replay import Replay
 from oxo_clients.terminal.review.viewer import Viewer, as_transcript
 from oxo_clients.terminal.window import has_window
-from oxo_engine import GameRecord, InputError, RecordError, verify
+from oxo_engine import RecordError, verify
 from oxo_engine.errors import quote
-from oxo_engine.textfile import read_lines
 from oxo_protocol.text import printable
-from oxo_server.cli.records import MAX_RECORD_CHARS
+from oxo_server.cli.finding import game_in_database, game_in_export
 from oxo_server.cli.signals import until_signal
 from oxo_server.cli.values import within
 from oxo_server.errors import JobError
-from oxo_server.storage.database import DEFAULT_PATH, Database
+from oxo_server.storage.database import DEFAULT_PATH
 
 
 def show(
@@ -42,9 +40,9 @@ def show(
         Start after this many moves and rolls; in a pipe, stop there.
     """
     if source is None or (game_id is None and re.fullmatch(r"\s*[0-9]+(-[0-9]+)?\s*", source)):
-        record = _from_database(db, source)
+        record = game_in_database(db, source)
     else:
-        record = _from_file(Path(source), game_id)
+        record = game_in_export(Path(source), game_id)
     try:
         verify(record)
     except RecordError as error:
@@ -62,30 +60,3 @@ def show(
 async def _view(viewer: Viewer) -> None:
     async with until_signal():
         await viewer.run()
-
-
-def _from_database(path: Path, game_id: str | None) -> GameRecord:
-    with closing(Database(path)) as database:
-        latest = database.latest_game_id()
-        if latest is None:
-            raise JobError(f"{path} holds no games yet")
-        if record := database.record(game_id or latest):
-            return record
-    raise InputError(f"{path} holds no game {quote(game_id or latest)}; its latest is {latest}")
-
-
-def _from_file(path: Path, game_id: str | None) -> GameRecord:
-    record = None
-    for number, line in read_lines(path, max_line=MAX_RECORD_CHARS):
-        if line.strip():
-            try:
-                record = GameRecord.from_json(line)
-            except RecordError as error:
-                raise JobError(f"{path}, line {number}: {error}") from None
-            if record.game_id == game_id:
-                return record
-    if record is None:
-        raise JobError(f"{path} holds no games")
-    if game_id is not None:
-        raise InputError(f"{path} holds no game {quote(game_id)}")
-    return record
