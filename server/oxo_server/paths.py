@@ -12,7 +12,10 @@ def path_from(text: str, directory: Path = Path()) -> Path:
     """A path that is safe to look up, and to show in a message."""
     if any(character < " " or "\x7f" <= character <= "\x9f" for character in text):
         raise InputError(f"the path {quote(text)} holds a control character")
-    name = os.fsencode(text)
+    try:
+        name = os.fsencode(text)
+    except UnicodeEncodeError:
+        raise InputError(f"this locale cannot spell the path {quote(text)}; use UTF-8") from None
     if len(name) > MAX_PATH_BYTES or max(map(len, name.split(b"/"))) > MAX_PART_BYTES:
         raise InputError(f"the path {quote(text)} is too long")
     try:

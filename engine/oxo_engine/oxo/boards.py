@@ -21,8 +21,9 @@ def read_boards(path: str | PathLike[str]) -> dict[str, Layout]:
     for key, table in read_toml(path).items():
         letter = key.upper()
         if letter == "FORMAT":
-            if table != FORMAT:
-                raise InputError(f"{path}: this release reads only format {FORMAT}")
+            if (given := str(table)) != str(FORMAT):
+                only = f"this release reads only format {FORMAT}"
+                raise InputError(f"{path}: {only}, not {quote(given)}")
         elif letter not in _LETTERS:
             raise InputError(f"{path}: {unknown('board', key, _LETTERS)}")
         elif letter in boards:

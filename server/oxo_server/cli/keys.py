@@ -19,5 +19,5 @@ def by_known_key(table: dict[str, Any], known: Collection[str]) -> dict[str, Any
 
 
 def drop_version(entries: dict[str, Any], version: int) -> None:
-    if entries.pop("version", version) != version:
-        raise InputError(f"this release reads only version {version}")
+    if (given := str(entries.pop("version", version))) != str(version):
+        raise InputError(f"this release reads only version {version}, not {quote(given)}")

@@ -6,6 +6,7 @@ from random import Random
 import pytest
 from playwright.sync_api import expect
 
+from oxo_bots.best.levels import LEVELS
 from oxo_engine import GAMES
 from tests.commands import stored
 
@@ -61,6 +62,17 @@ def test_a_whole_game_by_clicking(visit, server, game):
     assert page.locator(".move").count() == len(record.moves)
     assert page.locator(".problem").count() == 0
     assert fits_the_screen(page)
+
+
+def test_best_plays_at_the_level_that_was_chosen(visit, server):
+    page = visit(server)
+    start(page, "ultimate", "best", level="5", seat="1")
+    page.locator(".acting .legal").first.wait_for()
+    expect(page.locator(".player").first).to_contain_text("level 5")
+    page.get_by_role("button", name="Resign").click()
+    page.get_by_role("button", name="Yes, resign").click()
+    expect(page.locator(".headline")).to_have_text("best wins")
+    assert stored(server.db)[0].info[0]["nodes"] == LEVELS[5].most_nodes
 
 
 @pytest.fixture
