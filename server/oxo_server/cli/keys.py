@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from oxo_engine.errors import InputError, unknown
+from oxo_engine.errors import InputError, quote, unknown
 
 
 def by_known_key(table: dict[str, Any], known: Collection[str]) -> dict[str, Any]:
