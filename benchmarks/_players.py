@@ -30,10 +30,10 @@ class Tables:
                 await player.welcomed.wait()
             self._players += pair
 
-    def start(self) -> None:
-        """Spread over one pause, as unrelated games would be."""
+    def start(self, over_s: float = 0) -> None:
+        """Spread over at least one pause, as unrelated games would be."""
         for first in self._players[::2]:
-            delay_s = self.random.uniform(0, self.pause_s)
+            delay_s = self.random.uniform(0, max(over_s, self.pause_s))
             for player in (first, first.opponent):
                 asyncio.get_running_loop().call_later(delay_s, player.seek)
 

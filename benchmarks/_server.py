@@ -1,5 +1,6 @@
 """A server of our own on loopback, to put under load."""
 
+import os
 import subprocess
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -29,6 +30,21 @@ def serving(directory: Path, config: str = "", port: int = 0) -> Iterator[tuple[
         finally:
             if server.poll() is None:
                 server.kill()
+
+
+@contextmanager
+def on_cores_apart(server: psutil.Process) -> Iterator[None]:
+    """Linux draws two ends of a loopback socket onto one core, where they wait for each other."""
+    if not hasattr(os, "sched_setaffinity") or len(cores := os.sched_getaffinity(0)) < 2:
+        yield
+        return
+    for thread in server.threads():
+        os.sched_setaffinity(thread.id, cores - {min(cores)})
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
 
 
 def tokens_for(directory: Path, names: list[str]) -> dict[str, str]:

@@ -10,17 +10,19 @@ import psutil
 
 from benchmarks._players import Tables, percentile
 from benchmarks._running import Targets
-from benchmarks._server import serving
+from benchmarks._server import on_cores_apart, serving
 from oxo_server.cli.process import prepare_process
 
 P99_MS, KB_EACH, GROWTH = 25, 50, 1.2
 
 
-async def run(server: psutil.Process, port: int, connections: int, seconds: float) -> dict:
+async def run(
+    server: psutil.Process, port: int, connections: int, ramp_s: float, seconds: float
+) -> dict:
     idle, tables = server.memory_info().rss, Tables(pause_s=1)
     await tables.seat(port, connections // 2)
-    tables.start()
-    await asyncio.sleep(2)
+    tables.start(ramp_s)
+    await asyncio.sleep(ramp_s + 2)
     cpu_s, peak, waits = sum(server.cpu_times()[:2]), 0, []
     for _ in range(10):
         waits += await tables.measure(seconds / 10)
@@ -38,14 +40,17 @@ async def run(server: psutil.Process, port: int, connections: int, seconds: floa
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--connections", type=int, nargs="+", default=[1000, 3000, 10_000])
-    parser.add_argument("--seconds", type=float, default=90, help="long enough for games to end")
+    parser.add_argument("--ramp", type=float, default=60, help="seconds over which games begin")
+    parser.add_argument("--seconds", type=float, default=60, help="measured, after the ramp")
     arguments, runs = parser.parse_args(), []
     prepare_process()
     gc.disable()  # A pause of ours would be taken for the server's.
     with Targets() as targets:
         for connections in arguments.connections:
             with tempfile.TemporaryDirectory() as name, serving(Path(name)) as (server, port):
-                runs.append(found := asyncio.run(run(server, port, connections, arguments.seconds)))
+                with on_cores_apart(server):
+                    times = arguments.ramp, arguments.seconds
+                    runs.append(found := asyncio.run(run(server, port, connections, *times)))
             waits, endings = found["waits"], found["endings"]
             print(f"{connections:,} connections: {len(waits):,} moves, {found['us']:.0f} µs each")
             about = f"median {percentile(waits, 50):.1f}, worst {max(waits):.0f}"

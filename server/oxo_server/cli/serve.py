@@ -15,6 +15,7 @@ from oxo_protocol.address import parse_address
 from oxo_protocol.origins import is_loopback
 from oxo_protocol.text import printable
 from oxo_server.cli.serve_config import read_settings
+from oxo_server.lobby.collector import collect_garbage
 from oxo_server.lobby.porch import Porch
 from oxo_server.lobby.server import Server
 from oxo_server.lobby.settings import Settings
@@ -102,6 +103,7 @@ async def _serve(server: Server, settings: Settings, public: bool) -> None:
             listening(settings.host, settings.port, door.admit) as address,
             trio.open_nursery() as nursery,
         ):
+            nursery.start_soon(collect_garbage)
             lines = [f"listening on {address}"]
             porch = Porch(settings, public=public) if settings.web else None
             if porch:
