@@ -11,7 +11,7 @@ TARGET = 1.7
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--games", type=int, default=200)
+    parser.add_argument("--games", type=int, default=400)
     parser.add_argument("--nodes", type=int, default=5000)
     arguments = parser.parse_args()
     rates = []

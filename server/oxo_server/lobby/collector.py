@@ -11,7 +11,7 @@ from time import process_time
 import trio
 
 _LOOK_EVERY_S = 1.0
-_SOME_GROWTH, _URGENT_GROWTH = 1.02, 2.0
+_SOME_GROWTH, _URGENT_GROWTH = 1.02, 4.0
 _REST_FOR_EACH_PAUSE = 1000  # So that, unless it is urgent, collecting takes 0.1% of the time.
 
 
