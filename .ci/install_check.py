@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import venv
+import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -25,12 +26,22 @@ def check(source: str, scratch: Path, *pip_flags: str) -> None:
     print(f"installed from {source}: the match ran")
 
 
+def check_contents(wheel: Path) -> None:
+    """The networks, the books and the web page are files that no import would miss."""
+    tracked = run("git", "ls-files", "*/oxo_*/*", cwd=ROOT).splitlines()
+    with zipfile.ZipFile(wheel) as archive:
+        if missing := {path.partition("/")[2] for path in tracked} - set(archive.namelist()):
+            sys.exit(f"the wheel lacks {', '.join(sorted(missing))}")
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         run(sys.executable, "-m", "build", "--wheel", "--outdir", scratch, cwd=ROOT)
         venv.create(scratch / "venv", symlinks=True)
-        check(str(next(scratch.glob("*.whl"))), scratch)
+        wheel = next(scratch.glob("*.whl"))
+        check_contents(wheel)
+        check(str(wheel), scratch)
         # The dependencies are the same, so only the project itself is replaced.
         check(f"git+{ROOT.as_uri()}", scratch, "--force-reinstall", "--no-deps")
 
