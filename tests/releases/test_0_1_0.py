@@ -15,7 +15,7 @@ from tests.wire import serving
 
 FILES = Path(__file__).with_name("0.1.0")
 EXPORT = FILES / "games.jsonl"
-ANNS_TOKEN = "oxo_c59df2507604a43b5cd54301d59c69eedfad13baeb21e905"
+ANNS_TOKEN = "oxo_cdd6ebaabbbbc81bf3beb6e8379116a59f3aab59b4aa7f05"
 
 
 @pytest.fixture

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from heapq import nlargest
 from typing import Any, NamedTuple
 
+import msgspec
+
 from oxo_protocol.queries import PastGame
 from oxo_protocol.text import name_key
 from oxo_server.storage.database import EVENT, LADDER, MAX_EVENT, Database, game_id
@@ -90,14 +92,17 @@ def rivalries(database: Database, row: int) -> dict[int, tuple[Player, int, int,
 
 def latest_results(database: Database, row: int, most: int) -> list[tuple[int, float]]:
     """The player's last opponents' rows and its points against them, the newest first."""
-    rows = database.select(
-        "SELECT id, player1, coalesce(1 - winner, 0.5) FROM games"
+    # As one value, since each row that is fetched waits its turn with a running fit.
+    ((rows,),) = database.select(
+        "SELECT json_group_array(json_array(id, opponent, points)) FROM ("
+        " SELECT id, player1 AS opponent, coalesce(1 - winner, 0.5) AS points FROM games"
         " WHERE player0 = ? AND reason != 'aborted'"
         " UNION ALL SELECT id, player0, coalesce(winner, 0.5) FROM games"
-        " WHERE player1 = ? AND reason != 'aborted' ORDER BY id DESC LIMIT ?",
+        " WHERE player1 = ? AND reason != 'aborted' ORDER BY id DESC LIMIT ?)",
         *(row, row, most),
     )
-    return [(opponent, points) for _, opponent, points in rows]
+    newest_first = sorted(msgspec.json.decode(rows), reverse=True)
+    return [(opponent, points) for _, opponent, points in newest_first]
 
 
 def rows_of_latest(database: Database, before: int | None, most: int) -> list[int]:

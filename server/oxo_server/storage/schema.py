@@ -41,8 +41,9 @@ _STEPS = (
             score1 INTEGER,
             UNIQUE (event, number)
         )""",
-        "CREATE INDEX games_by_player0 ON games (player0)",
-        "CREATE INDEX games_by_player1 ON games (player1)",
+        # They hold the results too, so that a bot's latest need no visit to the table.
+        "CREATE INDEX games_by_player0 ON games (player0, id, player1, winner, reason)",
+        "CREATE INDEX games_by_player1 ON games (player1, id, player0, winner, reason)",
         """CREATE TABLE records (
             id INTEGER PRIMARY KEY REFERENCES games,
             json TEXT NOT NULL
