@@ -47,10 +47,13 @@ def main() -> None:
     gc.disable()  # A pause of ours would be taken for the server's.
     with Targets() as targets:
         for connections in arguments.connections:
-            with tempfile.TemporaryDirectory() as name, serving(Path(name)) as (server, port):
-                with on_cores_apart(server):
-                    times = arguments.ramp, arguments.seconds
-                    runs.append(found := asyncio.run(run(server, port, connections, *times)))
+            with (
+                tempfile.TemporaryDirectory() as name,
+                serving(Path(name)) as (server, port),
+                on_cores_apart(server),
+            ):
+                times = arguments.ramp, arguments.seconds
+                runs.append(found := asyncio.run(run(server, port, connections, *times)))
             waits, endings = found["waits"], found["endings"]
             print(f"{connections:,} connections: {len(waits):,} moves, {found['us']:.0f} µs each")
             about = f"median {percentile(waits, 50):.1f}, worst {max(waits):.0f}"
