@@ -5,7 +5,14 @@ from pathlib import Path
 
 import psutil
 import pytest
+import trio
 
+from oxo_engine import Limit
+from oxo_server.events.event import Entrant, Rules
+from oxo_server.events.job import Job
+from oxo_server.events.nominee import parse_bot, program_of
+from oxo_server.launch.pool import open_pool
+from oxo_server.venues.local import LocalVenue
 from tests.commands import OXO, essence, oxo, oxo_json, running, scripted, stored
 
 pytestmark = pytest.mark.usefixtures("scratch")
@@ -41,6 +48,43 @@ def test_resuming(event, scratch):
     assert essence(stored()) == essence(stored("unbroken.db"))
     assert oxo_json("resume") == unbroken
     assert not list(scratch.glob("*.lock"))
+
+
+async def test_a_stop_just_as_the_bots_are_ready_stores_no_game(monkeypatch):
+    entrant = Entrant("a", program_of(parse_bot(scripted(), ()), {}), Limit(nodes=1))
+    job = Job(
+        game_id="1-1",
+        number=1,
+        pair=1,
+        bout=1,
+        players=(0, 1),
+        entrants=(entrant, entrant),
+        rules=Rules("oxomium", None),
+        opening=(),
+        secret=bytes(32),
+        seeds=("0", "1"),
+        margin_ms=0,
+        timeout_s=60,
+    )
+    ready, records = [], []
+
+    async def take_then_stop(*arguments):
+        ready.append(bot := await take(*arguments))
+        if len(ready) == 2:
+            run.cancel()
+            with trio.CancelScope(shield=True):
+                await bot.ended.wait()
+        return bot
+
+    async def store(record):
+        records.append(record)
+
+    with trio.CancelScope() as run:
+        async with open_pool(60, most_idle=2) as pool:
+            take = pool.take
+            monkeypatch.setattr(pool, "take", take_then_stop)
+            await LocalVenue(pool, 1, print).play(job, store)
+    assert (len(ready), records) == (2, [])
 
 
 def test_an_event_keeps_its_files_and_is_found_behind_later_ones():

@@ -49,6 +49,8 @@ class LocalVenue:
                 async with trio.open_nursery() as nursery:
                     nursery.start_soon(take, 0)
                     await take(1)
+                # A run that is being stopped has stopped its bots, which must not lose for it.
+                await trio.lowlevel.checkpoint_if_cancelled()
                 table = Table(job.plan(), (bots[0], bots[1]))
                 table.begin()
                 record = await table.conclude(store_with_stderr)
