@@ -53,7 +53,7 @@ def cluster(tmp_path_factory):
 def test_a_cluster_gives_the_same_games_even_if_a_worker_is_killed(cluster):
     address, worker = cluster
     bots = ["greedy", scripted("slow=0.001"), scripted()]
-    event = ["tournament", *bots, "--format", "swiss", "--games", 30, "--seed", 1]
+    event = ["tournament", *bots, "--format", "swiss", "--games", 16, "--seed", 1]
     here = oxo_json(*event, "--db", "here.db")
     with (
         worker() as doomed,

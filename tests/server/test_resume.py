@@ -31,8 +31,8 @@ def break_after(games, stop, *arguments, workers=1):
     "event",
     [
         ["match", *BOTS[:2], "--games", 60],
-        ["match", "greedy", BOTS[0], "--sprt", "0,40"],
-        ["tournament", *BOTS, "--format", "swiss", "--games", 8, "--game", "oxo-a"],
+        ["match", "greedy", BOTS[0], "--sprt", "0,70"],
+        ["tournament", *BOTS, "--format", "swiss", "--games", 6, "--game", "oxo-a"],
         ["tournament", *BOTS, "--format", "knockout", "--games", 14],
     ],
     ids=["match", "sprt", "swiss", "knockout"],

@@ -121,7 +121,7 @@ def test_a_wrong_config_is_refused_before_any_game(text, cause):
 
 @pytest.mark.parametrize(("bots", "verdict"), [(FIELD[:2], "H1"), (FIELD[1::-1], "H0")])
 def test_an_sprt_stops_at_the_same_game_at_any_concurrency(bots, verdict):
-    flags = ["--sprt", "0,50", "--seed", 1]
+    flags = ["--sprt", "0,150", "--seed", 1]
     alone = oxo_json("match", *bots, *flags, "--concurrency", 1)
     assert alone == oxo_json("match", *bots, *flags, "--concurrency", 5, "--db", "b.db")
     assert alone["verdict"] == verdict

@@ -8,6 +8,7 @@ from tests.commands import PATIENCE_S
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+NO_EMULATED_GPU = ["--disable-gpu", "--disable-software-rasterizer"]
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +20,7 @@ def browser():
             complain = pytest.fail if os.environ.get("OXO_NO_SKIPS") else pytest.skip
             complain("the web page's tests need Chromium on PATH, or its path in OXO_BROWSER")
         expect.set_options(timeout=1000 * PATIENCE_S)
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+        yield playwright.chromium.launch(executable_path=path, args=QUIET + NO_EMULATED_GPU)
 
 
 @pytest.fixture
