@@ -11,7 +11,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--game", default="ultimate-count")
     parser.add_argument("--games", type=int, default=400)
-    parser.add_argument("--movetime", type=int, default=10)
+    parser.add_argument("--movetime", type=int, default=20)
     arguments = parser.parse_args()
     one, two = (
         oxo_json("analyse", "--game", arguments.game, "--threads", threads)["nodes"]

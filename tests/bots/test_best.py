@@ -1,11 +1,14 @@
 """What is special to `best`. tests/bots/test_search.py has what it shares with `mcts`."""
 
+from concurrent.futures import ThreadPoolExecutor
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 
 from oxo_bots.best.analysis import Analyst, Effort
 from oxo_bots.best.forced_win import forced_win_move
+from oxo_bots.best.helper import Helper
 from oxo_bots.best.levels import LEVELS
 from oxo_bots.best.settings import Settings
 from oxo_bots.greedy import GreedyBot
@@ -96,6 +99,25 @@ def test_threads_share_the_nodes_and_give_a_legal_line_every_time(best, position
     assert info.nodes == 3001
     for move in info.pv:
         position = position.play(move)
+
+
+@pytest.mark.parametrize("position", [after("ultimate", "a2 b4"), after("oxo-d", "roll =X7")])
+def test_threads_out_of_step_all_search_and_are_still_once_read(engine, position):
+    team = engine.new_team(position.game, Settings(threads=2))
+    team.set_root(position, [], Random(0))
+    team.in_step = False
+    nodes = sum(team.run(128) for _ in range(20))
+    verdicts = team.verdicts()
+    assert verdicts == team.verdicts()
+    # A root's first visit goes to no move.
+    assert sum(verdict.visits for verdict in verdicts) + 2 >= max(nodes, 21 * 64)
+
+
+def test_a_helper_that_is_forgotten_stops_by_itself():
+    with ThreadPoolExecutor(1) as threads:
+        helper = Helper(SimpleNamespace(run=lambda size: size), threads)
+        helper.grant(slices=4, size=10)
+    assert (helper.new_descents(), helper.new_descents()) == (40, 0)
 
 
 @pytest.mark.parametrize("position", [after("ultimate", "e5"), after("oxo-d", "roll =JJ")])

@@ -72,10 +72,8 @@ class Analyst:
         team, deadline = self._team, time.perf_counter() + self._effort.seconds
         team.set_root(position, moves, Random(0))
         limit = max(self._effort.nodes, _EVERY_ROLL * team.threads if position.awaits_roll else 1)
-        nodes = 0
+        team.in_step, nodes = limit < math.inf, 0
         while True:
-            wanted = int(min(_SLICE * team.threads, limit - nodes))
-            made = team.run(wanted)
-            nodes += made
-            if made < wanted or nodes >= limit or time.perf_counter() >= deadline:
+            nodes += team.run(int(min(_SLICE * team.threads, limit - nodes)))
+            if team.is_proven or nodes >= limit or time.perf_counter() >= deadline:
                 return nodes

@@ -23,6 +23,7 @@ from oxo_clients import Turn
 from oxo_engine import GAMES, Game, Position, get_game
 
 _REHEARSED_NODES = 2048
+_POOLING_MS = 0.4  # To halt one more thread and hear its opinions.
 
 
 class Engine:
@@ -74,7 +75,9 @@ class Engine:
             return move
         most_nodes, blur = LEVELS[level]
         team.set_root(position, turn.moves, turn.random, blur)
-        return think(team, turn, timing.budget_ms(turn, team.kernels.pace(position)), most_nodes)
+        team.in_step = turn.nodes is not None or level < FULL_STRENGTH
+        budget_ms = timing.budget_ms(turn, team.kernels.pace(position))
+        return think(team, turn, budget_ms - _POOLING_MS * (team.threads - 1), most_nodes)
 
     def _network(self, game: Game, folder: str) -> Network:
         path = file_in(Path(folder) if folder else SHIPPED, network_name(game))

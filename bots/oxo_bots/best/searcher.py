@@ -34,6 +34,10 @@ class GuidedSearcher(Searcher):
         return int(self._tree.deepest)
 
     @property
+    def is_proven(self) -> bool:
+        return bool(self._root.proven)
+
+    @property
     def expected_result(self) -> float:
         """Seat 0's, at a root where a roll is due."""
         return float(abs(self._root.seat - self._root.value))
