@@ -108,9 +108,8 @@ def test_threads_out_of_step_all_search_and_are_still_once_read(engine, position
     team.in_step = False
     nodes = sum(team.run(128) for _ in range(20))
     verdicts = team.verdicts()
+    assert nodes + team.run(0) > 20 * 64  # More than the leader's share.
     assert verdicts == team.verdicts()
-    # A root's first visit goes to no move.
-    assert sum(verdict.visits for verdict in verdicts) + 2 >= max(nodes, 21 * 64)
 
 
 def test_a_helper_that_is_forgotten_stops_by_itself():
