@@ -10,8 +10,8 @@ from benchmarks.strength import describe, score_of
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--game", default="ultimate-count")
-    parser.add_argument("--games", type=int, default=400)
-    parser.add_argument("--movetime", type=int, default=20)
+    parser.add_argument("--games", type=int, default=1200)
+    parser.add_argument("--movetime", type=int, default=10)
     arguments = parser.parse_args()
     one, two = (
         oxo_json("analyse", "--game", arguments.game, "--threads", threads)["nodes"]
