@@ -60,7 +60,7 @@ def play(players: list[Peer], watchers: list[Peer], random: Random) -> list[floa
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--watchers", type=int, default=1000)
-    parser.add_argument("--games", type=int, default=10)
+    parser.add_argument("--games", type=int, default=50)
     arguments, random = parser.parse_args(), Random(0)
     prepare_process()
     with ExitStack() as held:
