@@ -7,8 +7,11 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 OXO = [sys.executable, "-P", "-m", "oxo_server"]
 YARDSTICKS = Path(__file__).with_name("yardsticks")
+_NOTABLE_STEAL_PERCENT = 2
 
 
 def oxo_json(*arguments: object) -> dict[str, Any]:
@@ -38,9 +41,14 @@ class Targets:
         self._missed: list[str] = []
 
     def __enter__(self) -> "Targets":
+        psutil.cpu_times_percent()
         return self
 
     def __exit__(self, kind: type | None, *_: object) -> None:
+        if (stolen := getattr(psutil.cpu_times_percent(), "steal", 0)) >= _NOTABLE_STEAL_PERCENT:
+            print(
+                f"This virtual machine's host took {stolen:.0f}% of its time. That skews timings."
+            )
         if self._missed and kind is None:
             sys.exit(f"missed: {'; '.join(self._missed)}")
 
