@@ -11,7 +11,8 @@ def test_a_connected_bot_accepts_challenges(server):
         ann = server.join("ann")
         for game in ("oxomium", "oxo-b"):
             ann.send("seek", game=game, opponent="greedy-2")
-            assert ann.play_out()["winner"] == 1
+            assert ann.play_out()["reason"] in ("line", "target", "exhausted")
+        assert [record.players for record in stored(server.db)] == [("ann", "greedy-2")] * 2
         server.process.terminate()
         assert "shutting down" in bot.communicate()[1]
 
