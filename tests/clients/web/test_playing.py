@@ -59,7 +59,10 @@ def test_a_whole_game_by_clicking(visit, server, game):
     assert (record.game, record.reason in ("line", "target", "exhausted")) == (game, True)
     verdict = {None: "A draw", GAMES.index(game) % 2: "You win"}.get(record.winner, "greedy wins")
     expect(page.locator(".headline")).to_contain_text(verdict)
-    assert page.locator(".move").count() == len(record.moves)
+    listed = [text.replace(" ", "") for text in page.locator(".move").all_text_contents()]
+    assert listed == [f"[{move[1:]}]" if move[0] == "=" else move for move in record.moves]
+    turns = page.locator(".moves li > :first-child").all_text_contents()
+    assert turns == [str(number + 1) for number in range(len(turns))]
     assert page.locator(".problem").count() == 0
     assert fits_the_screen(page)
 

@@ -1,6 +1,6 @@
 // A game's moves, turn by turn.
 
-import { fill, h } from "../dom.js";
+import { h } from "../dom.js";
 
 /** Each turn's `seat`, its `moves`, and how many came `before` them. */
 export function turnsOf(game, moves) {
@@ -18,6 +18,7 @@ export const spell = (move) => (move.startsWith("=") ? `[${[...move.slice(1)].jo
 export class MoveList {
   #game;
   #onPick;
+  #listed = 0;
 
   /** `onPick` is given how many moves to show, when one is clicked. */
   constructor(game, onPick) {
@@ -26,15 +27,20 @@ export class MoveList {
     this.element = h("ol", { class: ["moves", !game.layout && "paired"], "aria-label": "Moves" });
   }
 
+  /** A game's moves only grow, so the turns before the last that was listed stay. */
   list(moves) {
+    if (moves.length === this.#listed) return;
+    this.#listed = moves.length;
     const entry = (move, ply) => {
       const kind = ["move", move.startsWith("=") && "roll"];
       if (!this.#onPick) return h("span", { class: kind }, spell(move));
       return h("button", { class: kind, type: "button", tabindex: -1, onclick: () => this.#onPick(ply) }, spell(move));
     };
-    fill(this.element, turnsOf(this.#game, moves).map((turn, index) =>
+    this.element.lastChild?.remove();
+    const kept = this.element.children.length;
+    this.element.append(...turnsOf(this.#game, moves).slice(kept).map((turn, index) =>
       h("li", { class: `seat${turn.seat}` },
-        h("span", {}, index + 1),
+        h("span", {}, kept + index + 1),
         h("span", {}, turn.moves.map((move, step) => entry(move, turn.before + step + 1))))));
   }
 

@@ -21,6 +21,7 @@ class Session extends EventTarget {
   #pauseMs = FIRST_PAUSE_MS;
   #lastType = null;
   #wanted = null;
+  #nextFrame = null;
 
   connect() {
     sessionStorage.resume ??= randomHex(16);
@@ -59,6 +60,7 @@ class Session extends EventTarget {
   }
 
   update(changes) {
+    cancelAnimationFrame(this.#nextFrame);
     Object.assign(this, changes);
     this.dispatchEvent(new Event("change"));
   }
@@ -102,6 +104,13 @@ class Session extends EventTarget {
       case "error":
         this.#refused(message);
         break;
+      case "moved":
+      case "position":
+        // These come in bursts, faster than a screen is drawn.
+        this.game?.hear(message);
+        cancelAnimationFrame(this.#nextFrame);
+        this.#nextFrame = requestAnimationFrame(() => this.update());
+        return;
       default:
         this.game?.hear(message);
         if (this.game?.result) sessionStorage.removeItem("playing");
