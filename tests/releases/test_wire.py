@@ -1,0 +1,33 @@
+"""A client of a release hears what it heard. It ignores new fields and new types of message."""
+
+from tests.releases.probes import wire
+from tests.releases.support import assert_none, differences, recording
+
+
+def without_new_types(transcripts, release):
+    known = recording(release, "messages")["server"]
+    return {
+        name: [line for line in lines if ">" in line or line["<"]["type"] in known]
+        for name, lines in transcripts.items()
+    }
+
+
+def missing_lines(old, new):
+    """Text may gain lines, and a line may gain words at its end, such as one more house bot."""
+    for was, now in zip(old, new, strict=True):
+        rest = iter(now["<"])
+        for line in was["<"]:
+            if not any(candidate.startswith(line) for candidate in rest):
+                yield f"the answer to `{was['>']}` lacks {line!r}: {now['<']}"
+                break
+
+
+def test_a_server_answers_as_it_did(release):
+    old, new = recording(release, "server"), wire.server_transcripts(release)
+    new["json"] = without_new_types(new["json"], release)
+    assert_none([*missing_lines(old.pop("typed"), new["typed"]), *differences(old, new)])
+
+
+def test_a_launched_bot_hears_what_it_heard(release):
+    new = without_new_types(wire.stdio_transcripts(), release)
+    assert_none(differences(recording(release, "stdio"), new))
