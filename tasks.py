@@ -66,7 +66,7 @@ def compile_source() -> None:
 
 
 def oxo(*args: str) -> None:
-    os.execv(PYTHON, [PYTHON, "-P", "-m", "oxo_server", *args])
+    os.execv(PYTHON, [PYTHON, "-P", "-m", "oxo_cli", *args])
 
 
 def test(*args: str) -> None:

@@ -6,8 +6,7 @@ from random import Random
 from msgspec.structs import replace
 
 from oxo_engine import GameRecord, Limit, get_game
-from oxo_server.referee.plan import Plan
-from oxo_server.referee.scoresheet import Scoresheet
+from oxo_server.referee.scoresheet import GameConfig, Scoresheet
 from oxo_server.storage.database import game_id
 
 _DISTINCT_GAMES = 300
@@ -15,10 +14,10 @@ _DISTINCT_GAMES = 300
 
 def random_game(random: Random) -> GameRecord:
     limits = (Limit.from_tc("10+0.1"),) * 2
-    plan = Plan(
+    config = GameConfig(
         game_id="", game=get_game("oxomium"), secret=bytes(32), limits=limits, margin_ms=100
     )
-    sheet = Scoresheet(plan, ("", ""))
+    sheet = Scoresheet(config, ("", ""))
     while not (outcome := sheet.position.outcome):
         sheet.play(
             random.choice(sheet.position.legal_moves()), round(random.uniform(1, 99), 3), None

@@ -9,7 +9,7 @@ from typing import Any
 
 import psutil
 
-OXO = [sys.executable, "-P", "-m", "oxo_server"]
+OXO = [sys.executable, "-P", "-m", "oxo_cli"]
 YARDSTICKS = Path(__file__).with_name("yardsticks")
 _NOTABLE_STEAL_PERCENT = 2
 

@@ -13,7 +13,7 @@ import psutil
 from benchmarks._players import Tables, percentile
 from benchmarks._running import Targets
 from benchmarks._server import serving
-from oxo_server.cli.process import prepare_process
+from oxo_cli.process import prepare_process
 
 GAMES, PAUSE_S = 100, 0.1
 P99_MS, MEMORY_GROWTH = 25, 1.2

@@ -46,7 +46,7 @@ def librarian_mb(server: psutil.Process) -> float:
 
 def _is_not_librarian(process: psutil.Process) -> bool:
     try:
-        return "oxo_server.library.librarian" not in process.cmdline()
+        return "oxo_server.queries.worker" not in process.cmdline()
     except psutil.Error:
         return True
 

@@ -11,7 +11,7 @@ import psutil
 from benchmarks._players import Tables, percentile
 from benchmarks._running import Targets
 from benchmarks._server import on_cores_apart, serving
-from oxo_server.cli.process import prepare_process
+from oxo_cli.process import prepare_process
 
 P99_MS, KB_EACH, GROWTH = 25, 50, 1.2
 

@@ -14,8 +14,8 @@ from statistics import fmean
 
 import numpy as np
 
-from oxo_server.ladder.board import Board
-from oxo_server.ladder.pairing import Contender, Rota
+from oxo_server.ratings.leaderboard import Leaderboard
+from oxo_server.ratings.pairing import BatchPairer, Candidate
 from oxo_server.storage.results import Player
 
 BOTS = 20
@@ -37,26 +37,26 @@ class Field:
         odds = (expected - draw / 2, draw, 1 - expected - draw / 2)
         self._results[first, second][self.random.choices(range(3), odds)[0]] += 1
 
-    def board(self) -> Board:
-        return Board([(*players, *results) for players, results in self._results.items()])
+    def board(self) -> Leaderboard:
+        return Leaderboard([(*players, *results) for players, results in self._results.items()])
 
     def ranking_error(self) -> float:
         board = self.board()
-        elo = {player: board.form_of(player).elo for player in self.truth}
+        elo = {player: board.estimate_of(player).elo for player in self.truth}
         pairs = combinations(sorted(self.truth, key=self.truth.__getitem__), 2)
         return fmean(
             (elo[weak] > elo[strong]) + (elo[weak] == elo[strong]) / 2 for weak, strong in pairs
         )
 
     def ladder(self) -> Iterator[tuple[Player, Player]]:
-        contenders = [Contender(player) for player in self.truth]
-        rota = Rota(contenders)
+        candidates = [Candidate(player) for player in self.truth]
+        pairer = BatchPairer(candidates)
         for number in count():
             if number % REFIT_EVERY == 0:
                 board = self.board()
-                for contender in contenders:
-                    contender.take_on(board.form_of(contender.player))
-            first, second = rota.next_pair()
+                for candidate in candidates:
+                    candidate.update(board.estimate_of(candidate.player))
+            first, second = pairer.next_pair()
             yield first.player, second.player
 
     def round_robin(self) -> Iterator[tuple[Player, Player]]:

@@ -21,7 +21,7 @@ _SHORT = 2
 # The process's own time, every thread's, without its bots'.
 _TIMED = """
 import atexit, sys, time
-from oxo_server.cli import main
+from oxo_cli import main
 atexit.register(lambda: print(time.process_time(), file=sys.stderr))
 main()
 """

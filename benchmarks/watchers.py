@@ -13,7 +13,7 @@ from random import Random
 from benchmarks._players import percentile
 from benchmarks._running import Targets
 from benchmarks._server import serving
-from oxo_server.cli.process import prepare_process
+from oxo_cli.process import prepare_process
 
 THINK_S = 0.02
 MOST_EXTRA_MS = 1.0

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -12,46 +13,63 @@ from pathlib import Path
 import psutil
 import pytest
 
+from oxo_cli import main
 from oxo_engine import GameRecord, verify
-from oxo_server.cli import main
 from oxo_server.storage.database import Database
+from tests.tracebacks.plugin import check_stderr
 
 ROOT = Path(__file__).resolve().parent.parent
 EXAMPLES = ROOT / "clients" / "examples"
-OXO = [sys.executable, "-P", "-m", "oxo_server"]
+OXO = [sys.executable, "-P", "-m", "oxo_cli"]
 PATIENCE_S = 90  # Only a failing test waits this long.
 
 
-def oxo(*arguments, status=0, **options):
-    done = subprocess.run(
-        [*OXO, *map(str, arguments)], capture_output=True, text=True, timeout=170, **options
-    )
+def oxo(*arguments, status=0):
+    """Run `oxo` in this process, which saves its start-up. Its bots are real processes."""
+    arguments = list(map(str, arguments))
+    out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+    with redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as ended:
+        main(arguments)
+    texts = (stream.buffer.getvalue().decode() for stream in (out, err))
+    return _checked(subprocess.CompletedProcess(arguments, ended.value.code, *texts), status)
+
+
+def oxo_process(*arguments, status=0, **options):
+    """Run `oxo` as a process, for what only that can show: its input, environment or imports."""
+    command = [*OXO, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=170, **options)
+    return _checked(done, status)
+
+
+def _checked(done, status):
+    check_stderr(done.stderr)
     assert done.returncode == status, done.stdout + done.stderr
-    assert "oxo_server" not in done.stderr, "a traceback of ours:\n" + done.stderr
     return done
 
 
 def refusal(*arguments, status=2):
-    """What a call that fails before any game prints. Run in this process, to save its start-up."""
-    printed = io.StringIO()
-    with redirect_stderr(printed), redirect_stdout(printed), pytest.raises(SystemExit) as ended:
-        main(list(map(str, arguments)))
-    assert ended.value.code == status, printed.getvalue()
-    return printed.getvalue()
+    """Return everything that a call prints when it fails."""
+    done = oxo(*arguments, status=status)
+    return done.stdout + done.stderr
 
 
-def oxo_json(*arguments, **options):
-    return json.loads(oxo(*arguments, "--json", **options).stdout)
+def oxo_json(*arguments, status=0):
+    return json.loads(oxo(*arguments, "--json", status=status).stdout)
 
 
 @contextmanager
 def running(*command, **options):
+    """Start a process, and kill it after the block."""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
     with subprocess.Popen(list(map(str, command)), text=True, **pipes) as process:
         try:
             yield process
         finally:
             process.kill()
+            if process.stderr and not process.stderr.closed:
+                # A child of the process may still hold the pipe open, so this read must not wait.
+                os.set_blocking(process.stderr.fileno(), False)
+                check_stderr((process.stderr.buffer.read() or b"").decode(errors="replace"))
 
 
 def python_bot(script, *arguments, kind="cmd"):

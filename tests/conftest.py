@@ -1,9 +1,13 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest.register_assert_rewrite("tests.commands", "tests.terminals", "tests.wire")
+pytest.register_assert_rewrite(
+    "tests.commands", "tests.terminals", "tests.wire", "tests.tracebacks"
+)
 
 from tests.wire import serving  # noqa: E402 - after its asserts are registered
+
+pytest_plugins = ["tests.tracebacks.plugin"]
 
 settings.register_profile(
     "seeded",

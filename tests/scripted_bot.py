@@ -3,8 +3,16 @@
 import json
 import os
 import random
+import signal
 import sys
 import time
+
+# Tests start this with `python -IS`, for speed, which skips the hook that reports tracebacks.
+if "OXO_TEST_TRACEBACKS" in os.environ:
+    sys.path += os.environ["PYTHONPATH"].split(os.pathsep)[:1]
+    __import__("sitecustomize")
+# If its runner is killed, it ends without a traceback, as a C program would.
+signal.signal(signal.SIGPIPE, signal.SIG_DFL)
 
 habits = dict(word.partition("=")[::2] for word in sys.argv[1:])
 options = {"Seed": "", "Resign": False}

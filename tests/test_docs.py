@@ -21,8 +21,8 @@ from pathlib import Path
 
 import pytest
 
-from oxo_server.cli.serve_config import read_settings
-from oxo_server.lobby.settings import LadderSettings, Limits, Settings
+from oxo_cli.serve_config import read_settings
+from oxo_server.serve.settings import LadderSettings, Limits, Settings
 from tests.commands import ROOT, oxo, python_bot
 from tests.wire import serving
 

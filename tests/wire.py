@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from oxo_server.storage.database import Database
 from oxo_server.storage.names import register
 from tests.commands import OXO, PATIENCE_S, running
+from tests.tracebacks.plugin import check_stderr
 
 
 class Peer:
@@ -143,4 +144,4 @@ def serving(directory, *flags, config=None, port=0, **options):
         stderr = stack.enter_context(log.open("a"))
         process = stack.enter_context(running(*command, **{"stderr": stderr} | options))
         yield Server(process, db, stack)
-    assert "Traceback" not in log.read_text(), log.read_text()
+    check_stderr(log.read_text())

@@ -1,3 +1,7 @@
-"""The referee, the server, matches and storage. Its public face is the `oxo` command."""
+"""The referee, the server, events and storage.
+
+Nothing here is exported: programs use it through the `oxo` command and the OXI protocol.
+docs/architecture.md describes the folders, and the one direction in which they import each other.
+"""
 
 __all__: list[str] = []

@@ -1,8 +1,8 @@
-"""Failures that end a job. A wrong call is the engine's `InputError` instead."""
+"""Failures that end a command with status 1. A wrong call raises the engine's `InputError`."""
 
 
 class JobError(Exception):
-    """The job cannot go on. The message is written for the person who started it."""
+    """The command cannot go on. The message is written for the person who started it."""
 
 
 class StartError(JobError):
@@ -14,12 +14,12 @@ class StorageError(JobError):
 
     @property
     def cause(self) -> str:
-        """Without the path, so that a client may be told."""
+        """The message without the database's path, which a client must not learn."""
         return str(self).rpartition(": ")[2]
 
 
 def first_cause(errors: BaseException) -> BaseException:
-    """The first real error in what may be nested groups of them."""
+    """Return the first real error in what may be nested groups of them."""
     while isinstance(errors, BaseExceptionGroup):
         errors = errors.exceptions[0]
     return errors

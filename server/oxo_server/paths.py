@@ -1,15 +1,15 @@
-"""Paths that users give as text."""
+"""Checking the paths that users give as text."""
 
 import os
 from pathlib import Path
 
 from oxo_engine.errors import InputError, quote
 
-MAX_PATH_BYTES, MAX_PART_BYTES = 1024, 255  # What every supported system takes.
+MAX_PATH_BYTES, MAX_PART_BYTES = 1024, 255  # Every supported system accepts these lengths.
 
 
 def path_from(text: str, directory: Path = Path()) -> Path:
-    """A path that is safe to look up, and to show in a message."""
+    """Return a path that is safe to look up and to show, or raise an InputError."""
     if any(character < " " or "\x7f" <= character <= "\x9f" for character in text):
         raise InputError(f"the path {quote(text)} holds a control character")
     try:

@@ -1,4 +1,4 @@
-"""Everything random in an event comes, one-way, from its seed."""
+"""Seeds. Everything random in an event is derived from its seed by a one-way function."""
 
 import hmac
 import secrets
@@ -9,7 +9,7 @@ MAX_SEED_CHARS = 256
 
 
 def random_seed() -> str:
-    """Too long to find by trying seeds against a commitment."""
+    """Return a seed that is too long to find by trying seeds against a game's commitment."""
     return secrets.token_hex(16)
 
 
@@ -20,11 +20,11 @@ def checked_seed(seed: str) -> str:
 
 
 def derive(seed: str, purpose: str, *numbers: int) -> bytes:
-    """32 bytes that tell nothing about the seed, or about those for any other purpose."""
+    """Return 32 bytes that reveal neither the seed nor the bytes for any other purpose."""
     label = ":".join([purpose, *map(str, numbers)])
     return hmac.digest(seed.encode(), label.encode(), "sha256")
 
 
 def bot_seed(seed: str, number: int, seat: int) -> str:
-    """The value of a bot's `Seed` option in one game."""
+    """Return the value of a bot's `Seed` option in one game."""
     return derive(seed, "bot", number, seat)[:8].hex()

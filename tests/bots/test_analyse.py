@@ -12,8 +12,8 @@ from oxo_bots.best.analysis import Analyst, Effort
 from oxo_bots.best.settings import Settings
 from oxo_bots.best.weights import SHIPPED
 from oxo_bots.training.book import most_even_openings
+from oxo_cli import main
 from oxo_engine import get_game
-from oxo_server.cli import main
 from tests.bots.support import after, oxo_position
 from tests.commands import oxo, refusal, stored
 

@@ -5,6 +5,10 @@ from functools import cache
 from pathlib import Path
 
 from oxo_bots import HOUSE_BOTS
+from oxo_cli.events.config import Config
+from oxo_cli.events.flags import FormatFlags, GameFlags
+from oxo_cli.events.setup import Draft
+from oxo_cli.serve_config import read_settings
 from oxo_clients.dialling import read_token
 from oxo_clients.terminal.play.entry import read_move
 from oxo_engine import GAMES, GameRecord, InputError, get_game, read_boards, verify
@@ -18,12 +22,8 @@ from oxo_protocol import (
 )
 from oxo_protocol.text import checked_name, closest_name, tidy_version
 from oxo_protocol.typed import parse_command
-from oxo_server.cli.events.config import Config
-from oxo_server.cli.events.flags import FormatFlags, GameFlags
-from oxo_server.cli.events.setup import Draft
-from oxo_server.cli.serve_config import read_settings
-from oxo_server.events.nominee import limit_from, parse_bot, program_of
-from oxo_server.events.opening_file import read_openings
+from oxo_server.events.bot_spec import limit_from, parse_bot, program_of
+from oxo_server.model.opening_file import read_openings
 
 MOST_MESSAGE_CHARS = 2000
 _scratch = cache(tempfile.TemporaryDirectory)
@@ -88,10 +88,10 @@ def _boards(data):
 def _tournament(data):
     config = Config(_file(data))
     form = config.fill(FormatFlags())
-    Draft(form.format or "round-robin", config.nominees, config.fill(GameFlags()), form)
-    for nominee in config.nominees:
-        limit_from(nominee.settings)
-        program_of(nominee, {})
+    Draft(form.format or "round-robin", config.specs, config.fill(GameFlags()), form)
+    for spec in config.specs:
+        limit_from(spec.settings)
+        program_of(spec, {})
 
 
 def _export(data):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import atheris
 
-OURS = ["oxo_engine", "oxo_protocol", "oxo_clients", "oxo_server", "tomllib", "shlex"]
+OURS = ["oxo_engine", "oxo_protocol", "oxo_clients", "oxo_server", "oxo_cli", "tomllib", "shlex"]
 with atheris.instrument_imports(include=OURS):
     from tests.fuzz.parsers import PARSERS, check
     from tests.fuzz.seeds import seeds

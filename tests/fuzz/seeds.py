@@ -4,8 +4,7 @@ import re
 from random import Random
 
 from oxo_engine import GAMES, Limit, get_game
-from oxo_server.referee.plan import Plan
-from oxo_server.referee.scoresheet import Scoresheet
+from oxo_server.referee.scoresheet import GameConfig, Scoresheet
 from tests.commands import ROOT
 
 TOURNAMENT = """
@@ -57,10 +56,10 @@ TYPED = [
 
 def _played(game, moves):
     limit, random = Limit.from_tc("10+1"), Random(0)
-    plan = Plan(
+    config = GameConfig(
         game_id="1-1", game=get_game(game), secret=bytes(32), limits=(limit, limit), margin_ms=1
     )
-    sheet = Scoresheet(plan, ("a", "b"))
+    sheet = Scoresheet(config, ("a", "b"))
     for _ in range(moves):
         sheet.play(random.choice(sheet.position.legal_moves()), 1.5, None)
     return sheet

@@ -3,7 +3,7 @@ import weakref
 
 import trio
 
-from oxo_server.lobby.collector import collect_garbage
+from oxo_server.serve.garbage_collection import collect_garbage
 
 
 class Knot:

@@ -7,13 +7,13 @@ from random import Random
 import pytest
 
 from oxo_engine import Limit, get_game
-from oxo_server.events.event import Entrant, Event, Openings, Rules
 from oxo_server.events.schedule import Schedule
-from oxo_server.events.tally import Tally
 from oxo_server.formats import format_for
 from oxo_server.formats.league import TOUR_GAMES
 from oxo_server.formats.swiss import most_rounds
 from oxo_server.launch.program import Program
+from oxo_server.model.event import Entrant, Event, Openings, Rules
+from oxo_server.model.tally import Tally
 from oxo_server.storage.database import Result
 
 

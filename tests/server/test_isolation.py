@@ -11,8 +11,8 @@ from contextlib import closing, suppress
 import psutil
 import pytest
 
-from oxo_server.lobby.lobby import MOST_LISTED
-from oxo_server.lobby.settings import Limits
+from oxo_server.serve.lobby import MAX_LISTED
+from oxo_server.serve.settings import Limits
 from oxo_server.transport.throttle import BURST_S
 from tests.commands import stored, wait_until
 
@@ -91,7 +91,7 @@ def test_a_fast_honest_client_is_never_slowed(server):
 
 @pytest.mark.usefixtures("bystanders")
 def test_a_client_that_never_reads_is_dropped(server):
-    for number in range(MOST_LISTED):
+    for number in range(MAX_LISTED):
         server.join(f"{number:界<40}")
     deaf, bob = server.pair(names=("deaf", "bob"))
     with suppress(ConnectionError):
@@ -99,7 +99,7 @@ def test_a_client_that_never_reads_is_dropped(server):
     bob.expect("result", reason="disconnect", detail="deaf stopped reading")
     bob.send("list")
     lobby = bob.expect("lobby", omitted=3)
-    assert len(lobby["clients"]) == MOST_LISTED
+    assert len(lobby["clients"]) == MAX_LISTED
 
 
 def test_many_games_at_once(server):

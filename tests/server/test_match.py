@@ -9,7 +9,17 @@ from pathlib import Path
 import pytest
 
 from oxo_engine import GAMES, Limit
-from tests.commands import ROOT, essence, oxo, oxo_json, python_bot, refusal, scripted, stored
+from tests.commands import (
+    ROOT,
+    essence,
+    oxo,
+    oxo_json,
+    oxo_process,
+    python_bot,
+    refusal,
+    scripted,
+    stored,
+)
 from tests.engine.test_boards import BOARD_B
 
 pytestmark = pytest.mark.usefixtures("scratch")
@@ -112,7 +122,7 @@ def test_own_boards_travel_with_the_export():
     oxo("match", "greedy", "random", "--game", "oxo-all", "--games", 1, "--boards", "boards.toml")
     exported = oxo("export").stdout
     assert json.loads(exported)["layout"][0][8:11] == ["O", "X", "3"]
-    assert "all 1" in oxo("verify", "-", input=exported).stdout
+    assert "all 1" in oxo_process("verify", "-", input=exported).stdout
 
 
 @pytest.mark.parametrize(
@@ -197,6 +207,8 @@ def test_perft():
 
 
 def test_oxo_bot_speaks_oxi():
-    done = oxo("bot", "greedy", input='\ufeff{"type":"oxi","protocol":1,"games":[],"hint":""}\r\n')
+    done = oxo_process(
+        "bot", "greedy", input='\ufeff{"type":"oxi","protocol":1,"games":[],"hint":""}\r\n'
+    )
     assert json.loads(done.stdout)["name"] == "greedy"
     assert "did you mean mcts" in refusal("bot", "mtcs")

@@ -7,9 +7,9 @@ from random import Random
 import pytest
 
 from oxo_engine import InputError, get_game
-from oxo_server.events.event import Event, Openings
-from oxo_server.events.opening_file import book_of, read_openings
-from oxo_server.events.openings import OpeningStream
+from oxo_server.model.event import Event, Openings
+from oxo_server.model.opening_file import book_of, read_openings
+from oxo_server.model.openings import OpeningStream
 from oxo_server.storage.database import Database
 from tests.commands import oxo, refusal, scripted, stored
 

@@ -17,7 +17,7 @@ from tests.commands import (
     PATIENCE_S,
     is_alive,
     logged_pids,
-    oxo,
+    oxo_process,
     refusal,
     scripted,
     stored,
@@ -69,7 +69,7 @@ def test_automatic_striking_misses_nothing():
 def test_a_script_of_slips_commands_and_rematches():
     script = "\ufeffa1\r\nhlep\nhelp\nlist\nagain\nE 5\nresign\nresign\nagain\nauto"
     flags = ("--opponent", "greedy", "--seed", 1, "--tc", "600+1", "--db", "my games.db")
-    printed = oxo("play", *ANN, *flags, input=script).stdout
+    printed = oxo_process("play", *ANN, *flags, input=script).stdout
     assert re.findall("Error: (.*)", printed) == [
         "you must play in board 5",
         "'hlep' is no move or command; did you mean help?",
@@ -160,7 +160,7 @@ def test_a_bots_level_options_and_last_words():
 def test_your_own_boards():
     Path("mine.toml").write_text('[B]\ncells = """\n' + "12345 2 3 4 5 6 7 8r\n" * 8 + '"""')
     flags = ("--game", "oxo-b", "--boards", "mine.toml", "--opponent", scripted())
-    assert oxo("play", *flags, input="").stdout.count("12345") == 16
+    assert oxo_process("play", *flags, input="").stdout.count("12345") == 16
     assert stored()[0].layout[0][0] == "12345"
 
 

@@ -1,6 +1,7 @@
 """However a run is broken, `oxo resume` ends with the games of an unbroken one."""
 
 import signal
+from contextlib import chdir
 from pathlib import Path
 
 import psutil
@@ -8,11 +9,11 @@ import pytest
 import trio
 
 from oxo_engine import Limit
-from oxo_server.events.event import Entrant, Rules
-from oxo_server.events.job import Job
-from oxo_server.events.nominee import parse_bot, program_of
+from oxo_server.events.bot_spec import parse_bot, program_of
+from oxo_server.executors.local import LocalExecutor
 from oxo_server.launch.pool import open_pool
-from oxo_server.venues.local import LocalVenue
+from oxo_server.model.event import Entrant, Rules
+from oxo_server.model.job import Job
 from tests.commands import OXO, essence, oxo, oxo_json, running, scripted, stored
 
 pytestmark = pytest.mark.usefixtures("scratch")
@@ -44,7 +45,8 @@ def test_resuming(event, scratch):
     assert "Won" in break_after(3, signal.SIGINT, "resume")
     break_after(4, signal.SIGKILL, "resume", workers=2)
     assert len(stored()) < unbroken["games"]
-    assert oxo_json("resume", "--db", scratch / "oxo.db", cwd="/") == unbroken
+    with chdir("/"):
+        assert oxo_json("resume", "--db", scratch / "oxo.db") == unbroken
     assert essence(stored()) == essence(stored("unbroken.db"))
     assert oxo_json("resume") == unbroken
     assert not list(scratch.glob("*.lock"))
@@ -80,10 +82,10 @@ async def test_a_stop_just_as_the_bots_are_ready_stores_no_game(monkeypatch):
         records.append(record)
 
     with trio.CancelScope() as run:
-        async with open_pool(60, most_idle=2) as pool:
-            take = pool.take
-            monkeypatch.setattr(pool, "take", take_then_stop)
-            await LocalVenue(pool, 1, print).play(job, store)
+        async with open_pool(60, max_idle=2) as pool:
+            take = pool.acquire
+            monkeypatch.setattr(pool, "acquire", take_then_stop)
+            await LocalExecutor(pool, 1, print).play(job, store)
     assert (len(ready), records) == (2, [])
 
 
@@ -104,7 +106,7 @@ def test_a_running_event_cannot_be_resumed_and_survives_a_dead_worker():
             runner.stdout.readline()
         assert "still running" in oxo("resume", status=1).stderr
         children = psutil.Process(runner.pid).children()
-        next(child for child in children if "oxo_server.venues.worker" in child.cmdline()).kill()
+        next(child for child in children if "oxo_server.executors.worker" in child.cmdline()).kill()
         assert "a worker process died, with status -9\nTo go on" in runner.communicate()[1]
 
 

@@ -10,16 +10,16 @@ from functools import lru_cache
 import trio
 
 from oxo_engine import GameRecord
-from oxo_server.events.event import Event
-from oxo_server.events.job import Job
 from oxo_server.events.schedule import Schedule
-from oxo_server.events.tally import Tally
+from oxo_server.executors.base import Executor
 from oxo_server.formats import format_for
 from oxo_server.formats.base import Stage
+from oxo_server.model.event import Event
+from oxo_server.model.job import Job
+from oxo_server.model.tally import Tally
 from oxo_server.stats.sprt import Sprt
-from oxo_server.storage.archive import Archive
+from oxo_server.storage.async_database import AsyncDatabase
 from oxo_server.storage.database import Result
-from oxo_server.venues.venue import Venue
 
 _PAGE = 1000  # Stored results read at a time.
 _MOST_IN_TRAIL = 128
@@ -28,7 +28,7 @@ _llr = lru_cache(maxsize=1)(Sprt.llr)
 
 
 class Runner:
-    def __init__(self, event: Event, event_id: int, archive: Archive) -> None:
+    def __init__(self, event: Event, event_id: int, async_db: AsyncDatabase) -> None:
         self.event = event
         self.event_id = event_id
         self.tally = Tally(len(event.entrants))
@@ -41,7 +41,7 @@ class Runner:
         self.llr_trail = [(0, 0.0)]
         """The LLR after so many games, at even steps that double as the test goes on."""
         self._trail_step = 2
-        self.archive = archive
+        self.async_db = async_db
         self._page: dict[int, Result] | None = {}
         """The next stored results; None once there are no more."""
 
@@ -53,14 +53,14 @@ class Runner:
     def verdict(self) -> str | None:
         return self.event.sprt.verdict(self.llr) if self.event.sprt else None
 
-    async def run(self, venue: Venue, on_game: Callable[[GameRecord], None]) -> None:
+    async def run(self, executor: Executor, on_game: Callable[[GameRecord], None]) -> None:
         if self.event.sprt:
             self.event.sprt.llr([1] * 5)  # It imports SciPy, which must not be on anyone's clock.
         stages = self.format.stages()
         # Pairing a large Swiss round takes seconds, and must not hold up Ctrl-C.
         while stage := await trio.to_thread.run_sync(next, stages, None, abandon_on_cancel=True):
-            await self._run_stage(stage, venue, on_game)
-        await self.archive.call(lambda database: database.finish_event(self.event_id))
+            await self._run_stage(stage, executor, on_game)
+        await self.async_db.call(lambda database: database.finish_event(self.event_id))
         self.finished = True
 
     async def recount(self) -> None:
@@ -72,11 +72,11 @@ class Runner:
         self.finished = True
 
     async def _run_stage(
-        self, stage: Stage, venue: Venue, on_game: Callable[[GameRecord], None]
+        self, stage: Stage, executor: Executor, on_game: Callable[[GameRecord], None]
     ) -> None:
         self.stage = stage.title
-        playing = trio.Semaphore(venue.concurrency)
-        unstored = trio.Semaphore(2 * venue.concurrency)
+        playing = trio.Semaphore(executor.concurrency)
+        unstored = trio.Semaphore(2 * executor.concurrency)
         last_stored = trio.Event()
         last_stored.set()
 
@@ -88,13 +88,13 @@ class Runner:
                     playing.release()
                     await earlier_stored.wait()
                 with trio.CancelScope(shield=True):
-                    await self.archive.store(record)
+                    await self.async_db.store(record)
                 self._count(job, Result.of(record))
                 on_game(record)
                 if not self.verdict:
                     stored.set()
 
-            await venue.play(job, store)
+            await executor.play(job, store)
             if self.verdict and self.tally.played == job.number:
                 nursery.cancel_scope.cancel()
             if not self.event.sprt:
@@ -123,7 +123,7 @@ class Runner:
     async def _replay(self, job: Job) -> bool:
         """Count the job's game if it is stored."""
         if self._page == {}:
-            self._page = await self.archive.call(
+            self._page = await self.async_db.call(
                 lambda database: database.results_from(self.event_id, job.number, _PAGE) or None
             )
         if not self._page or job.number not in self._page:

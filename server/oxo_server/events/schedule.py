@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from oxo_server.events.event import Event
-from oxo_server.events.job import Job
-from oxo_server.events.openings import Opening, OpeningStream, rolled_opening
 from oxo_server.formats.base import Stage
+from oxo_server.model.event import Event
+from oxo_server.model.job import Job
+from oxo_server.model.openings import Opening, OpeningStream, rolled_opening
 from oxo_server.seeds import bot_seed, derive
 from oxo_server.storage.database import game_id
 

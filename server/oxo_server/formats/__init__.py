@@ -1,11 +1,11 @@
 """Who plays whom in an event, and how the players are ranked."""
 
-from oxo_server.events.event import Event, FormatName
-from oxo_server.events.tally import Tally
 from oxo_server.formats.base import Format
 from oxo_server.formats.knockout import Knockout
 from oxo_server.formats.league import Gauntlet, RoundRobin, Tour
 from oxo_server.formats.swiss import Swiss
+from oxo_server.model.event import Event, FormatName
+from oxo_server.model.tally import Tally
 
 _FORMATS: dict[FormatName, type[Format]] = {
     "match": Gauntlet,

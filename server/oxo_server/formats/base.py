@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import msgspec
 
-from oxo_server.events.event import Event
-from oxo_server.events.job import Job
-from oxo_server.events.tally import Tally
+from oxo_server.model.event import Event
+from oxo_server.model.job import Job
+from oxo_server.model.tally import Tally
 from oxo_server.storage.database import Result
 
 Pairing = tuple[int, int]

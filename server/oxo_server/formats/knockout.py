@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from oxo_server.events.event import Event
-from oxo_server.events.tally import Tally
 from oxo_server.formats.base import Format, Pairing, Stage
+from oxo_server.model.event import Event
+from oxo_server.model.tally import Tally
 from oxo_server.seeds import derive
 
 DEFAULT_TIEBREAKS = 5

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
-from oxo_server.events.event import Event
-from oxo_server.events.job import Job
-from oxo_server.events.tally import Score, Tally
 from oxo_server.formats.base import Format, Pairing, Stage
+from oxo_server.model.event import Event
+from oxo_server.model.job import Job
+from oxo_server.model.tally import Score, Tally
 from oxo_server.storage.database import Result
 
 TOUR_GAMES = ("oxo-a", "oxo-b", "oxo-c", "oxo-d")

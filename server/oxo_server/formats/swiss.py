@@ -7,9 +7,9 @@ so nobody has two byes.
 from collections.abc import Iterator
 from itertools import combinations
 
-from oxo_server.events.event import Event
-from oxo_server.events.tally import Tally
 from oxo_server.formats.base import Format, Pairing, Stage
+from oxo_server.model.event import Event
+from oxo_server.model.tally import Tally
 
 
 def most_rounds(players: int) -> int:

@@ -1,4 +1,9 @@
-"""A seat with a program behind it, whichever protocol it speaks."""
+"""A bot is a seat with a program behind it, whichever protocol that program speaks.
+
+A bot's life is `handshake` once, then `prepare` before each game, and at last `dismiss`. None of
+these raises when the program misbehaves. They leave a `fault` instead, and a bot with a fault never
+plays again.
+"""
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
@@ -7,94 +12,142 @@ from typing import Self
 import msgspec
 import trio
 
-from oxo_protocol import Id
-from oxo_server.launch.channel import Channel
+from oxo_engine import GameRecord
+from oxo_protocol import Id, NewGame, Result, ServerMessage
+from oxo_protocol.text import printable
 from oxo_server.launch.program import Program
-from oxo_server.referee.seat import Fault, Seat
+from oxo_server.referee.seat import FAULT_REASONS, Fault, Seat
+from oxo_server.transport.link import Link
 
-QUIT_S = 0.3  # From being dismissed to being killed.
+QUIT_S = 0.3  # A dismissed bot has this long to exit before it is killed.
+TAIL_BYTES = 4096
+TAIL_LINES = 20
 
-Say = Callable[[str], None]
-"""Shows the user a line, such as a bot's word that it is compiling."""
+Notify = Callable[[str], None]
+"""Shows the user a line of text, such as a bot's word that it is compiling."""
 
 
-class Briefing(msgspec.Struct, frozen=True):
-    """What a bot may need to get ready for one game."""
+class GameContext(msgspec.Struct, frozen=True):
+    """What a bot may need in order to get ready for one game."""
 
-    say: Say
+    notify: Notify
     seed: str | None = None
     seat: int = 0
     opening: Sequence[str] = ()
 
 
-class Bot(Seat):
-    plays_again = True
-    """Whether one process serves for many games."""
+class BotConnection:
+    """The link to one bot, and the end of whatever it has printed beside its messages."""
 
-    def __init__(self, program: Program, channel: Channel, timeout_s: float) -> None:
+    def __init__(self, link: Link) -> None:
+        self.link = link
+        self._tail = b""
+
+    def add_output(self, output: bytes) -> None:
+        self._tail = (self._tail + output)[-TAIL_BYTES:]
+
+    def last_output(self) -> list[str]:
+        """Return the end of the bot's stderr and stray output, safe to print."""
+        lines = self._tail.decode(errors="replace").splitlines()[-TAIL_LINES:]
+        return [printable(line.expandtabs(4), 400) for line in lines]
+
+    def close_input(self) -> None:
+        self.link.stop_writing()
+
+    async def describe_exit(self) -> str:
+        """Say how the bot went away. Call this once the link has closed."""
+        return "stopped reading its input" if self.link.overflowed else "disconnected"
+
+
+class Bot(Seat):
+    """The part of a bot that is the same for every protocol. A subclass speaks one of them."""
+
+    reusable = True
+    """Whether one process can play many games."""
+
+    def __init__(self, program: Program, connection: BotConnection, timeout_s: float) -> None:
         super().__init__("")
         self.program = program
-        self.channel = channel
+        self.connection = connection
         self.identity: Id | None = None
         self.ended = trio.Event()
         self.stray: str | None = None
-        """The last line of its output that was no message, and why."""
-        self.pace: dict[str, int] = {}
+        """The last line of its output that was not a message, and why it was not."""
+        self.search_limits: dict[str, int] = {}
         """Limits to put in each `go`, which the referee does not enforce."""
         self._timeout_s = timeout_s
+        self._seat_number: int | None = None
+        """Its seat in its latest game."""
         self._answered = trio.Event()
-        self._life = trio.CancelScope()
+        self._cancel_scope = trio.CancelScope()
 
     async def run(self) -> None:
-        """Listen to the bot until it ends or is dismissed."""
+        """Read the bot's output until it ends or is dismissed."""
         try:
-            with self._life:
-                await self.channel.link.run(self._hear)
-                self.fail(Fault("disconnect", await self.channel.how_it_ended()))
+            with self._cancel_scope:
+                await self.connection.link.run(self._on_line)
+                self.fail(Fault("disconnect", await self.connection.describe_exit()))
         finally:
             self.fault = self.fault or Fault("disconnect", "was stopped")
             self._answered.set()
             self.ended.set()
 
     @abstractmethod
-    async def introduce(self) -> None:
-        """Leave an `identity` or a `fault`. Raises an InputError if an option is wrong."""
+    async def handshake(self) -> None:
+        """Learn the bot's `identity`, and set its options. A wrong option raises an InputError."""
 
-    async def prepared(self, name: str, briefing: Briefing) -> Self:
-        """Get the bot ready, off the clock, to play under this name; or leave a `fault`."""
+    async def prepare(self, name: str, context: GameContext) -> Self:
+        """Get the bot ready, off the clock, to play one game under this name."""
         self.name = name
         try:
-            await self._get_ready(briefing)
+            await self._get_ready(context)
         except BaseException:
             self.dismiss()
             raise
         return self
 
     async def catch_up(self, seat: int, moves: Sequence[str]) -> None:
-        """Play through a game's first moves, with a bot that cannot be told a position."""
+        """Play through a game's first moves, for a bot that cannot be told a position."""
+
+    def send(self, *messages: ServerMessage) -> None:
+        for message in messages:
+            if isinstance(message, NewGame):
+                self._seat_number = message.seat
+        self._write(messages)
+
+    def is_to_blame(self, result: GameRecord | Result) -> bool:
+        """Return whether the bot's latest game ended through a fault of the bot's."""
+        if result.winner is None:
+            return result.reason == "aborted" and self.fault is not None
+        return result.reason in FAULT_REASONS and result.winner != self._seat_number
 
     def dismiss(self) -> None:
+        """Tell the bot to exit, and stop listening to it soon. Its process is then killed."""
         self.fault = self.fault or Fault("disconnect", "was stopped")
-        self.channel.close_input()
-        self._life.deadline = min(self._life.deadline, trio.current_time() + QUIT_S)
+        self.connection.close_input()
+        deadline = trio.current_time() + QUIT_S
+        self._cancel_scope.deadline = min(self._cancel_scope.deadline, deadline)
 
-    def explain(self, fault: Fault) -> str:
-        """The fault, with the end of the bot's output."""
-        return "\n  | ".join([fault.detail, *self.channel.last_output()])
-
-    @abstractmethod
-    async def _get_ready(self, briefing: Briefing) -> None: ...
+    def describe_fault(self, fault: Fault) -> str:
+        """Return the fault's detail, followed by the end of the bot's output."""
+        return "\n  | ".join([fault.detail, *self.connection.last_output()])
 
     @abstractmethod
-    def _hear(self, line: bytes | None) -> None: ...
+    async def _get_ready(self, context: GameContext) -> None: ...
 
-    async def _call(self, request: bytes, answer: str) -> None:
-        """Send, and wait for `_answered`."""
+    @abstractmethod
+    def _write(self, messages: Sequence[ServerMessage]) -> None: ...
+
+    @abstractmethod
+    def _on_line(self, line: bytes | None) -> None: ...
+
+    async def _request(self, request: bytes, expected: str) -> None:
+        """Send a request, and wait for the subclass to set `_answered`."""
         if self.fault:
             return
         self._answered = trio.Event()
-        self.channel.link.send(request)
+        self.connection.link.send(request)
         with trio.move_on_after(self._timeout_s) as wait:
             await self._answered.wait()
         if wait.cancelled_caught:
-            self.fail(Fault("time", f"sent no {answer} within {self._timeout_s:g} s"))
+            self.fail(Fault("time", f"sent no {expected} within {self._timeout_s:g} s"))

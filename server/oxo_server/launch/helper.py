@@ -1,12 +1,21 @@
-"""Processes of our own. Each ends when its standard input does, so none outlives its parent."""
+"""Helper processes: modules of our own that run as children, and the messages that they exchange.
 
+A helper ends when its standard input does, so none outlives its parent, even one that is killed.
+Messages are msgspec structs, sent as one line of JSON each over the helper's input and output.
+"""
+
+import math
 import os
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from typing import Generic, Self, TypeVar
 
+import msgspec
 import trio
+
+_Incoming = TypeVar("_Incoming")
 
 
 @asynccontextmanager
@@ -18,7 +27,7 @@ async def open_helper(
     exit_s: float = 0,
     environment: Mapping[str, str] = {},
 ) -> AsyncIterator[trio.Process]:
-    """On leaving, it has `exit_s` in which to end by itself."""
+    """Run `python -m module argument`. After the block it has `exit_s` to end, and is killed."""
     process = await trio.lowlevel.open_process(
         # With -P, a file in the working directory cannot shadow a library.
         [sys.executable, "-P", "-m", module, argument],
@@ -39,3 +48,49 @@ async def open_helper(
             process.kill()
             await process.wait()
             await process.stdio.aclose()
+
+
+class MessagePipe(Generic[_Incoming]):
+    """One end of the conversation between a parent and a helper.
+
+    `send` never waits: it queues the message for `deliver`, which must be running in a task.
+    Iterating gives the other end's messages, until that end closes.
+    """
+
+    def __init__(self, stream: trio.abc.Stream, decode: Callable[[bytes], _Incoming]) -> None:
+        self._stream = stream
+        self._decode = decode
+        self._buffer = bytearray()
+        # The queue needs no limit, since each end has only so many games or questions in hand.
+        self._outbox, self._queued = trio.open_memory_channel[bytes](math.inf)
+
+    @classmethod
+    def to_helper(cls, process: trio.Process, decode: Callable[[bytes], _Incoming]) -> Self:
+        assert process.stdio
+        return cls(process.stdio, decode)
+
+    @classmethod
+    def to_parent(cls, decode: Callable[[bytes], _Incoming]) -> Self:
+        stdin, stdout = trio.lowlevel.FdStream(0), trio.lowlevel.FdStream(1)
+        return cls(trio.StapledStream(stdout, stdin), decode)
+
+    def send(self, message: msgspec.Struct) -> None:
+        self._outbox.send_nowait(msgspec.json.encode(message) + b"\n")
+
+    async def deliver(self) -> None:
+        # If the other end has gone, the reader sees its messages end, and reports that.
+        with suppress(trio.BrokenResourceError):
+            async for line in self._queued:
+                await self._stream.send_all(line)
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> _Incoming:
+        while (end := self._buffer.find(b"\n")) < 0:
+            if not (data := await self._stream.receive_some()):
+                raise StopAsyncIteration
+            self._buffer += data
+        line = bytes(self._buffer[:end])
+        del self._buffer[: end + 1]
+        return self._decode(line)

@@ -1,4 +1,4 @@
-"""Checking the options that a user set against those that a bot declared."""
+"""Turning the options that a user typed into `setoption` messages that the bot declared."""
 
 import re
 from collections.abc import Sequence
@@ -9,12 +9,13 @@ from oxo_protocol.text import printable
 
 SEED_OPTION = "Seed"
 OWN_SETTINGS = ("tc", "movetime", "nodes", "dir", "memory")
-"""What `--set` may give any player, beside the options that it declares."""
-_TRUTH = {"true": True, "on": True, "yes": True, "1": True}
-_TRUTH |= {"false": False, "off": False, "no": False, "0": False}
+"""What `--set` may give any player, besides the options that it declares."""
+_BOOLEANS = {"true": True, "on": True, "yes": True, "1": True}
+_BOOLEANS |= {"false": False, "off": False, "no": False, "0": False}
 
 
 def setting_for(declared: Sequence[Option], name: str, text: str) -> SetOption:
+    """Return the message that sets an option, or raise an InputError."""
     for option in declared:
         if option.name.casefold() == name.casefold():
             return SetOption(option.name, _value(option, text))
@@ -23,14 +24,14 @@ def setting_for(declared: Sequence[Option], name: str, text: str) -> SetOption:
 
 
 def seed_setting(declared: Sequence[Option], seed: str) -> list[SetOption]:
-    """The message that seeds a bot, if it declared a `Seed` that can be set."""
+    """Return the message that seeds a bot, if it declared a `Seed` that can be set."""
     for option in declared:
         if option.name.casefold() == SEED_OPTION.casefold():
             if option.kind == "string":
                 return [SetOption(option.name, seed)]
-            least, most = option.min or 0, 2**31 - 1 if option.max is None else option.max
-            if option.kind == "spin" and least <= most:
-                return [SetOption(option.name, least + int(seed, 16) % (most - least + 1))]
+            minimum, maximum = option.min or 0, 2**31 - 1 if option.max is None else option.max
+            if option.kind == "spin" and minimum <= maximum:
+                return [SetOption(option.name, minimum + int(seed, 16) % (maximum - minimum + 1))]
     return []
 
 
@@ -40,8 +41,8 @@ def _value(option: Option, text: str) -> bool | int | str:
         case "string":
             return text
         case "check":
-            if word in _TRUTH:
-                return _TRUTH[word]
+            if word in _BOOLEANS:
+                return _BOOLEANS[word]
             expected = "true or false"
         case "combo":
             for choice in option.choices or ():
@@ -49,9 +50,9 @@ def _value(option: Option, text: str) -> bool | int | str:
                     return choice
             expected = f"one of {', '.join(option.choices or ())}"
         case "spin":
-            least = -(2**53) if option.min is None else option.min
-            most = 2**53 if option.max is None else option.max
-            if re.fullmatch(r"[+-]?[0-9]{1,19}", word) and least <= int(word) <= most:
+            minimum = -(2**53) if option.min is None else option.min
+            maximum = 2**53 if option.max is None else option.max
+            if re.fullmatch(r"[+-]?[0-9]{1,19}", word) and minimum <= int(word) <= maximum:
                 return int(word)
-            expected = f"a whole number from {least} to {most}"
+            expected = f"a whole number from {minimum} to {maximum}"
     raise InputError(printable(f"option {option.name} takes {expected}, not {quote(text)}", 400))

@@ -1,4 +1,6 @@
-"""A program that speaks OXI."""
+"""The adapter for a program that speaks OXI."""
+
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -7,20 +9,22 @@ from oxo_protocol import PROTOCOL, ProtocolError, decode_client_message, encode
 from oxo_protocol import messages as oxi
 from oxo_protocol.codec import CLIENT_TYPES, encode_all
 from oxo_protocol.text import printable, tidy_version, without_tokens
-from oxo_server.launch.bot import Bot, Briefing, Say
+from oxo_server.launch.bot import Bot, GameContext, Notify
 from oxo_server.launch.options import SEED_OPTION, seed_setting, setting_for
-from oxo_server.referee.seat import Fault, Play
+from oxo_server.referee.seat import Fault, PlayerMessage
 
 _GREETING = oxi.Oxi(PROTOCOL, list(GAMES), "This is a match between programs. Answer with id.")
-_MOST_SAID = 10  # While getting ready for one game.
+_MAX_NOTICES = 10  # We show this many of a bot's `info` strings while it gets ready for a game.
 
 
 class OxiBot(Bot):
-    _say: Say | None = None
-    _said = 0
+    """A bot that is sent the referee's messages as they are."""
 
-    async def introduce(self) -> None:
-        await self._call(encode(_GREETING), "`id`")
+    _notify: Notify | None = None
+    _notices = 0
+
+    async def handshake(self) -> None:
+        await self._request(encode(_GREETING), "`id`")
         if self.identity:
             self.set_options()
 
@@ -28,41 +32,41 @@ class OxiBot(Bot):
         declared = self._declared()
         self.send(*(setting_for(declared, *option) for option in self.program.options))
 
-    async def _get_ready(self, briefing: Briefing) -> None:
+    async def _get_ready(self, context: GameContext) -> None:
         fixed = any(name.casefold() == SEED_OPTION.casefold() for name, _ in self.program.options)
-        if briefing.seed and not fixed:
-            self.send(*seed_setting(self._declared(), briefing.seed))
-        self._say, self._said = briefing.say, 0
+        if context.seed and not fixed:
+            self.send(*seed_setting(self._declared(), context.seed))
+        self._notify, self._notices = context.notify, 0
         try:
-            await self._call(encode(oxi.IsReady()), "`readyok`")
+            await self._request(encode(oxi.IsReady()), "`readyok`")
         finally:
-            self._say = None
+            self._notify = None
 
     def dismiss(self) -> None:
         self.send(oxi.Quit())
         super().dismiss()
 
-    def send(self, *messages: oxi.ServerMessage) -> None:
+    def _write(self, messages: Sequence[oxi.ServerMessage]) -> None:
         if messages:
-            self.channel.link.send(encode_all(messages))
+            self.connection.link.send(encode_all(messages))
 
     def ask(self, position: oxi.Position, go: oxi.Go) -> None:
-        self.channel.link.send(
-            encode_all((position, replace(go, **self.pace) if self.pace else go))
+        self.connection.link.send(
+            encode_all((position, replace(go, **self.search_limits) if self.search_limits else go))
         )
 
     def _declared(self) -> list[oxi.Option]:
         return (self.identity and self.identity.options) or []
 
-    def _hear(self, line: bytes | None) -> None:
+    def _on_line(self, line: bytes | None) -> None:
         try:
             message = decode_client_message(line)
         except ProtocolError as error:
             self._note_stray(line, error)
             return
-        if self.listener and isinstance(message, Play):
+        if self.listener and isinstance(message, PlayerMessage):
             try:
-                self.listener.hear(self, message)
+                self.listener.on_message(self, message)
             except ProtocolError as error:
                 self.send(error.to_message(oxi.type_of(message)))
             return
@@ -73,10 +77,10 @@ class OxiBot(Bot):
                 self._answered.set()
             case oxi.ReadyOk() if self.identity:
                 self._answered.set()
-            case oxi.Info(depth=None, nodes=None, string=str(text)) if self._say:
-                self._said += 1
-                if self._said <= _MOST_SAID:
-                    self._say(printable(text))
+            case oxi.Info(depth=None, nodes=None, string=str(text)) if self._notify:
+                self._notices += 1
+                if self._notices <= _MAX_NOTICES:
+                    self._notify(printable(text))
             case oxi.IsReady():
                 self.send(oxi.ReadyOk())
             case oxi.Quit():
@@ -85,10 +89,11 @@ class OxiBot(Bot):
 
     def _note_stray(self, line: bytes | None, error: ProtocolError) -> None:
         text = printable(without_tokens((line or b"")[:400].decode(errors="replace")), 100)
-        is_ours = error.request in CLIENT_TYPES
-        self.stray = f"{text} ({error})" if is_ours or not text else text
-        self.channel.note(f"[stdout] {self.stray}\n".encode())
-        if is_ours:
+        # A bad message of a known type gets an answer. Anything else is taken for debug output.
+        is_known_type = error.request in CLIENT_TYPES
+        self.stray = f"{text} ({error})" if is_known_type or not text else text
+        self.connection.add_output(f"[stdout] {self.stray}\n".encode())
+        if is_known_type:
             self.send(error.to_message())
         if error.request == "id" and self.identity is None:
             self.fail(Fault("disconnect", f"sent a {error}"))

@@ -1,23 +1,36 @@
-"""Starting bots, and keeping a few of them between games."""
+"""Starting bots, keeping some of them between games, and deciding when one is restarted.
+
+The pool holds the whole restart policy, for matches, the server and `oxo connect` alike:
+
+- A bot that has failed, or was to blame for how its game ended, is never used again. It may still
+  be searching, or be stuck. Its next game gets a new process.
+- A bot that exits between games is restarted, and loses nothing by it.
+"""
 
 import os
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from functools import partial
 from itertools import count
 
 import trio
 
-from oxo_protocol import Id
+from oxo_engine import GameRecord
+from oxo_protocol import Id, Result
 from oxo_server.errors import StartError
-from oxo_server.launch.bot import Bot, Briefing
+from oxo_server.launch.bot import Bot, BotConnection, GameContext
 from oxo_server.launch.codingame_bot import CodinGameBot
 from oxo_server.launch.oxi_bot import OxiBot
-from oxo_server.launch.process import open_child
-from oxo_server.launch.program import HOUSE_PATIENCE_S, Program
-from oxo_server.launch.reaper import Reaper, open_reaper
+from oxo_server.launch.process import open_bot_process
+from oxo_server.launch.program import Program
+from oxo_server.launch.reaper import open_reaper
 from oxo_server.launch.wirelog import WireLog, open_wire_log
 
-_STILLBIRTH_S = 0.3
+HOUSE_BOT_TIMEOUT_S = 300.0  # On a slow machine a house bot may take this long to compile.
+_EARLY_EXIT_S = 0.3
+
+Connect = Callable[[Program], AbstractAsyncContextManager[BotConnection]]
+"""Runs a program for the length of a block, or raises a StartError. Tests can replace it."""
 
 
 def usable_cores() -> int:
@@ -27,18 +40,20 @@ def usable_cores() -> int:
 
 
 class BotPool:
+    """Hands out bots that are ready for a game, and keeps up to `max_idle` between games."""
+
     def __init__(
         self,
         nursery: trio.Nursery,
-        reaper: Reaper,
+        connect: Connect,
         timeout_s: float,
-        most_idle: int,
-        log: WireLog | None,
+        max_idle: int,
+        log: WireLog | None = None,
     ) -> None:
         self.timeout_s = timeout_s
         self._nursery = nursery
-        self._reaper = reaper
-        self._most_idle = most_idle
+        self._connect = connect
+        self._max_idle = max_idle
         self._log = log
         self._idle: list[Bot] = []
         self._running: set[Bot] = set()
@@ -47,35 +62,40 @@ class BotPool:
         # Started all at once, many bots would starve each other past the deadline for `id`.
         self._starting = trio.Semaphore(2 * usable_cores())
 
-    async def take(self, program: Program, name: str, briefing: Briefing) -> Bot:
-        """A bot that is ready for a game, or has a `fault`. Hand it back with `give_back`."""
-        for bot in reversed(self._idle):
-            if bot.program == program and not bot.fault:
-                self._idle.remove(bot)
-                await bot.prepared(name, briefing)
-                # To exit between games is no fault in either of them.
-                if not bot.fault or bot.fault.reason != "disconnect":
-                    return bot
-                bot.dismiss()
-                break
+    async def acquire(self, program: Program, name: str, context: GameContext) -> Bot:
+        """Return a bot that is ready for a game, or has a `fault`. `release` must follow."""
+        while bot := self._pop_idle(program):
+            if not bot.fault:
+                await bot.prepare(name, context)
+            if not bot.fault or bot.fault.reason != "disconnect":
+                return bot
+            context.notify(f"{bot.fault.detail} between games, and is restarted")
+            bot.dismiss()
         bot = await self.start(program)
-        return await bot.prepared(name, briefing)
+        return await bot.prepare(name, context)
+
+    def release(self, bot: Bot, result: GameRecord | Result | None = None) -> None:
+        """Take a bot back, with the result of its game if it played one."""
+        if bot.fault or not bot.reusable or (result and bot.is_to_blame(result)):
+            bot.dismiss()
+        else:
+            self._keep(bot)
 
     async def identify(self, program: Program) -> Id:
-        """Who the program says it is. If it has to be started, it is kept for a game."""
+        """Return who the program says it is. If it has to be started, it is kept for a game."""
         if program not in self._identities:
             self._keep(await self.start(program))
         return self._identities[program]
 
     async def start(self, program: Program) -> Bot:
-        """A new process that has said who it is, or a StartError."""
+        """Return a new process that has said who it is, or raise a StartError."""
         async with self._starting:
             bot = await self.launch(program)
             try:
-                await bot.introduce()
+                await bot.handshake()
                 if program.kind == "codingame" and program not in self._identities:
-                    # It says nothing at first, so all that can show a bad start is an early end.
-                    with trio.move_on_after(_STILLBIRTH_S):
+                    # It says nothing at first, so only an early exit can show a bad start.
+                    with trio.move_on_after(_EARLY_EXIT_S):
                         await bot.ended.wait()
             except BaseException:
                 bot.dismiss()
@@ -84,22 +104,16 @@ class BotPool:
             bot.dismiss()
             await bot.ended.wait()
             hint = "; is its output flushed? Try `oxo check`" if fault.reason == "time" else ""
-            output = "".join(f"\n  | {line}" for line in bot.channel.last_output())
+            output = "".join(f"\n  | {line}" for line in bot.connection.last_output())
             raise StartError(f"cannot start `{program}`: it {fault.detail}{hint}{output}")
         assert bot.identity
         self._identities[program] = bot.identity
         return bot
 
     async def launch(self, program: Program) -> Bot:
-        """A new process, to which nothing has been said."""
+        """Return a new process, to which nothing has been sent."""
         bot: Bot = await self._nursery.start(self._run, program)
         return bot
-
-    def give_back(self, bot: Bot) -> None:
-        if bot.fault or not bot.plays_again:
-            bot.dismiss()
-        else:
-            self._keep(bot)
 
     def dismiss_all(self) -> None:
         self._idle.clear()
@@ -110,18 +124,25 @@ class BotPool:
         """Copy the bot's traffic to the wire log, if there is one."""
         if log := self._log:
             serial = f"[{os.getpid()}.{next(self._serial)}]"
-            bot.channel.link.tap = lambda way, data: log.write(bot.name + serial, way, data)
+            bot.connection.link.tap = lambda way, data: log.write(bot.name + serial, way, data)
+
+    def _pop_idle(self, program: Program) -> Bot | None:
+        for bot in reversed(self._idle):
+            if bot.program == program:
+                self._idle.remove(bot)
+                return bot
+        return None
 
     def _keep(self, bot: Bot) -> None:
         self._idle.append(bot)
-        if len(self._idle) > self._most_idle:
+        if len(self._idle) > self._max_idle:
             self._idle.pop(0).dismiss()
 
     async def _run(self, program: Program, task_status: trio.TaskStatus[Bot]) -> None:
-        async with open_child(program, self._reaper) as child:
+        async with self._connect(program) as connection:
             kind = CodinGameBot if program.kind == "codingame" else OxiBot
-            patience_s = HOUSE_PATIENCE_S if program.kind == "house" else 0
-            bot = kind(program, child, max(self.timeout_s, patience_s))
+            min_timeout_s = HOUSE_BOT_TIMEOUT_S if program.kind == "house" else 0
+            bot = kind(program, connection, max(self.timeout_s, min_timeout_s))
             self.tap(bot)
             self._running.add(bot)
             task_status.started(bot)
@@ -131,11 +152,11 @@ class BotPool:
 
 @asynccontextmanager
 async def open_pool(
-    timeout_s: float, most_idle: int, log_path: str | None = None
+    timeout_s: float, max_idle: int, log_path: str | None = None
 ) -> AsyncIterator[BotPool]:
-    """On leaving, every bot is told to quit, and then killed."""
+    """Open a pool of real processes. After the block, each is told to quit, and then killed."""
     with open_wire_log(log_path) as log, open_reaper() as reaper:
         async with trio.open_nursery() as nursery:
-            pool = BotPool(nursery, reaper, timeout_s, most_idle, log)
+            pool = BotPool(nursery, partial(open_bot_process, reaper), timeout_s, max_idle, log)
             yield pool
             pool.dismiss_all()

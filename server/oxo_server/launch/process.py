@@ -1,24 +1,32 @@
-"""Child processes that leave nothing behind: each leads a process group, and a reaper watches."""
+"""Running a bot as a child process that leaves nothing behind.
+
+Each bot leads a process group, so killing the group also kills whatever the bot started. The
+reaper does that if we die first.
+"""
 
 import os
 import signal
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
+from itertools import count
 
 import trio
 
 from oxo_protocol.text import printable
 from oxo_server.errors import StartError
-from oxo_server.launch.channel import Channel
-from oxo_server.launch.memory import wait_for_excess
+from oxo_server.launch.bot import BotConnection
 from oxo_server.launch.program import Program
 from oxo_server.launch.reaper import Reaper, kill_group
-from oxo_server.transport.link import Link
+from oxo_server.transport.link import FdLink, Link
 
-_LAST_WORDS_S = 0.2  # For output that is still in the pipes when a process ends.
+_DRAIN_S = 0.2  # When a process ends, we wait this long for output that is still in its pipes.
+_MEMORY_POLL_S = 0.02
+_POLLS_PER_CHILD_SCAN = 10  # Finding a process's children means reading every process's status.
 
 
-class Child(Channel):
+class BotProcess(BotConnection):
+    """The connection to a bot that is our child process."""
+
     def __init__(self, process: trio.Process, link: Link, close_stdin: Callable[[], None]) -> None:
         super().__init__(link)
         self._process = process
@@ -30,10 +38,10 @@ class Child(Channel):
         super().close_input()
         self._close_stdin()
 
-    async def how_it_ended(self) -> str:
+    async def describe_exit(self) -> str:
         if self.link.overflowed:
-            return await super().how_it_ended()
-        with trio.move_on_after(_LAST_WORDS_S):
+            return await super().describe_exit()
+        with trio.move_on_after(_DRAIN_S):
             await self._process.wait()
             await self._stderr_closed.wait()
         status = self._process.returncode
@@ -44,30 +52,30 @@ class Child(Channel):
         return self._killed_because or f"died of signal {-status} ({signal.strsignal(-status)})"
 
     async def drain_stderr(self, pipe: int) -> None:
-        # Left unread, it would block the bot at 64 KiB.
+        # Left unread, stderr would block the bot once the pipe held 64 KiB.
         async with trio.lowlevel.FdStream(os.dup(pipe)) as stream:
             while output := bytes(await stream.receive_some()):
-                self.note(output)
+                self.add_output(output)
                 if self.link.tap:
                     self.link.tap("!", output)
         self._stderr_closed.set()
 
     async def close_on_exit(self) -> None:
         await self._process.wait()
-        # Its children may hold the pipes open.
+        # The bot's children may hold its pipes open, and then we would never see them close.
         kill_group(self._process.pid)
-        await trio.sleep(_LAST_WORDS_S)
+        await trio.sleep(_DRAIN_S)
         self.link.close()
 
-    async def cap_memory(self, most_mb: int) -> None:
-        await wait_for_excess(self._process.pid, most_mb)
-        self._killed_because = f"used more than its {most_mb} MB of memory"
+    async def cap_memory(self, max_mb: int) -> None:
+        await _wait_for_memory_above(self._process.pid, max_mb)
+        self._killed_because = f"used more than its {max_mb} MB of memory"
         kill_group(self._process.pid)
 
 
 @asynccontextmanager
-async def open_child(program: Program, reaper: Reaper) -> AsyncIterator[Child]:
-    """On leaving, the program and everything that it started are dead."""
+async def open_bot_process(reaper: Reaper, program: Program) -> AsyncIterator[BotProcess]:
+    """Start a program. After the block, it and everything that it started are dead."""
     with ExitStack() as ours, ExitStack() as our_input:
         try:
             with ExitStack() as theirs:
@@ -89,9 +97,10 @@ async def open_child(program: Program, reaper: Reaper) -> AsyncIterator[Child]:
         try:
             with reaper.guarding(process.pid):
                 if program.niceness:
+                    # This fails if the bot has exited already, or if we are nicer than this.
                     with suppress(OSError):
                         os.setpriority(os.PRIO_PGRP, process.pid, program.niceness)
-                child = Child(process, Link(from_stdout, to_stdin), our_input.close)
+                child = BotProcess(process, FdLink(from_stdout, to_stdin), our_input.close)
                 async with trio.open_nursery() as nursery:
                     nursery.start_soon(child.drain_stderr, from_stderr)
                     nursery.start_soon(child.close_on_exit)
@@ -104,7 +113,33 @@ async def open_child(program: Program, reaper: Reaper) -> AsyncIterator[Child]:
                 await process.wait()
 
 
+async def _wait_for_memory_above(pid: int, max_mb: int) -> None:
+    """Return when a process and its descendants together hold more than `max_mb`.
+
+    A resource limit would count address space, of which Java, Node and Numba reserve far more than
+    they use, and the bot would die with no word of why. So we poll what is really resident.
+    """
+    import psutil
+
+    # A process can exit at any moment, and then it holds no memory.
+    with suppress(psutil.Error):
+        parent = psutil.Process(pid)
+        children: list[psutil.Process] = []
+        for poll in count():
+            if poll % _POLLS_PER_CHILD_SCAN == 0:
+                children = await trio.to_thread.run_sync(parent.children, True)
+            used = parent.memory_info().rss
+            for child in children:
+                with suppress(psutil.Error):
+                    used += child.memory_info().rss
+            if used > max_mb << 20:
+                return
+            await trio.sleep(_MEMORY_POLL_S)
+    await trio.sleep_forever()
+
+
 def _pipe(reader: ExitStack, writer: ExitStack) -> tuple[int, int]:
+    """Make a pipe, each of whose ends is closed by its own stack."""
     read_end, write_end = os.pipe()
     reader.callback(os.close, read_end)
     writer.callback(os.close, write_end)

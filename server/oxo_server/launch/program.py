@@ -1,4 +1,4 @@
-"""How to start a bot."""
+"""The description of a bot's program. It is stored with an event, so its fields are fixed."""
 
 import shlex
 import sys
@@ -10,24 +10,24 @@ from oxo_protocol.text import printable
 
 Kind = Literal["cmd", "house", "codingame", "remote"]
 
-HOUSE_PATIENCE_S = 300.0  # On a slow machine a house bot may take this long to compile.
-
 
 class Program(msgspec.Struct, frozen=True, omit_defaults=True):
+    """How to start a bot. Equal programs can share their processes in a pool."""
+
     kind: Kind
     words: tuple[str, ...]
-    """The command; for a house bot or a remote one, just its name."""
+    """The command line, or just the name of a house bot or a remote one."""
     directory: str | None = None
     options: tuple[tuple[str, str], ...] = ()
-    """Names and values as the user typed them; they are checked against the bot's `id`."""
+    """Names and values as the user typed them. They are checked against the bot's `id`."""
     memory_mb: int | None = None
     niceness: int = 0
 
     @property
     def command(self) -> tuple[str, ...]:
         if self.kind == "house":
-            # Settled where it runs, which may be another machine. With -P, a file in the
-            # working directory, say random.py, cannot shadow a library.
+            # The interpreter is chosen only now, since a job may have come from another machine.
+            # With -P, a file in the working directory, say random.py, cannot shadow a library.
             return (sys.executable, "-P", "-m", "oxo_bots", *self.words)
         return self.words
 

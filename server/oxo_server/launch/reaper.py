@@ -1,29 +1,35 @@
-"""A watcher that kills the bots if their runner dies, even by `kill -9`.
+"""The reaper: a small process that kills the bots if their parent dies, even by `kill -9`.
 
-This file is also the watcher's program. It reads `+GROUP` and `-GROUP` lines, and when the runner
-is gone, so is the other end of its input.
+This file is also the reaper's program, so it imports only the standard library. The parent writes
+`+GROUP` when it starts a bot's process group, and `-GROUP` when it has killed one. When the
+reaper's input ends, the parent is gone, and the reaper kills every group that is left.
 """
 
 import os
 import signal
 import subprocess
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 
 def kill_group(group: int) -> None:
+    # For a group that is gone, Linux raises the first error, and macOS may raise the second.
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(group, signal.SIGKILL)
 
 
 class Reaper:
+    """The parent's handle on its reaper."""
+
     def __init__(self, pipe: int) -> None:
         self._pipe = pipe
+        self._is_alive = True
 
     @contextmanager
     def guarding(self, group: int) -> Iterator[None]:
-        """The process group dies with this block, or with this process."""
+        """Kill the process group after this block, or when this process dies."""
         self._tell(group)
         try:
             yield
@@ -32,13 +38,18 @@ class Reaper:
             self._tell(-group)
 
     def _tell(self, group: int) -> None:
-        with suppress(BrokenPipeError):
-            os.write(self._pipe, b"%+d\n" % group)
+        try:
+            if self._is_alive:
+                os.write(self._pipe, b"%+d\n" % group)
+        except BrokenPipeError:
+            self._is_alive = False
+            warning = "the reaper process has died, so bots may outlive this one if it is killed"
+            warnings.warn(warning, RuntimeWarning, stacklevel=1)
 
 
 @contextmanager
 def open_reaper() -> Iterator[Reaper]:
-    # In a session of its own, it outlives a Ctrl-C or a kill of the runner's whole group.
+    # In a session of its own, the reaper outlives a Ctrl-C or a kill of its parent's whole group.
     with subprocess.Popen(
         [sys.executable, "-I", "-S", __file__],
         stdin=subprocess.PIPE,

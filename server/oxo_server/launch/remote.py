@@ -1,4 +1,4 @@
-"""Bots that connect to an event over TCP, by the names that it expects."""
+"""Remote bots: those that connect to an event over TCP, under the names that it expects."""
 
 import math
 from collections.abc import Iterable
@@ -9,40 +9,41 @@ from oxo_engine import InputError
 from oxo_protocol import ProtocolError, Welcome
 from oxo_protocol.text import name_key
 from oxo_server.errors import StartError
-from oxo_server.launch.bot import Bot, Briefing, Say
-from oxo_server.launch.channel import Channel
+from oxo_server.launch.bot import Bot, BotConnection, GameContext, Notify
 from oxo_server.launch.oxi_bot import OxiBot
 from oxo_server.launch.pool import BotPool
 from oxo_server.launch.program import Program
-from oxo_server.transport.link import Link
+from oxo_server.transport.link import FdLink
 
-FIRST_WAIT_TIMEOUTS = 10  # Someone may have to walk to another machine.
-MOST_STRANGERS = 64
+FIRST_WAIT_TIMEOUTS = 10  # The first wait is long, since someone may have to start each bot.
+MAX_UNIDENTIFIED = 64
 
 
-class _Place:
-    """One expected bot. It plays one game at a time."""
+class _Slot:
+    """One expected bot, and its present connection. It plays one game at a time."""
 
     def __init__(self, program: Program) -> None:
         self.program = program
         self.bot: Bot | None = None
         self.arrived = trio.Event()
-        self.awaited_until = math.inf
-        self.turn = trio.Lock()
+        self.deadline = math.inf
+        self.lock = trio.Lock()
 
 
-class Remotes:
-    def __init__(self, programs: Iterable[Program], pool: BotPool, say: Say) -> None:
-        self._places = {_key(program): _Place(program) for program in programs}
+class RemoteBots:
+    """Admits an event's remote bots, and hands them out for games as a `BotPool` would."""
+
+    def __init__(self, programs: Iterable[Program], pool: BotPool, notify: Notify) -> None:
+        self._slots = {_key(program): _Slot(program) for program in programs}
         self._pool = pool
-        self._say = say
-        self._strangers = 0
+        self._notify = notify
+        self._unidentified = 0
 
     async def admit(self, socket_fd: int, _peer: str) -> None:
-        if self._strangers >= MOST_STRANGERS:
+        if self._unidentified >= MAX_UNIDENTIFIED:
             return
-        channel = Channel(Link(socket_fd, socket_fd))
-        bot = OxiBot(Program("remote", ()), channel, self._pool.timeout_s)
+        connection = BotConnection(FdLink(socket_fd, socket_fd))
+        bot = OxiBot(Program("remote", ()), connection, self._pool.timeout_s)
         self._pool.tap(bot)
         async with trio.open_nursery() as nursery:
             nursery.start_soon(bot.run)
@@ -51,67 +52,75 @@ class Remotes:
     async def wait_for_all(self) -> None:
         wait_s = FIRST_WAIT_TIMEOUTS * self._pool.timeout_s
         with trio.move_on_after(wait_s):
-            for place in self._places.values():
-                await place.arrived.wait()
-        if absent := [str(place.program) for place in self._places.values() if not place.bot]:
+            for slot in self._slots.values():
+                await slot.arrived.wait()
+        if absent := [str(slot.program) for slot in self._slots.values() if not slot.bot]:
             raise StartError(f"{', '.join(absent)} did not connect within {wait_s:g} s")
 
-    def turn_of(self, program: Program) -> trio.Lock:
-        """Held for the length of a game."""
-        return self._places[_key(program)].turn
+    def lock_for(self, program: Program) -> trio.Lock:
+        """Return the lock that a game holds for as long as it uses this bot."""
+        return self._slots[_key(program)].lock
 
-    async def take(self, program: Program, name: str, briefing: Briefing) -> Bot:
-        """As `BotPool.take`. One that has left gets a timeout, in all, in which to come back."""
-        place = self._places[_key(program)]
-        assert place.bot
-        if not place.bot.fault:
-            bot = await place.bot.prepared(name, briefing)
+    async def acquire(self, program: Program, name: str, context: GameContext) -> Bot:
+        """Return the bot, ready for a game or with a `fault`.
+
+        A bot that has left is awaited for one timeout in all, however many games need it.
+        """
+        slot = self._slots[_key(program)]
+        assert slot.bot
+        if not slot.bot.fault:
+            bot = await slot.bot.prepare(name, context)
             if not bot.fault or bot.fault.reason != "disconnect":
                 return bot
-        place.awaited_until = min(place.awaited_until, trio.current_time() + self._pool.timeout_s)
-        with trio.move_on_at(place.awaited_until):
-            while place.bot.fault:
-                place.arrived = trio.Event()
-                await place.arrived.wait()
-        return await place.bot.prepared(name, briefing)
+        slot.deadline = min(slot.deadline, trio.current_time() + self._pool.timeout_s)
+        with trio.move_on_at(slot.deadline):
+            while slot.bot.fault:
+                slot.arrived = trio.Event()
+                await slot.arrived.wait()
+        return await slot.bot.prepare(name, context)
+
+    def release(self, bot: Bot) -> None:
+        """Take a bot back. We cannot restart it, so it stays unless its connection has failed."""
+        if bot.fault:
+            bot.dismiss()
 
     async def dismiss_all(self) -> None:
-        for place in self._places.values():
-            if place.bot:
-                place.bot.dismiss()
-                place.bot.channel.link.close()
-                await place.bot.ended.wait()
+        for slot in self._slots.values():
+            if slot.bot:
+                slot.bot.dismiss()
+                slot.bot.connection.link.close()
+                await slot.bot.ended.wait()
 
     async def _identify(self, bot: OxiBot) -> None:
-        self._strangers += 1
+        self._unidentified += 1
         try:
-            await bot.introduce()
+            await bot.handshake()
             if bot.identity is None:
                 raise ProtocolError("limit", "this is a match; `id` must come first, as JSON")
-            self._seat(bot, bot.identity.name)
+            self._accept(bot, bot.identity.name)
         except ProtocolError as error:
             bot.send(error.to_message("id"))
             bot.dismiss()
         finally:
-            self._strangers -= 1
+            self._unidentified -= 1
 
-    def _seat(self, bot: OxiBot, name: str) -> None:
-        place = self._places.get(name_key(name))
-        if place is None:
-            expected = ", ".join(str(place.program) for place in self._places.values())
+    def _accept(self, bot: OxiBot, name: str) -> None:
+        slot = self._slots.get(name_key(name))
+        if slot is None:
+            expected = ", ".join(str(slot.program) for slot in self._slots.values())
             raise ProtocolError("unauthorized", f"this event expects only: {expected}")
-        if place.bot and not place.bot.fault:
-            raise ProtocolError("name_taken", f"{place.program} is already here")
-        bot.program, bot.name = place.program, place.program.words[0]
+        if slot.bot and not slot.bot.fault:
+            raise ProtocolError("name_taken", f"{slot.program} is already here")
+        bot.program, bot.name = slot.program, slot.program.words[0]
         try:
             bot.send(Welcome(bot.name))
             bot.set_options()
         except InputError as error:
-            self._say(f"{bot.name} was turned away: {error}")
+            self._notify(f"{bot.name} was turned away: {error}")
             raise ProtocolError("unknown", str(error)) from None
-        self._say(f"{bot.name} connected")
-        place.bot, place.awaited_until = bot, math.inf
-        place.arrived.set()
+        self._notify(f"{bot.name} connected")
+        slot.bot, slot.deadline = bot, math.inf
+        slot.arrived.set()
 
 
 def _key(program: Program) -> str:

@@ -1,8 +1,9 @@
-"""A file of everything said to and by the bots."""
+"""The wire log of `--log`: a file of everything that is sent to and by the bots."""
 
 import os
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import datetime
 
 from oxo_protocol import MAX_LINE_BYTES
@@ -11,8 +12,11 @@ from oxo_server.errors import JobError
 
 
 class WireLog:
+    """Appends timestamped lines to the file, with tokens removed and control codes escaped."""
+
     def __init__(self, fd: int) -> None:
         self._fd = fd
+        self._has_failed = False
 
     def write(self, who: str, direction: str, data: bytes) -> None:
         prefix = f"{datetime.now():%H:%M:%S.%f} {who} {direction}"
@@ -20,9 +24,14 @@ class WireLog:
             printable(without_tokens(line.decode(errors="replace")), MAX_LINE_BYTES)
             for line in data.splitlines()
         )
-        # One appending write, so that workers can share the file. No game is lost for its sake.
-        with suppress(OSError):
+        try:
+            # A single appending write lets worker processes share the file.
             os.write(self._fd, "".join(f"{prefix} {line}\n" for line in lines).encode())
+        except OSError as error:
+            # The games matter more than their log, so they go on.
+            if not self._has_failed:
+                self._has_failed = True
+                print(f"the wire log is incomplete: {error.strerror}", file=sys.stderr)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Structured logs on standard error. Writing one never waits, even if nobody reads them."""
+"""The server's structured log, on standard error. Logging never waits, even if nobody reads it."""
 
 import logging
 import os
@@ -14,34 +14,37 @@ from structlog import processors
 Level = Literal["debug", "info", "warning", "error"]
 Format = Literal["json", "text"]
 
-_MOST_WAITING = 10_000  # Past this, lines are dropped, and counted.
-_LAST_LINES_S = 1.0
+_MAX_QUEUED = 10_000  # When this many lines are waiting, more are dropped and counted.
+_FLUSH_S = 1.0  # At exit, we wait this long for the last lines to be written.
 
 log: structlog.typing.FilteringBoundLogger = structlog.get_logger()
 
 
-class _Outbox:
+class _QueueLogger:
+    """A logger for structlog that leaves the writing to a thread."""
+
     def __init__(self) -> None:
-        self._lines = queue.Queue[str | None](_MOST_WAITING)
+        self._lines = queue.Queue[str | None](_MAX_QUEUED)
         self._dropped = 0
         self._writer = threading.Thread(target=self._write, daemon=True)
         self._writer.start()
 
-    def post(self, line: str | None) -> None:
+    def enqueue(self, line: str | None) -> None:
         try:
             self._lines.put_nowait(line)
         except queue.Full:
             self._dropped += 1
 
-    debug = info = warning = error = exception = post
+    debug = info = warning = error = exception = enqueue
 
     def close(self) -> None:
-        self.post(None)
-        self._writer.join(_LAST_LINES_S)
+        self.enqueue(None)
+        self._writer.join(_FLUSH_S)
 
     def _write(self) -> None:
         while (line := self._lines.get()) is not None:
             data = f"{line}\n".encode(errors="backslashreplace")
+            # If stderr itself fails, there is nowhere left to report that.
             with suppress(OSError):
                 while data:
                     data = data[os.write(2, data) :]
@@ -52,7 +55,8 @@ class _Outbox:
 
 @contextmanager
 def logging_to_stderr(level: Level, form: Format) -> Iterator[None]:
-    outbox = _Outbox()
+    """Send `log` to standard error during the block."""
+    logger = _QueueLogger()
     text = processors.KeyValueRenderer(key_order=["timestamp", "level", "event"])
     structlog.configure(
         processors=[
@@ -62,10 +66,10 @@ def logging_to_stderr(level: Level, form: Format) -> Iterator[None]:
             processors.JSONRenderer() if form == "json" else text,
         ],
         wrapper_class=structlog.make_filtering_bound_logger(logging.getLevelName(level.upper())),
-        logger_factory=lambda *_: outbox,
+        logger_factory=lambda *_: logger,
         cache_logger_on_first_use=True,
     )
     try:
         yield
     finally:
-        outbox.close()
+        logger.close()

@@ -1,4 +1,4 @@
-"""Prometheus metrics. No label holds a client's text, so their number is bounded."""
+"""Prometheus metrics. No label holds a client's text, so the number of series is bounded."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,7 +19,7 @@ STORE_SECONDS = Histogram("oxo_store_seconds", "From a game's end until it is on
 
 @contextmanager
 def serving_metrics(host: str, port: int) -> Iterator[str]:
-    """Yields the URL."""
+    """Serve the metrics over HTTP during the block, and yield their URL."""
     try:
         server, _ = start_http_server(port, host)
     except (OSError, UnicodeError) as error:

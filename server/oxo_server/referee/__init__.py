@@ -1,1 +1,1 @@
-"""One game between two seats. Every game, in the lobby or in a match, is refereed here."""
+"""One game between two seats. Every game, on a server or in a match, is refereed here."""

@@ -1,45 +1,72 @@
-"""The account of one game as it is played, and the messages and record that follow from it."""
+"""One game as data: its settings, its moves and clocks, and the messages and record made of them.
+
+Nothing here does I/O or measures a move's time. The referee does both.
+"""
 
 from datetime import UTC, datetime
 from typing import Any, Literal
 
 import msgspec
 
-from oxo_engine import GameRecord, Playthrough, Position
+from oxo_engine import Game, GameRecord, Limit, Playthrough, Position
 from oxo_engine.clock import Clock
 from oxo_engine.record import Reason
 from oxo_protocol import messages as oxi
-from oxo_server.referee.plan import Plan
 
-# A bot may say 64 KiB with each move; this much of it is stored.
+DEFAULT_TIMEOUT_S = 30.0
+
+# A bot may send 64 KiB of `info` with each move, and only this much of it is stored.
 MAX_PV_MOVES = 32
 MAX_MOVE_CHARS = 16
 MAX_INFO_CHARS = 256
 
 
+class GameConfig(msgspec.Struct, frozen=True, kw_only=True):
+    """Everything that is settled before a game starts. Pairs are by seat."""
+
+    game_id: str
+    game: Game
+    secret: bytes
+    """Decides the dice."""
+    limits: tuple[Limit, Limit]
+    margin_ms: int
+    opening: tuple[str, ...] = ()
+    """The first moves, which are made for the players. Their rolls come from the secret too."""
+    timeout_s: float = DEFAULT_TIMEOUT_S
+    """The deadline for a move that has no limit in time."""
+    retry_illegal: bool = False
+    """Whether a player may try again after an illegal move, instead of losing."""
+    rated: bool = False
+
+
 class Scoresheet:
+    """The moves, times and `info` of a game in progress, starting with its opening."""
+
     def __init__(
         self,
-        plan: Plan,
+        config: GameConfig,
         players: tuple[str, str],
         versions: tuple[str | None, str | None] = (None, None),
     ) -> None:
-        self._plan = plan
+        self._config = config
         self._versions = versions if any(versions) else None
         self._players = players
         self._started = datetime.now(UTC).isoformat(timespec="milliseconds")
-        self._game = Playthrough(plan.game, plan.secret)
-        for move in plan.opening:
+        self._game = Playthrough(config.game, config.secret)
+        for move in config.opening:
             self._game.play(move)
         self.moves = self._game.moves
         self.position = self._game.position
-        self.clock = Clock(plan.limits, plan.margin_ms)
+        self.clock = Clock(config.limits, config.margin_ms)
         self._opening = len(self.moves)
         self._times_ms: list[float | None] = [None] * self._opening
         self._infos: dict[int, dict[str, Any]] = {}
 
     def play(self, move: str, spent_ms: float, info: oxi.Info | None) -> list[tuple[str, Position]]:
-        """As `Playthrough.play`, and charge the mover's clock."""
+        """Play a move and charge the mover's clock, or raise a MoveError.
+
+        Return the move, and any roll that follows it, each with the position after it.
+        """
         seat, ply = self.position.seat, len(self.moves)
         steps = self._game.play(move)
         self.position = self._game.position
@@ -50,15 +77,16 @@ class Scoresheet:
         return steps
 
     def newgame(self, seat: int | None) -> oxi.NewGame:
-        plan = self._plan
-        commitment = self._game.commitment if plan.game.has_dice else None
+        """Return the `newgame` for a seat, or with None for a spectator."""
+        config = self._config
+        commitment = self._game.commitment if config.game.has_dice else None
         return oxi.NewGame(
-            plan.game_id,
-            plan.game.name,
+            config.game_id,
+            config.game.name,
             seat,
             self._players,
-            plan.rated,
-            plan.game.layout,
+            config.rated,
+            config.game.layout,
             commitment,
             self._versions,
         )
@@ -66,24 +94,24 @@ class Scoresheet:
     def position_since(self, ply: int) -> oxi.Position:
         position, moves = self.position, self.moves
         return oxi.Position(
-            self._plan.game_id, position.fen(), len(moves), moves[ply:], position.state()
+            self._config.game_id, position.fen(), len(moves), moves[ply:], position.state()
         )
 
     def go(self, go_id: int) -> oxi.Go:
-        limit = self._plan.limits[self.position.seat]
+        limit = self._config.limits[self.position.seat]
         return oxi.Go(
             go_id,
-            self._plan.game_id,
+            self._config.game_id,
             self.position.legal_moves(),
             self.clock.reading(),
-            # Left out, it tells a bot that only its opponent has a clock.
+            # A missing increment tells a bot that only its opponent has a clock.
             None if limit.time_ms is None else limit.inc_ms,
             limit.movetime_ms,
             limit.nodes,
         )
 
     def times_after(self, spent_ms: float) -> tuple[int, int] | None:
-        """The clocks, so far into the present move."""
+        """Return both clocks as they stand `spent_ms` into the present move."""
         if (times := self.clock.reading()) is None:
             return None
         left = max(int(times[self.position.seat] - spent_ms), 0)
@@ -91,33 +119,33 @@ class Scoresheet:
 
     def moved(self, seat: int, move: str, after: Position) -> oxi.Moved:
         return oxi.Moved(
-            self._plan.game_id, seat, move, after.fen(), after.state(), self.clock.reading()
+            self._config.game_id, seat, move, after.fen(), after.state(), self.clock.reading()
         )
 
     def record(self, winner: int | None, reason: Reason, detail: str | None) -> GameRecord:
-        plan, dice = self._plan, self._plan.game.has_dice
+        config, dice = self._config, self._config.game.has_dice
         seats: tuple[Literal[0], Literal[1]] = (0, 1)
         return GameRecord(
             format=GameRecord.FORMAT,
-            game_id=plan.game_id,
-            game=plan.game.name,
+            game_id=config.game_id,
+            game=config.game.name,
             players=self._players,
             versions=self._versions,
-            rated=plan.rated,
+            rated=config.rated,
             winner=None if winner is None else seats[winner],
             reason=reason,
             detail=detail,
             score=self.position.score,
             started=self._started,
-            clock=plan.limits,
-            margin_ms=plan.margin_ms,
+            clock=config.limits,
+            margin_ms=config.margin_ms,
             opening=self._opening,
             moves=list(self.moves),
             times_ms=list(self._times_ms),
             info=[self._infos.get(ply) for ply in range(len(self.moves))] if self._infos else None,
-            layout=plan.game.layout,
+            layout=config.game.layout,
             commitment=self._game.commitment if dice else None,
-            secret=plan.secret.hex() if dice else None,
+            secret=config.secret.hex() if dice else None,
         )
 
 

@@ -1,4 +1,4 @@
-"""What the referee knows of a player: somewhere to send messages, and to hear them from."""
+"""What the referee knows of a player: somewhere to send messages, and to receive them from."""
 
 from abc import ABC, abstractmethod
 from typing import Literal, Protocol
@@ -7,48 +7,72 @@ import msgspec
 
 from oxo_protocol import BestMove, Go, Info, Position, Resign, ServerMessage
 
-Play = BestMove | Info | Resign
+FAULT_REASONS = ("time", "illegal", "disconnect")
+"""The reasons for a result that put the blame on the loser's program or connection."""
+
+PlayerMessage = BestMove | Info | Resign
+"""The messages that belong to a game in progress."""
 
 
 class Fault(msgspec.Struct, frozen=True):
-    """Why a seat can play no more. `detail` follows its name: "exited with status 1"."""
+    """Why a seat can play no more.
+
+    `detail` completes a sentence that starts with the player's name: "exited with status 1".
+    """
 
     reason: Literal["time", "illegal", "disconnect", "aborted"]
     detail: str
 
 
-class Listener(Protocol):
-    def hear(self, seat: "Seat", message: Play) -> None:
+class SeatListener(Protocol):
+    """Whoever receives a seat's messages during a game. Usually that is a `Referee`."""
+
+    def on_message(self, seat: "Seat", message: PlayerMessage) -> None:
         """Act on a player's message, or raise a ProtocolError for the seat to pass on."""
 
-    def lose(self, seat: "Seat", fault: Fault) -> None:
-        """The player is gone."""
+    def on_fault(self, seat: "Seat", fault: Fault) -> None:
+        """Act on the news that the player can play no more."""
 
 
 class Seat(ABC):
+    """One side of a game. A client, a launched bot or a person at the terminal may be behind it."""
+
     def __init__(self, name: str) -> None:
         self.name = name
         self.version: str | None = None
         self.live = False
-        """Whether it wants every move as it is made."""
+        """Whether the player wants to be sent every move as it is made."""
         self.go_id = 0
+        """The id of the last `go` that the player was sent."""
         self.fault: Fault | None = None
-        self.listener: Listener | None = None
-        """The game that it is in."""
+        self.listener: SeatListener | None = None
+        """The game that the player is in. Only `join_game` and `leave_game` change it."""
 
     @abstractmethod
     def send(self, *messages: ServerMessage) -> None:
-        """Never waits and never raises, even if the player is gone."""
+        """Send messages. This never waits and never raises, even if the player is gone."""
 
     def ask(self, position: Position, go: Go) -> None:
+        """Ask the player for a move."""
         self.send(position, go)
 
+    def join_game(self, listener: SeatListener) -> None:
+        self.listener = listener
+
+    def leave_game(self) -> None:
+        self.listener = None
+
+    def next_go_id(self) -> int:
+        self.go_id += 1
+        return self.go_id
+
     def waited_ms(self) -> int:
-        """How long its last message lay unread, if that is known."""
+        """Return how long the player's last message lay unread, or 0 if that is not known."""
         return 0
 
     def fail(self, fault: Fault) -> None:
+        """Put the seat out of play, and tell its game. Only the first fault counts."""
         if self.fault is None:
             self.fault = fault
             if self.listener:
-                self.listener.lose(self, fault)
+                self.listener.on_fault(self, fault)

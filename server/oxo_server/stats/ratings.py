@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oxo_server.stats.elo import ELO_PER_UNIT, Z95
-from oxo_server.storage.results import Player
 
 # Weak priors: they keep an unbeaten bot finite, and move nobody else by more than a few Elo.
 RATING_SPREAD = 1000 / ELO_PER_UNIT
@@ -22,7 +21,7 @@ _LEAST_DISPERSION = 0.05
 _MOST_STEPS = 200
 _SETTLED = 1e-10
 
-_Key = TypeVar("_Key", str, Player)
+_Key = TypeVar("_Key", bound=str | tuple[str, ...])
 _Floats = NDArray[np.float64]
 
 
@@ -31,7 +30,7 @@ class Rating(msgspec.Struct, Generic[_Key], frozen=True):
     elo: float
     error95: float
     """Of the difference from the anchor."""
-    doubt: float
+    standard_error: float
     """Its standard error in Elo, were every other rating known. Only its own games lower it."""
     wins: int
     draws: int
@@ -74,14 +73,19 @@ def fit_ratings(
     variances = among.diagonal() - 2 * among @ origin + origin @ among @ origin
     elos = (strengths[:-1] - strengths[:-1] @ origin) * ELO_PER_UNIT
     errors = Z95 * np.sqrt(np.maximum(variances, 0)) * ELO_PER_UNIT
-    doubts = ELO_PER_UNIT / np.sqrt(precision.diagonal()[:-1])
+    standard_errors = ELO_PER_UNIT / np.sqrt(precision.diagonal()[:-1])
     totals = np.zeros((len(names), 3), dtype=np.int64)
     np.add.at(totals, first, results.astype(np.int64))
     np.add.at(totals, second, results[:, ::-1].astype(np.int64))
     ratings = [
-        Rating(name, elo, error, doubt, *total)
-        for name, elo, error, doubt, total in zip(
-            names, elos.tolist(), errors.tolist(), doubts.tolist(), totals.tolist(), strict=True
+        Rating(name, elo, error, standard_error, *total)
+        for name, elo, error, standard_error, total in zip(
+            names,
+            elos.tolist(),
+            errors.tolist(),
+            standard_errors.tolist(),
+            totals.tolist(),
+            strict=True,
         )
     ]
     ratings.sort(key=lambda rating: (-round(rating.elo, 6), rating.name))

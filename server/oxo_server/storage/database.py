@@ -1,4 +1,4 @@
-"""One database file. Calls block, and must not overlap; `Archive` makes them from trio."""
+"""One database file. Calls block, and must not overlap; `AsyncDatabase` makes them from trio."""
 
 import re
 import sqlite3

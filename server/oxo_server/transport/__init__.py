@@ -1,1 +1,1 @@
-"""Moving lines over sockets and pipes, without ever making the referee wait."""
+"""Moving lines over sockets, pipes and TLS, without ever making the referee wait."""

@@ -1,11 +1,17 @@
-"""Lines in and out over a socket, or a pair of pipes.
+"""A link carries lines to and from one peer: a client's socket, or a bot's pipes.
 
-Sending never waits, and never raises: what the peer has not read yet is kept, up to a limit, and
-then the link is cut. So a game can write to anyone, however they behave. Reading calls a function
-for each line, with no task or channel between.
+Sending never waits and never raises. What the peer has not read yet is kept, up to a limit, and
+then the link is cut. So a game can write to anyone, however they behave.
+
+Reading calls a function for each line, with no task or channel in between, because those would
+cost more than refereeing the move.
 """
 
 import os
+import socket
+import struct
+import sys
+from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
@@ -13,50 +19,80 @@ from functools import partial
 import trio
 
 from oxo_protocol import LineSplitter
-from oxo_server.transport.switchboard import whenever_readable
+from oxo_server.transport.poller import whenever_readable
 from oxo_server.transport.throttle import Throttle
 
-MAX_BACKLOG_BYTES = 1 << 20  # About a thousand of the longest `moved` lines.
-FLUSH_S = 1.0  # How long a closing link waits for the peer to take the last lines.
+MAX_BACKLOG_BYTES = 1 << 20  # This holds about a thousand of the longest `moved` lines.
+FLUSH_S = 1.0  # A closing link waits this long for the peer to take the last lines.
 _READ_BYTES = 16 * 1024
-_LINES_IN_A_ROW = 4  # Then other connections get a turn.
+_LINES_PER_TURN = 4  # After this many lines, other connections get a turn.
+
+# In Linux's `tcp_info`, this field is the milliseconds since data last arrived.
+_LAST_DATA_RECEIVED = struct.Struct("52xI")
+_KERNEL_TICK_MS = 10  # The kernel counts that time in ticks of up to this length.
 
 Wait = Callable[[], Awaitable[None]]
 OnLine = Callable[[bytes | None], Wait | None]
-"""Takes a line, or None for one too long. The next line waits for whatever it returns."""
+"""Takes a line, or None for one that is too long. The next line waits for whatever it returns."""
 
 
-class Link:
-    """Whoever opened the descriptors closes them, after `run` or `stop_writing`."""
+class Link(ABC):
+    """What the rest of the server knows of a connection. Tests supply one that is in memory."""
 
-    def __init__(
-        self,
-        read_fd: int,
-        write_fd: int,
-        throttle: Throttle | None = None,
-        most_backlog: int = MAX_BACKLOG_BYTES,
-    ) -> None:
-        self._most_backlog = most_backlog
+    def __init__(self) -> None:
+        self.throttle: Throttle | None = None
+        """Limits how fast the peer's lines are read."""
+        self.tap: Callable[[str, bytes], None] | None = None
+        """Is shown all traffic, with `<` for what we send and `>` for what the peer sends."""
+        self.overflowed = False
+        """Whether the link was cut because the peer stopped reading."""
+        self.failure: OSError | None = None
+        """The error that ended reading, if there was one."""
+
+    @abstractmethod
+    async def run(self, on_line: OnLine) -> None:
+        """Pass on each line, until either side closes."""
+
+    @abstractmethod
+    def send(self, data: bytes) -> None:
+        """Send or queue the data. It is dropped if the peer has gone."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Stop reading. What was sent still goes out, if the peer takes it soon."""
+
+    @abstractmethod
+    def stop_writing(self) -> None:
+        """Drop what is queued, and all that is sent from now on."""
+
+    def waited_ms(self) -> int:
+        """How long the last line had at least lain unread when it was passed on; 0 if unknown."""
+        return 0
+
+
+class FdLink(Link):
+    """A link over file descriptors: one socket, or a pair of pipes.
+
+    Whoever opened the descriptors closes them, after `run` returns or after `stop_writing`.
+    """
+
+    def __init__(self, read_fd: int, write_fd: int, max_backlog: int = MAX_BACKLOG_BYTES) -> None:
+        super().__init__()
         os.set_blocking(read_fd, False)
         os.set_blocking(write_fd, False)
         self._read_fd = read_fd
         self._write_fd = write_fd
-        self._throttle = throttle
+        self._max_backlog = max_backlog
         self._splitter = LineSplitter()
-        self._unheard: list[bytes | None] = []
-        """The next line last."""
-        self._ended = self._closed = False
+        self._pending_lines: list[bytes | None] = []
+        """Lines that are read and not yet passed on, with the next one last."""
+        self._at_eof = self._closed = False
         self._backlog = bytearray()
         self._writable = True
         self._reading = trio.CancelScope()
         self._nursery: trio.Nursery | None = None
-        self.overflowed = False
-        self.failure: OSError | None = None
-        self.tap: Callable[[str, bytes], None] | None = None
-        """Shown everything, after `<` if we send it or `>` if the peer does."""
 
     async def run(self, on_line: OnLine) -> None:
-        """Pass on each line, until either side closes."""
         self._on_line = on_line
         try:
             async with trio.open_nursery() as self._nursery:
@@ -80,56 +116,71 @@ class Link:
             if self._nursery:
                 self._nursery.start_soon(self._drain)
         self._backlog += data
-        if len(self._backlog) > self._most_backlog:
+        if len(self._backlog) > self._max_backlog:
             self.overflowed = True
             self.stop_writing()
             self.close()
 
     def close(self) -> None:
-        """Stop reading. What was sent still goes out, if the peer takes it soon."""
         self._closed = True
         self._reading.cancel()
 
+    def stop_writing(self) -> None:
+        self._writable = False
+        self._backlog.clear()
+
+    def waited_ms(self) -> int:
+        if sys.platform != "linux":
+            return 0
+        wrapper = socket.socket(socket.AF_INET, socket.SOCK_STREAM, 0, self._read_fd)
+        try:
+            info = wrapper.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, _LAST_DATA_RECEIVED.size)
+            return max(int(_LAST_DATA_RECEIVED.unpack(info)[0]) - _KERNEL_TICK_MS, 0)
+        except (OSError, struct.error):
+            return 0  # Only a TCP socket knows when its data arrived.
+        finally:
+            wrapper.detach()
+
     async def _read(self) -> None:
-        while self._unheard or not self._ended:
-            if self._unheard:
-                wait = self._pass_on()
+        while self._pending_lines or not self._at_eof:
+            if self._pending_lines:
+                wait = self._dispatch_lines()
             else:
-                wait = await whenever_readable(self._read_fd, self._take_in)
+                wait = await whenever_readable(self._read_fd, self._on_readable)
             if wait:
                 await wait()
 
-    def _take_in(self) -> Wait | None:
+    def _on_readable(self) -> Wait | None:
         try:
             data = self._receive()
-            self._ended = not data
+            self._at_eof = not data
         except BlockingIOError:
             data = b""
         except OSError as error:
-            self.failure, self._ended = error, True
+            self.failure, self._at_eof = error, True
             return trio.lowlevel.checkpoint
-        lines = self._splitter.finish() if self._ended else self._splitter.feed(data)
-        self._unheard = lines[::-1]
-        if self._throttle:
-            self._throttle.note_read(len(lines), data)
-        return self._pass_on()
+        lines = self._splitter.finish() if self._at_eof else self._splitter.feed(data)
+        self._pending_lines = lines[::-1]
+        if self.throttle:
+            self.throttle.charge_read(len(lines), data)
+        return self._dispatch_lines()
 
-    def _pass_on(self) -> Wait | None:
-        """Returns None if all is dealt with, and more may be read at once."""
-        unheard, throttle = self._unheard, self._throttle
-        for _ in range(_LINES_IN_A_ROW):
+    def _dispatch_lines(self) -> Wait | None:
+        """Pass on a few lines. Return None if none is left, and more may be read at once."""
+        pending, throttle = self._pending_lines, self.throttle
+        for _ in range(_LINES_PER_TURN):
             if throttle and (pause_s := throttle.pause_s()):
                 return partial(trio.sleep, pause_s)
-            if not unheard or self._closed:
+            if not pending or self._closed:
                 break
-            line = unheard.pop()
+            line = pending.pop()
             if throttle:
-                throttle.note_line()
+                throttle.charge_line()
             if self.tap:
                 self.tap(">", line or b"(a line that is too long)")
             if wait := self._on_line(line):
                 return wait
-        return trio.lowlevel.checkpoint if unheard or self._ended else None
+        return trio.lowlevel.checkpoint if pending or self._at_eof else None
 
     def _receive(self) -> bytes:
         return os.read(self._read_fd, _READ_BYTES)
@@ -140,17 +191,14 @@ class Link:
         except BlockingIOError:
             return 0
         except OSError:
-            # Reading goes on: the peer may have said something before it went.
+            # The peer has gone. We read on for a moment, since it may have said something first.
             self.stop_writing()
             self._reading.relative_deadline = FLUSH_S
             return 0
 
-    def stop_writing(self) -> None:
-        self._writable = False
-        self._backlog.clear()
-
     async def _drain(self) -> None:
         while self._backlog:
+            # The descriptor is closed only after `stop_writing`, which ends this loop.
             with suppress(trio.ClosedResourceError):
                 await trio.lowlevel.wait_writable(self._write_fd)
             if self._writable:

@@ -1,4 +1,4 @@
-"""Accepting connections, and parting from them politely."""
+"""Accepting TCP connections, and closing them so that our last lines arrive."""
 
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -12,7 +12,7 @@ from oxo_server.errors import JobError
 
 _LINGER_S = 0.5
 _LINGER_READS = 16
-# The system's own keep-alive takes over two hours to find a dead peer; this takes two minutes.
+# By default, keep-alive takes over two hours to find a dead peer. These settings take two minutes.
 _KEEP_ALIVE = {"TCP_KEEPIDLE": 60, "TCP_KEEPINTVL": 15, "TCP_KEEPCNT": 4}
 
 Admit = Callable[[int, str], Awaitable[None]]
@@ -21,14 +21,14 @@ Admit = Callable[[int, str], Awaitable[None]]
 
 @asynccontextmanager
 async def listening(host: str, port: int, admit: Admit) -> AsyncIterator[str]:
-    """Yields the address, port 0 resolved."""
+    """Accept connections during the block. Yield the address, with the real port if given 0."""
 
     async def serve(stream: trio.SocketStream) -> None:
         try:
             _keep_alive(stream)
             peer = stream.socket.getpeername()[0]
         except OSError:
-            return  # It was reset already.
+            return  # The peer reset the connection before we could look at it.
         await admit(stream.socket.fileno(), peer)
         await linger(stream)
 
@@ -43,6 +43,7 @@ async def listening(host: str, port: int, admit: Admit) -> AsyncIterator[str]:
 
 
 def cannot_listen(host: str, port: int, error: Exception) -> JobError:
+    """Explain why an address could not be bound."""
     cause = getattr(error, "strerror", None) or "no such host"
     return JobError(f"cannot listen on {printable(format_address(host, port))}: {cause}")
 
@@ -55,7 +56,10 @@ def _keep_alive(stream: trio.SocketStream) -> None:
 
 
 async def linger(stream: trio.SocketStream) -> None:
-    """Closing with input unread sends a reset, which can destroy our last lines on their way."""
+    """Discard the peer's input for a moment before closing.
+
+    Closing with input unread sends a reset, which can destroy our last lines on their way.
+    """
     with trio.move_on_after(_LINGER_S), suppress(trio.BrokenResourceError):
         await stream.send_eof()
         for _ in range(_LINGER_READS):

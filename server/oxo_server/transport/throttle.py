@@ -1,53 +1,59 @@
-"""Slowing down a client that floods, and nobody else."""
+"""Slowing down a client that floods the server, and nobody else."""
 
 from collections.abc import Callable
-from time import monotonic
 
-BURST_S = 4  # So many seconds' lines may come at once.
-BYTES_A_LINE = 1024  # Long lines count as several, so that endless ones are slowed too.
-_SHORTEST_PAUSE_S = 0.005  # To wake for each line would cost more than the line.
-_LINES_FOR_AN_ANSWER = 16
-_LINES_FOR_A_DEAR_REQUEST = 16
+import trio
+
+BURST_S = 4  # A client may send this many seconds' worth of lines at once.
+BYTES_PER_LINE = 1024  # A long line counts as several, so that an endless one is slowed too.
+_MIN_PAUSE_S = 0.005  # Waking up for each line would cost more than handling it.
+_LINES_PER_ANSWER = 16
+_LINES_PER_EXPENSIVE_REQUEST = 16
 
 
 class Throttle:
-    """A token bucket. Answering what the server asks is free, however fast the game goes."""
+    """A token bucket, with a token for each line. `warn` is called when a flood begins.
 
-    def __init__(self, lines_a_second: int, warn: Callable[[], None]) -> None:
-        self._rate = lines_a_second
-        self._burst = self._allowance = float(BURST_S * lines_a_second)
+    Whatever the server asks for comes with the tokens to answer it, so a client is never slowed
+    for playing fast.
+    """
+
+    def __init__(self, lines_per_second: int, warn: Callable[[], None]) -> None:
+        self._rate = lines_per_second
+        self._capacity = self._tokens = float(BURST_S * lines_per_second)
         self._warn = warn
-        self._updated = monotonic()
+        self._now = trio.lowlevel.current_clock().current_time
+        self._refilled_at = self._now()
         self._warned = False
 
     def expect_answer(self) -> None:
-        self._allowance += _LINES_FOR_AN_ANSWER
+        self._tokens += _LINES_PER_ANSWER
 
-    def note_dear_request(self) -> None:
-        self._allowance -= _LINES_FOR_A_DEAR_REQUEST
+    def charge_expensive_request(self) -> None:
+        self._tokens -= _LINES_PER_EXPENSIVE_REQUEST
 
-    def note_read(self, lines: int, data: bytes) -> None:
-        """Blank lines, and each read of a line that comes in drips, cost time as well."""
+    def charge_read(self, lines: int, data: bytes) -> None:
+        """Charge for what `charge_line` misses: blank lines, long ones, and partial reads."""
         self._refill()
-        self._allowance -= max(data.count(b"\n"), lines, 1) - lines + len(data) // BYTES_A_LINE
+        self._tokens -= max(data.count(b"\n"), lines, 1) - lines + len(data) // BYTES_PER_LINE
 
-    def note_line(self) -> None:
-        self._allowance -= 1
+    def charge_line(self) -> None:
+        self._tokens -= 1
 
     def pause_s(self) -> float:
-        """How long to wait before the next line."""
-        if self._allowance < 0:
+        """Return how long to wait before reading the next line."""
+        if self._tokens < 0:
             self._refill()
-        if self._allowance >= 0:
+        if self._tokens >= 0:
             return 0.0
         if not self._warned:
             self._warned = True
             self._warn()
-        return max(-self._allowance / self._rate, _SHORTEST_PAUSE_S)
+        return max(-self._tokens / self._rate, _MIN_PAUSE_S)
 
     def _refill(self) -> None:
-        now = monotonic()
-        self._allowance += (now - self._updated) * self._rate
-        self._updated = now
-        if self._allowance >= self._burst:
-            self._allowance, self._warned = self._burst, False
+        now = self._now()
+        self._tokens += (now - self._refilled_at) * self._rate
+        self._refilled_at = now
+        if self._tokens >= self._capacity:
+            self._tokens, self._warned = self._capacity, False

@@ -13,7 +13,7 @@ import pytest
 import trustme
 from prometheus_client.parser import text_string_to_metric_families
 
-from oxo_server.cli.serve_config import read_settings
+from oxo_cli.serve_config import read_settings
 from tests.commands import EXAMPLES, oxo, python_bot, refusal, stored, wait_until
 from tests.server.ladder.support import LIGHT
 from tests.wire import serving

@@ -4,14 +4,14 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oxo_server.ladder.board import Board
-from oxo_server.ladder.pairing import Contender, Form, Rota, pair_everyone
+from oxo_server.ratings.leaderboard import Leaderboard
+from oxo_server.ratings.pairing import BatchPairer, Candidate, RatingEstimate, pair_everyone
 from oxo_server.storage.results import Player
 
 
-def contender(name, elo=0.0, doubt=30.0, *, is_anchor=False):
-    made = Contender(Player(name), is_anchor)
-    made.take_on(Form(elo, doubt))
+def candidate(name, elo=0.0, standard_error=30.0, *, is_anchor=False):
+    made = Candidate(Player(name), is_anchor)
+    made.update(RatingEstimate(elo, standard_error))
     return made
 
 
@@ -20,41 +20,41 @@ def names(pairs):
 
 
 def test_neighbours_meet():
-    field = [contender(n, elo) for n, elo in zip("abcd", (0, 900, 40, 850), strict=True)]
+    field = [candidate(n, elo) for n, elo in zip("abcd", (0, 900, 40, 850), strict=True)]
     assert names(pair_everyone(field, [])) == {frozenset("ac"), frozenset("bd")}
 
 
 def test_the_most_doubtful_chooses_first_and_an_anchor_fills_in():
-    field = [contender("a", 0), contender("b", 100), contender("n", 190, doubt=300)]
-    anchors = [contender("w", -900, is_anchor=True), contender("s", 50, is_anchor=True)]
+    field = [candidate("a", 0), candidate("b", 100), candidate("n", 190, standard_error=300)]
+    anchors = [candidate("w", -900, is_anchor=True), candidate("s", 50, is_anchor=True)]
     assert names(pair_everyone(field, anchors)) == {frozenset("nb"), frozenset("as")}
 
 
 def test_nobody_meets_one_opponent_twice_running_while_there_is_another():
-    field = [contender(n, elo) for n, elo in zip("abcd", (0, 900, 40, 850), strict=True)]
+    field = [candidate(n, elo) for n, elo in zip("abcd", (0, 900, 40, 850), strict=True)]
     rounds = [names(pair_everyone(field, [])) for _ in range(20)]
     assert not any(before & after for before, after in pairwise(rounds))
 
 
 @given(st.lists(st.tuples(st.floats(-9000, 9000), st.floats(1, 2000)), min_size=2, max_size=12))
 def test_nobody_is_starved_and_seats_are_shared_out(forms):
-    field = [contender(str(number), *form) for number, form in enumerate(forms)]
-    anchor = contender("anchor", is_anchor=True)
+    field = [candidate(str(number), *form) for number, form in enumerate(forms)]
+    anchor = candidate("anchor", is_anchor=True)
     paired = [c for pair in pair_everyone(field, [anchor]) for c in pair if c is not anchor]
     assert Counter(paired) == Counter(field)
 
-    rota = Rota(field)
-    games = [rota.next_pair() for _ in range(20 * len(field))]
+    pairer = BatchPairer(field)
+    games = [pairer.next_pair() for _ in range(20 * len(field))]
     for start in range(0, len(games), 4 * len(field)):
         assert {c for pair in games[start : start + 4 * len(field)] for c in pair} == {*field}
-    assert max(abs(c.first_seats) for c in field) <= 4
+    assert max(abs(c.seat_balance) for c in field) <= 4
 
 
 def test_a_newcomer_gets_the_games():
-    field = [contender(str(number), 100 * number) for number in range(10)]
-    newcomer = contender("new", 420, doubt=400)
-    rota = Rota([*field, newcomer])
-    games = [rota.next_pair() for _ in range(20)]
+    field = [candidate(str(number), 100 * number) for number in range(10)]
+    newcomer = candidate("new", 420, standard_error=400)
+    pairer = BatchPairer([*field, newcomer])
+    games = [pairer.next_pair() for _ in range(20)]
     assert all(newcomer in pair for pair in games)
     assert all(abs(first.elo - second.elo) < 300 for first, second in games)
 
@@ -62,8 +62,8 @@ def test_a_newcomer_gets_the_games():
 def test_a_new_version_starts_where_the_last_stands_and_is_provisional():
     greedy, old, new = Player("greedy"), Player("ann", "1"), Player("ann", "2")
     games = [(old, greedy, 150, 0, 50), (greedy, old, 50, 0, 150)]
-    form = Board(games).form_of(new, ["1"])
-    assert (round(form.elo, -1), form.doubt) == (190, Form().doubt)
-    standings = Board([*games, (new, greedy, 3, 0, 1)]).standings
+    form = Leaderboard(games).estimate_of(new, ["1"])
+    assert (round(form.elo, -1), form.standard_error) == (190, RatingEstimate().standard_error)
+    standings = Leaderboard([*games, (new, greedy, 3, 0, 1)]).standings
     assert [standings[player].provisional for player in (greedy, old, new)] == [False, False, True]
     assert standings[greedy].elo == 0

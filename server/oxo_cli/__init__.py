@@ -1,0 +1,87 @@
+"""The `oxo` command. Exit status: 0 when the job was done, 1 when it failed, 2 for a wrong call."""
+
+import os
+import sys
+from contextlib import suppress
+
+from oxo_bots.house import HOUSE_BOTS, run_house_bot
+from oxo_engine import InputError
+from oxo_server.errors import JobError, first_cause
+
+# Each command's module is imported only when it runs.
+_COMMANDS = {
+    "play": ("play", "Play in the terminal."),
+    "show": ("show", "Step through a stored game."),
+    "match": ("events", "Play a match between two bots."),
+    "tournament": ("events", "Play a round robin, gauntlet, Swiss, knockout or tour."),
+    "resume": ("events", "Finish an event that was interrupted."),
+    "ladder": ("ladder", "Add rated games between launched bots to a lasting ladder."),
+    "serve": ("serve", "Run the server."),
+    "connect": ("connect", "Put a bot on a server."),
+    "token": ("admin", "Register a name for the ladder, or revoke it."),
+    "backup": ("admin", "Copy a database, even while it is in use."),
+    "check": ("check", "Test a bot against the protocol."),
+    "bot": ("bot", "Run a house bot on standard input and output."),
+    "analyse": ("analyse", "Find the best moves of a position, or a game's turning points."),
+    "train": ("train", "Train the networks of `best` by self-play."),
+    "bench": ("bench", "Print the signature and speed of the search of `best`."),
+    "ratings": ("ratings", "Rate the bots in a database."),
+    "stats": ("stats", "Work out Elo and the SPRT from counts of results."),
+    "export": ("records", "Write every stored game as JSON Lines."),
+    "verify": ("records", "Replay exported games, and check them."),
+    "perft": ("perft", "Count move sequences."),
+}
+
+
+def main(arguments: list[str] | None = None) -> None:
+    status = 0
+    try:
+        _dispatch(sys.argv[1:] if arguments is None else arguments)
+        sys.stdout.flush()
+    except* InputError as errors:
+        status = _complain(errors, 2)
+    except* JobError as errors:
+        status = _complain(errors, 1)
+    except* KeyboardInterrupt:
+        status = _complain(JobError("interrupted"), 1)
+    except* BrokenPipeError:
+        # Whoever read our output, such as `head`, has gone. Python would try once more at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 1
+    sys.exit(status)
+
+
+def _dispatch(arguments: list[str]) -> None:
+    if len(arguments) == 2 and arguments[0] == "bot" and arguments[1] in HOUSE_BOTS:
+        # The parser takes as long to load as a bot has to answer `oxi`.
+        run_house_bot(arguments[1])
+        return
+
+    from cyclopts import App, Parameter
+
+    from oxo_cli.process import prepare_process
+
+    app = App(
+        name="oxo",
+        help="OXO Arena: a referee and game server for OXOmium, Ultimate Tic-Tac-Toe and OXO.",
+        version=_version,
+        default_parameter=Parameter(negative=()),
+        result_action="return_none",
+        suppress_keyboard_interrupt=False,
+    )
+    for order, (name, (module, about)) in enumerate(_COMMANDS.items()):
+        app.command(f"{__name__}.{module}:{name}", name=name, help=about, sort_key=order)
+    prepare_process()
+    app(arguments)
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("oxo-arena")
+
+
+def _complain(errors: BaseException, status: int) -> int:
+    with suppress(OSError):
+        print(f"oxo: {first_cause(errors)}", file=sys.stderr)
+    return status

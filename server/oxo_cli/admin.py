@@ -1,0 +1,72 @@
+"""`oxo token` and `oxo backup`. Both work beside a running server."""
+
+import sys
+from contextlib import closing
+from pathlib import Path
+
+from oxo_bots import HOUSE_BOTS
+from oxo_engine import InputError
+from oxo_protocol.text import name_key
+from oxo_server.errors import JobError
+from oxo_server.events.bot_spec import checked_label
+from oxo_server.storage import names
+from oxo_server.storage.backup import back_up
+from oxo_server.storage.database import DEFAULT_PATH, Database
+
+
+def token(
+    name: str | None = None,
+    /,
+    *,
+    db: Path = DEFAULT_PATH,
+    revoke: bool = False,
+    replace: bool = False,
+    list: bool = False,
+) -> None:
+    """Register a name for the ladder, and print its token. Only its hash is kept.
+
+    Parameters
+    ----------
+    name
+        The name.
+    db
+        The server's database.
+    revoke
+        End the registration. A client that is logged in under it is sent away.
+    replace
+        Give a registered name a new token, and revoke the old.
+    list
+        Print the registered names.
+    """
+    if (name is None) != list or revoke + replace + list > 1:
+        raise InputError("give a NAME, with --revoke or --replace if you like; or --list")
+    if name is not None and name_key(name := checked_label(name)) in HOUSE_BOTS:
+        raise InputError(f"{name} is a house bot; choose another name")
+    with closing(Database(db, create=not (revoke or replace or list))) as database:
+        if name is None:
+            print(*(f"{entry.name}\n" for entry in names.registrations(database)), sep="", end="")
+            return
+        registered = names.registration_of(database, name)
+        if not registered and (revoke or replace):
+            raise JobError(f"{name} is not registered in {db}")
+        if revoke:
+            names.revoke(database, name)
+            print(f"{name} is no longer registered; its games stay", file=sys.stderr)
+        elif registered and not replace:
+            raise JobError(f"{registered.name} is registered already; --replace gives a new token")
+        else:
+            print(names.register(database, registered.name if registered else name))
+
+
+def backup(file: Path, /, *, db: Path = DEFAULT_PATH) -> None:
+    """Copy a database to one new file, even while a server or an event is writing to it.
+
+    Parameters
+    ----------
+    file
+        The copy. It must not exist yet.
+    db
+        The database.
+    """
+    with closing(Database(db)) as database:
+        back_up(database, file)

@@ -1,0 +1,129 @@
+"""Showing an event as it runs: live in a terminal, and as plain lines in a pipe."""
+
+import sys
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import timedelta
+
+import trio
+from rich.console import Console, Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from oxo_cli.events import report
+from oxo_engine import GameRecord
+from oxo_protocol.text import printable
+from oxo_server.duty_cycle import DutyCycle
+from oxo_server.events.runner import Runner
+from oxo_server.referee.seat import FAULT_REASONS
+
+_REDRAW_S = 0.25
+_INTERIM_S = 30  # Between standings in a pipe.
+_MOST_FAULTS_IN_FULL = 10
+_MOST_NOTICES_KEPT = 1000
+
+
+class Display:
+    def __init__(self, *, for_script: bool) -> None:
+        """For a script, standard output is left to the result."""
+        self._for_script = for_script
+        self._console = Console(stderr=True, highlight=False, markup=False, soft_wrap=True)
+        # Not rich's own test, which FORCE_COLOR would turn on in a log.
+        self.is_live = sys.stderr.isatty() and not self._console.is_dumb_terminal
+        self._said: set[str] = set()
+        self._faults = 0
+        self._started = self._last_interim = time.monotonic()
+
+    def notify(self, text: str) -> None:
+        """A notice, once, however many workers give it."""
+        if text not in self._said:
+            if len(self._said) < _MOST_NOTICES_KEPT:
+                self._said.add(text)
+            self._warn(text)
+
+    def announce(self, *lines: str) -> None:
+        if not self._for_script:
+            print(*lines, sep="\n", flush=True)
+        else:
+            self._warn("\n".join(lines))
+
+    def note_fault(self, record: GameRecord) -> None:
+        if record.reason in (*FAULT_REASONS, "aborted"):
+            self._faults += 1
+            stderr = (record.stderr or []) if self._faults <= _MOST_FAULTS_IN_FULL else []
+            fault = f"Game {record.game_id}: {printable(record.detail or record.reason, 400)}"
+            self._warn("\n  | ".join([fault, *stderr]))
+
+    def log_game(self, record: GameRecord, played: int, total: int | None) -> None:
+        if not self._for_script:
+            count = f"{played}{f'/{total}' if total else ''}"
+            print(f"[{count}] {record.game_id}: {record.summary()}", flush=True)
+
+    def on_game(self, runner: Runner, record: GameRecord) -> None:
+        self.note_fault(record)
+        if self._for_script or (sys.stdout.isatty() and self.is_live):
+            return
+        self.log_game(record, runner.tally.played, report.expected_games(runner))
+        if time.monotonic() - self._last_interim > _INTERIM_S:
+            self._last_interim = time.monotonic()
+            self.announce(*report.results(runner, brief=True), self._progress(runner))
+
+    @asynccontextmanager
+    async def following(self, runner: Runner) -> AsyncIterator[None]:
+        self._started = self._last_interim = time.monotonic()
+        if not self.is_live:
+            yield
+            return
+
+        async def redraw(live: Live) -> None:
+            # A large field's standings are slow to compute, so we rest in proportion.
+            duty = DutyCycle(10, min_rest_s=_REDRAW_S)
+            while True:
+                with duty.working():
+                    live.update(self._picture(runner), refresh=True)
+                await trio.sleep(duty.take_rest_s())
+
+        picture = self._picture(runner)
+        with Live(
+            picture,
+            console=self._console,
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,
+        ) as live:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(redraw, live)
+                yield
+                nursery.cancel_scope.cancel()
+
+    def _warn(self, text: str) -> None:
+        self._console.print(Text(text))
+
+    def _picture(self, runner: Runner) -> Group:
+        bar = Table.grid(padding=(0, 1))
+        total = report.expected_games(runner)
+        bar.add_row(ProgressBar(total, runner.tally.played, width=24), Text(self._progress(runner)))
+        lines = report.results(runner, brief=True)[: max(self._console.height - 4, 1)]
+        return Group(Text(""), bar, *(Text(line, no_wrap=True, overflow="crop") for line in lines))
+
+    def _progress(self, runner: Runner) -> str:
+        played, total = runner.tally.played, report.expected_games(runner)
+        elapsed_s = time.monotonic() - self._started
+        parts = [f"{played:,}{f' of {total:,}' if total else ''} games", runner.stage]
+        parts.append(f"{timedelta(seconds=int(elapsed_s))} gone")
+        if (played_now := played - runner.replayed) and (left := _games_left(runner, total)):
+            parts.append(f"about {timedelta(seconds=round(left * elapsed_s / played_now))} left")
+        return ", ".join(part for part in parts if part)
+
+
+def _games_left(runner: Runner, total: int | None) -> float | None:
+    played, sprt = runner.tally.played, runner.event.sprt
+    guesses = [] if total is None else [float(total - played)]
+    if sprt and abs(runner.llr) > 0.1:
+        # If the LLR keeps the pace that it has had so far.
+        bound = sprt.bounds[runner.llr > 0]
+        guesses.append(max(played * (bound / runner.llr - 1), 0))
+    return min(guesses, default=None)

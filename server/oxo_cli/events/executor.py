@@ -1,0 +1,80 @@
+"""Choosing where an event's games are played."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+
+import trio
+
+from oxo_cli.events.display import Display
+from oxo_cli.events.flags import RunFlags
+from oxo_cli.values import read_address, within
+from oxo_engine import InputError
+from oxo_server.executors.base import Executor, PoolConfig
+from oxo_server.executors.cluster import open_cluster
+from oxo_server.executors.local import LocalExecutor
+from oxo_server.executors.processes import open_workers
+from oxo_server.launch.bot import QUIT_S
+from oxo_server.launch.pool import BotPool, usable_cores
+from oxo_server.launch.program import Program
+from oxo_server.launch.remote import RemoteBots
+from oxo_server.model.event import Event
+from oxo_server.transport.listening import listening
+
+MAX_CONCURRENCY = 4096
+MAX_WORKERS = 512
+
+
+def pool_config_for(flags: RunFlags, programs: Sequence[Program], timeout_s: float) -> PoolConfig:
+    """Also refuses flags that do not go together."""
+    has_remote = any(program.kind == "remote" for program in programs)
+    if has_remote != (flags.listen is not None):
+        raise InputError("remote: bots and --listen HOST:PORT go together")
+    if flags.listen is not None:
+        read_address(flags.listen)
+    if flags.dask is not None and has_remote:
+        raise InputError("remote: bots cannot play on a cluster")
+    if flags.json and flags.csv:
+        raise InputError("choose either --json or --csv")
+    if flags.workers is not None:
+        within("workers", flags.workers, 1, MAX_WORKERS)
+    concurrency = (
+        flags.workers or usable_cores() if flags.concurrency is None else flags.concurrency
+    )
+    within("concurrency", concurrency, 1, MAX_CONCURRENCY)
+    return PoolConfig(concurrency, timeout_s, str(flags.log.absolute()) if flags.log else None)
+
+
+@asynccontextmanager
+async def open_executor(
+    event: Event, flags: RunFlags, pool_config: PoolConfig, pool: BotPool, display: Display
+) -> AsyncIterator[Executor]:
+    """`pool` holds the bots that were started to enrol them."""
+    notify, cores = display.notify, usable_cores()
+    if flags.dask is not None:
+        pool.dismiss_all()
+        async with open_cluster(
+            flags.dask, pool_config, notify, fill=flags.concurrency is None
+        ) as cluster:
+            yield cluster
+        return
+
+    timed = any(e.limit.time_ms or e.limit.movetime_ms for e in event.entrants)
+    if timed and pool_config.concurrency > cores:
+        notify(f"{pool_config.concurrency} games at once on {cores} cores may cause losses on time")
+    workers = min(flags.workers or cores, pool_config.concurrency)
+    if flags.listen is not None:
+        programs = [e.program for e in event.entrants if e.program.kind == "remote"]
+        remotes = RemoteBots(programs, pool, notify)
+        async with listening(*read_address(flags.listen), remotes.admit) as address:
+            display.announce(f"listening on {address}")
+            await remotes.wait_for_all()
+            yield LocalExecutor(pool, pool_config.concurrency, notify, remotes)
+            with trio.move_on_after(QUIT_S):
+                await remotes.dismiss_all()
+    elif workers == 1 and not display.is_live:
+        # Drawing takes milliseconds, which here would come off a bot's clock.
+        yield LocalExecutor(pool, pool_config.concurrency, notify)
+    else:
+        pool.dismiss_all()
+        async with open_workers(workers, pool_config, notify) as executor:
+            yield executor

@@ -1,0 +1,89 @@
+"""The flags of matches and tournaments. None means not given, so that a file may give it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Group, Parameter
+
+from oxo_cli.values import ANY_CASE
+from oxo_server.model.event import TournamentFormat
+from oxo_server.stats.sprt import DEFAULT_ERROR_RATE, Model
+
+
+@Parameter(name="*", group=Group("The games", sort_key=1))
+@dataclass(frozen=True, kw_only=True)
+class GameFlags:
+    game: str | None = None
+    """The game; oxomium unless told."""
+    games: int | None = None
+    """Games for each pairing, seats swapped in pairs; 10 in a match and 2 in a tournament."""
+    tc: str | None = None
+    """The clock, as SECONDS+INCREMENT; 10+0.1 if no limit is given."""
+    movetime: int | None = None
+    """The ms for each move."""
+    nodes: int | None = None
+    """The nodes for each move."""
+    set: Annotated[list[str] | None, Parameter(json_list=False)] = None
+    """LABEL.KEY=VALUE: one player's option, or its own tc, movetime, nodes, dir or memory."""
+    seed: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
+    """Decides the openings, dice and bots' seeds; random unless told."""
+    openings: str | None = None
+    """book, none, random:PLIES or a file; book in the nested games, and none in OXO."""
+    shuffle: bool | None = None
+    """Take a file's openings in a seeded random order."""
+    paired_dice: bool | None = None
+    """Give both games of a pair the same dice. Only for bots that you trust."""
+    boards: Path | None = None
+    """A file of your own OXO boards."""
+    margin: int | None = None
+    """By how many ms a move may overrun; 100 unless told."""
+    timeout: float | None = None
+    """The seconds for `id`, `readyok` and a move with only a node limit; 30 unless told."""
+    memory: int | None = None
+    """The most MB that each bot may use."""
+
+
+@Parameter(name="*", group=Group("The format", sort_key=2))
+@dataclass(frozen=True, kw_only=True)
+class FormatFlags:
+    format: Annotated[TournamentFormat | None, ANY_CASE] = None
+    """round-robin unless told. In a gauntlet the first bot meets each of the others."""
+    rounds: int | None = None
+    """Swiss: the rounds; enough to find a winner unless told."""
+    tiebreaks: int | None = None
+    """Knockout: the most extra pairs for a level tie, before a lot decides; 5 unless told."""
+
+
+@Parameter(name="*", group=Group("The SPRT", sort_key=3))
+@dataclass(frozen=True, kw_only=True)
+class SprtFlags:
+    sprt: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
+    """ELO0,ELO1: play until one is accepted, or until --games."""
+    alpha: float = DEFAULT_ERROR_RATE
+    """How often H1 may be accepted when H0 holds."""
+    beta: float = DEFAULT_ERROR_RATE
+    """How often H0 may be accepted when H1 holds."""
+    sprt_model: Annotated[Model, ANY_CASE] = "normalized"
+    """The kind of Elo that the bounds are in."""
+
+
+@Parameter(name="*", group=Group("Running", sort_key=4))
+@dataclass(frozen=True, kw_only=True)
+class RunFlags:
+    db: Path | None = None
+    """The database; oxo.db unless told."""
+    concurrency: int | None = None
+    """Games at once; one for each core, or each thread of a cluster, unless told."""
+    workers: int | None = None
+    """Processes that referee; one for each core unless told."""
+    dask: str | None = None
+    """Play on the Dask cluster whose scheduler has this address."""
+    listen: str | None = None
+    """HOST:PORT, for remote: bots to connect to."""
+    log: Path | None = None
+    """Add everything said to and by the bots to this file."""
+    json: bool | None = None
+    """Print one JSON object and nothing else."""
+    csv: bool | None = None
+    """Print the result as CSV and nothing else."""

@@ -1,0 +1,153 @@
+"""From flags to an `Event`. Whatever is wrong is refused here, before any game starts."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from oxo_cli.events.flags import FormatFlags, GameFlags
+from oxo_cli.values import MAX_MARGIN_MS, MAX_TIMEOUT_S, within
+from oxo_engine import Game, InputError, get_game, read_boards
+from oxo_engine.clock import DEFAULT_MARGIN_MS
+from oxo_engine.errors import shown
+from oxo_protocol.text import name_key
+from oxo_server.events.bot_spec import BotSpec, limit_from
+from oxo_server.events.entrants import plays_openings, resolve_entrants
+from oxo_server.formats.knockout import DEFAULT_TIEBREAKS
+from oxo_server.formats.league import TOUR_GAMES
+from oxo_server.formats.swiss import most_rounds
+from oxo_server.launch.bot import Notify
+from oxo_server.launch.pool import BotPool
+from oxo_server.model.event import MAX_ENTRANTS, MAX_GAMES, Event, FormatName, Openings, Rules
+from oxo_server.model.opening_file import book_of, read_openings
+from oxo_server.model.openings import MAX_PLIES
+from oxo_server.paths import path_from
+from oxo_server.referee.scoresheet import DEFAULT_TIMEOUT_S
+from oxo_server.seeds import checked_seed, random_seed
+from oxo_server.stats.sprt import Sprt
+
+DEFAULT_GAME = "oxomium"
+MAX_TIEBREAKS = 1000
+
+
+class Draft:
+    """An event that is whole but for its entrants, who have to be started to be known."""
+
+    def __init__(
+        self,
+        format_name: FormatName,
+        specs: Sequence[BotSpec],
+        flags: GameFlags,
+        format_flags: FormatFlags,
+        sprt: Sprt | None = None,
+    ) -> None:
+        within("the number of bots", len(specs), 2, MAX_ENTRANTS)
+        self.programs = [spec.program for spec in specs]
+        remotes = [name_key(str(program)) for program in self.programs if program.kind == "remote"]
+        if len(set(remotes)) < len(remotes):
+            raise InputError("each remote: bot needs a name of its own")
+        self._specs = specs
+        self._assignments = flags.set or []
+        shared = {key: getattr(flags, key) for key in ("tc", "movetime", "nodes", "memory")}
+        self._shared = {key: str(value) for key, value in shared.items() if value is not None}
+        limit_from(self._shared)
+
+        games = _games(format_name, flags)
+        if flags.paired_dice and not games[0].has_dice:
+            raise InputError(f"--paired-dice is for OXO; {games[0].name} has no dice")
+        has_codingame = any(program.kind == "codingame" for program in self.programs)
+        self.event = Event(
+            format=format_name,
+            rules=tuple(Rules(game.name, game.layout) for game in games),
+            entrants=(),
+            games=_games_for_each_pairing(format_name, flags.games, sprt),
+            seed=random_seed() if flags.seed is None else checked_seed(flags.seed),
+            openings=_openings(flags, games, from_empty_board=has_codingame),
+            margin_ms=_or("margin", flags.margin, DEFAULT_MARGIN_MS, 0, MAX_MARGIN_MS),
+            timeout_s=within(
+                "timeout",
+                DEFAULT_TIMEOUT_S if flags.timeout is None else flags.timeout,
+                *(0.001, MAX_TIMEOUT_S),
+            ),
+            paired_dice=bool(flags.paired_dice),
+            rounds=_rounds(format_name, format_flags.rounds, len(specs)),
+            tiebreaks=_tiebreaks(format_name, format_flags.tiebreaks),
+            sprt=sprt,
+        )
+
+    async def complete(self, pool: BotPool, notify: Notify) -> Event:
+        games = [rules.name for rules in self.event.rules]
+        entrants = await resolve_entrants(self._specs, self._assignments, self._shared, games, pool)
+        event = replace(self.event, entrants=entrants)
+        for entrant in entrants:
+            if event.openings != Openings() and not await plays_openings(entrant, pool):
+                notify(
+                    f"{entrant.name} does not keep to the legal list, so it cannot be given an"
+                    " opening: every game starts from the empty board"
+                )
+                event = replace(event, openings=Openings())
+        return event
+
+
+def _or(name: str, value: int | None, default: int, least: int, most: int) -> int:
+    return default if value is None else within(name, value, least, most)
+
+
+def _games(format_name: FormatName, flags: GameFlags) -> list[Game]:
+    boards = read_boards(flags.boards) if flags.boards else None
+    game = get_game(flags.game or DEFAULT_GAME, boards=boards)
+    if format_name == "tour":
+        if flags.game and game.name not in TOUR_GAMES:
+            raise InputError(f"a tour plays {', '.join(TOUR_GAMES)}; leave out --game")
+        return [get_game(name, boards=boards) for name in TOUR_GAMES]
+    if boards and game.layout is None:
+        raise InputError(f"--boards is for OXO; add, say, --game {TOUR_GAMES[0]}")
+    return [game]
+
+
+def _games_for_each_pairing(format_name: FormatName, games: int | None, sprt: Sprt | None) -> int:
+    default = MAX_GAMES if sprt else {"match": 10, "tour": len(TOUR_GAMES)}.get(format_name, 2)
+    games = _or("games", games, default, 1, MAX_GAMES)
+    if format_name == "tour" and games % len(TOUR_GAMES):
+        raise InputError(f"a tour has {len(TOUR_GAMES)} games, so games must be a multiple of it")
+    return games
+
+
+def _openings(flags: GameFlags, games: list[Game], *, from_empty_board: bool) -> Openings:
+    """`from_empty_board` says what to do if the flags do not."""
+    game, text = games[0], flags.openings
+    if text is None:
+        text = "book" if not from_empty_board and book_of(game) else "none"
+    word = text.strip().lower()
+    if word == "book":
+        if not book_of(game):
+            raise InputError(f"{game.name} has no book; use none, random:PLIES or a file")
+        return Openings(lines=book_of(game), shuffled=True, is_book=True)
+    if word == "none":
+        return Openings()
+    if found := re.fullmatch(r"random:\s*([0-9]{1,9})", word):
+        return Openings(within("an opening's plies", int(found[1]), 0, MAX_PLIES))
+    path = path_from(text)
+    if not path.exists():
+        raise InputError(
+            f"openings takes book, none, random:PLIES or a file; there is no file {shown(path)}"
+        )
+    # In a tour, every line has to be legal on every board.
+    lines, *_ = [read_openings(path, game) for game in games]
+    return Openings(lines=lines, shuffled=bool(flags.shuffle))
+
+
+def _rounds(format_name: FormatName, rounds: int | None, players: int) -> int | None:
+    if rounds is None:
+        return None
+    if format_name != "swiss":
+        raise InputError("rounds is for a Swiss; for more games in other formats, raise games")
+    return within(f"with {players} bots and no repeats, rounds", rounds, 1, most_rounds(players))
+
+
+def _tiebreaks(format_name: FormatName, tiebreaks: int | None) -> int:
+    if format_name == "knockout":
+        return _or("tiebreaks", tiebreaks, DEFAULT_TIEBREAKS, 0, MAX_TIEBREAKS)
+    if tiebreaks is not None:
+        raise InputError("tiebreaks is for a knockout")
+    return 0

@@ -1,0 +1,67 @@
+"""Tables, figures, JSON and CSV. Every cell is plain text, never markup."""
+
+import csv
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+
+import msgspec
+from rich.cells import cell_len
+
+from oxo_server.stats.elo import Estimate
+from oxo_server.stats.sprt import Sprt
+
+
+def table(rows: Iterable[Sequence[object]], align: str) -> list[str]:
+    """`align` has `<` or `>` for each column, and its last stands for any more."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    lines = []
+    for row in cells:
+        padded = []
+        for cell, width, side in zip(row, widths, align.ljust(len(row), align[-1]), strict=False):
+            padding = " " * (width - cell_len(cell))
+            padded.append(cell + padding if side == "<" else padding + cell)
+        lines.append("  ".join(padded).rstrip())
+    return lines
+
+
+def signed(figure: float | None, digits: int = 0) -> str:
+    return "-" if figure is None else f"{figure:+z.{digits}f}"
+
+
+def plus_minus(error: float | None, digits: int = 0) -> str:
+    return "" if error is None else f"± {error:.{digits}f}"
+
+
+def describe_estimate(estimate: Estimate) -> str:
+    elo = "beyond measure" if estimate.elo is None else signed(estimate.elo, 1)
+    if estimate.elo is not None:
+        elo += f" {plus_minus(estimate.error95, 1) or '± too few games to notify'}"
+    normalized = "" if estimate.nelo is None else f", normalized {signed(estimate.nelo, 1)}"
+    return f"Elo {elo}{normalized}, likelihood of superiority {estimate.los:.1%}"
+
+
+def describe_sprt(sprt: Sprt, llr: float) -> str:
+    lower, upper = sprt.bounds
+    verdict = sprt.verdict(llr)
+    return (
+        f"SPRT [{sprt.elo0:g}, {sprt.elo1:g}] {sprt.model}: LLR {llr:z.2f}"
+        f" ({lower:.2f}, {upper:.2f}), {f'{verdict} accepted' if verdict else 'undecided'}"
+    )
+
+
+def print_json(facts: object) -> None:
+    sys.stdout.flush()
+    sys.stdout.buffer.write(msgspec.json.encode(facts) + b"\n")
+
+
+def print_csv(rows: Sequence[Mapping[str, object]], columns: Sequence[str]) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows([_inert(row.get(column)) for column in columns] for row in rows)
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    starts_formula = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{cell}" if starts_formula else cell

@@ -1,0 +1,62 @@
+"""`oxo show`."""
+
+import re
+from pathlib import Path
+
+import trio
+
+from oxo_cli.finding import game_in_database, game_in_export
+from oxo_cli.signals import until_signal
+from oxo_cli.values import within
+from oxo_clients.terminal.review.replay import Replay
+from oxo_clients.terminal.review.viewer import Viewer, as_transcript
+from oxo_clients.terminal.window import has_window
+from oxo_engine import RecordError, verify
+from oxo_engine.errors import quote
+from oxo_protocol.text import printable
+from oxo_server.errors import JobError
+from oxo_server.storage.database import DEFAULT_PATH
+
+
+def show(
+    source: str | None = None,
+    game_id: str | None = None,
+    /,
+    *,
+    db: Path = DEFAULT_PATH,
+    move: int | None = None,
+) -> None:
+    """Step through a stored game with the arrow keys. In a pipe, print it.
+
+    Parameters
+    ----------
+    source
+        A game's id, such as 3-1, or a file that `oxo export` wrote. The latest game unless told.
+    game_id
+        Which of the file's games; its last unless told.
+    db
+        The database.
+    move
+        Start after this many moves and rolls; in a pipe, stop there.
+    """
+    if source is None or (game_id is None and re.fullmatch(r"\s*[0-9]+(-[0-9]+)?\s*", source)):
+        record = game_in_database(db, source)
+    else:
+        record = game_in_export(Path(source), game_id)
+    try:
+        verify(record)
+    except RecordError as error:
+        cause = printable(str(error), 400)
+        raise JobError(f"game {quote(record.game_id)} does not hold: {cause}") from None
+    replay = Replay(record)
+    if move is not None:
+        within("in this game, move", move, 0, replay.last_ply)
+    if has_window():
+        trio.run(_view, Viewer(replay, move or 0))
+    else:
+        print(as_transcript(replay, replay.last_ply if move is None else move))
+
+
+async def _view(viewer: Viewer) -> None:
+    async with until_signal():
+        await viewer.run()

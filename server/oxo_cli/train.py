@@ -1,0 +1,123 @@
+"""`oxo train`."""
+
+from pathlib import Path
+
+from oxo_bots.best.weights import network_name
+from oxo_bots.kernels.loader import load_kernels
+from oxo_bots.training.course import Course
+from oxo_bots.training.kernels import TRAINING_KERNELS
+from oxo_bots.training.plan import SHIPPED, Plan
+from oxo_cli.events import match
+from oxo_cli.events.flags import GameFlags, RunFlags, SprtFlags
+from oxo_cli.search import notify
+from oxo_cli.values import read_sprt, within
+from oxo_engine import get_game
+from oxo_server.errors import JobError
+from oxo_server.model.event import MAX_GAMES
+from oxo_server.stats.sprt import DEFAULT_ERROR_RATE
+
+_MOST_IN_WINDOW = 20_000_000  # Positions. They and their copy then take under 4 GB.
+
+
+def train(
+    *,
+    game: str = "oxomium",
+    dir: Path | None = None,
+    start: str = SHIPPED,
+    generations: int = 40,
+    positions: int = 100_000,
+    nodes: int | None = None,
+    reuse: int = 10,
+    window: int = 20,
+    rate: float = 0.0005,
+    hindsight: float = 0.6,
+    seed: int = 1,
+    sprt: str = "0,15",
+    test_games: int = 4000,
+    test_nodes: int = 500,
+) -> None:
+    """Train a network for `best` by self-play, and test it against the one that it started from.
+
+    Run the same command again to resume.
+
+    Parameters
+    ----------
+    game
+        The game. One network plays all the OXO games, and trains on them all.
+    dir
+        The folder for the run and its network; train-NETWORK unless told.
+    start
+        shipped, random, or a network's file.
+    generations
+        Rounds of self-play and learning.
+    positions
+        New positions in each generation.
+    nodes
+        The nodes for each move of self-play; 100 unless told, or 1 in OXO.
+    reuse
+        How many times a position is learnt from, on average.
+    window
+        How many generations of positions are kept.
+    rate
+        The learning rate at the start. It falls steadily to a fiftieth.
+    hindsight
+        The share of a position's target that comes from the next one's, from 0 to 1.
+    seed
+        Decides the random weights and the games.
+    sprt
+        ELO0,ELO1 for the test.
+    test_games
+        The most games in the test; 0 for no test.
+    test_nodes
+        The nodes for each move of the test.
+    """
+    rules = get_game(game)
+    if nodes is None:
+        nodes = 1 if rules.has_dice else 100
+    plan = Plan(
+        game=rules.name,
+        start=start,
+        generations=within("generations", generations, 1, 1_000_000),
+        positions=within("positions", positions, 100, _MOST_IN_WINDOW),
+        nodes=within("nodes", nodes, 1, 1_000_000),
+        reuse=within("reuse", reuse, 1, 1000),
+        window=within("with so many positions, window", window, 1, _MOST_IN_WINDOW // positions),
+        rate=within("rate", rate, 0, 0.1),
+        hindsight=within("hindsight", hindsight, 0, 1),
+        seed=within("seed", seed, 0, 2**63),
+    )
+    read_sprt(sprt, DEFAULT_ERROR_RATE, DEFAULT_ERROR_RATE, "normalized")
+    within("test-games", test_games, 0, MAX_GAMES)
+    within("test-nodes", test_nodes, 1, 10**9)
+    folder = dir or Path(f"train-{network_name(rules)}")
+    try:
+        course = _run_course(plan, folder)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise JobError(f"cannot write in {folder}: {error.strerror}") from None
+    print(f"The network is {course.new_file}. To play with it: --set best.Networks={folder}")
+    if test_games:
+        sides = [f"new.Networks={folder}", f"old.Networks={course.old_file.parent}"]
+        games = GameFlags(
+            game=rules.name,
+            games=test_games,
+            nodes=test_nodes,
+            set=sides,
+            seed=str(seed),
+            openings=None if rules.has_dice else "random:6",
+            paired_dice=rules.has_dice,
+        )
+        run = RunFlags(db=folder / "test.db")
+        match("new=best", "old=best", games=games, test=SprtFlags(sprt=sprt), run=run)
+
+
+def _run_course(plan: Plan, folder: Path) -> Course:
+    with Course.claimed(plan, folder) as course:
+        load_kernels(notify, TRAINING_KERNELS)
+        if course.generations_done:
+            print(f"Resuming after generation {course.generations_done}.")
+        for number, error, seconds in course.run():
+            progress = f"Generation {number} of {plan.generations}"
+            print(f"{progress}: error {error:.4f}, {seconds:,.0f} s of CPU so far", flush=True)
+    return course

@@ -1,0 +1,114 @@
+"""A bot as a user named it, with its settings still as text."""
+
+import re
+import shlex
+from collections.abc import Collection
+
+import msgspec
+from msgspec.structs import replace
+
+from oxo_engine import InputError, Limit
+from oxo_engine.errors import quote, unknown
+from oxo_protocol import ProtocolError
+from oxo_protocol.text import checked_name
+from oxo_server.launch import codingame_bot
+from oxo_server.launch.options import OWN_SETTINGS
+from oxo_server.launch.program import Program
+from oxo_server.paths import path_from
+
+DEFAULT_TC = "10+0.1"
+MAX_MEMORY_MB = 1 << 24
+
+
+class BotSpec(msgspec.Struct):
+    name: str | None
+    """None until the program has said it."""
+    program: Program
+    labelled: bool = False
+    settings: dict[str, str] = {}
+    """Its `OWN_SETTINGS`."""
+    options: dict[str, str] = {}
+
+    def set(self, key: str, value: str) -> None:
+        if key.strip().lower() in OWN_SETTINGS:
+            self.settings[key.strip().lower()] = value
+        else:
+            self.options[key.strip()] = value
+
+
+def parse_bot(text: str, house_bots: Collection[str]) -> BotSpec:
+    """Read `[LABEL=]BOT`."""
+    label, equals, bot = text.partition("=")
+    if not equals or ":" in label:
+        label, equals, bot = "", "", text
+    prefix, colon, rest = bot.strip().partition(":")
+    prefix, name = prefix.lower(), None
+    if not colon and prefix in house_bots:
+        program, name = Program("house", (prefix,)), prefix
+    elif colon and prefix == "cmd":
+        program = Program("cmd", _split(rest))
+    elif colon and prefix == "codingame":
+        program = Program("codingame", _split(rest))
+        name = codingame_bot.identity_of(program).name
+    elif colon and prefix == "remote":
+        name = checked_label(rest)
+        program = Program("remote", (name,))
+    else:
+        kinds = ("cmd:COMMAND", "codingame:COMMAND", "remote:NAME")
+        raise InputError(unknown("bot", bot, (*house_bots, *kinds)))
+    return BotSpec(checked_label(label) if equals else name, program, labelled=bool(equals))
+
+
+def checked_label(label: str) -> str:
+    try:
+        return checked_name(label)
+    except ProtocolError as error:
+        raise InputError(f"{quote(label)} cannot name a player: {error}") from None
+
+
+def limit_from(settings: dict[str, str]) -> Limit:
+    tc = _given(settings, "tc")
+    movetime, nodes = _number(settings, "movetime"), _number(settings, "nodes")
+    if tc is None and movetime is None and nodes is None:
+        tc = DEFAULT_TC
+    clock = Limit() if tc is None else Limit.from_tc(tc)
+    return Limit(clock.time_ms, clock.inc_ms, movetime, nodes)
+
+
+def program_of(spec: BotSpec, shared: dict[str, str]) -> Program:
+    settings = shared | spec.settings
+    program = replace(spec.program, options=tuple(spec.options.items()))
+    if program.kind == "remote":
+        return program
+    memory_mb = _number(settings, "memory")
+    if memory_mb is not None and not 0 < memory_mb <= MAX_MEMORY_MB:
+        raise InputError(f"memory, in MB, must be from 1 to {MAX_MEMORY_MB:,}")
+    if program.kind == "house":
+        return replace(program, memory_mb=memory_mb)
+    # Absolute, so that the event can be resumed from anywhere.
+    directory = path_from(settings.get("dir", ".")).absolute()
+    if not directory.is_dir():
+        raise InputError(f"there is no directory {quote(settings['dir'])}")
+    return replace(program, directory=str(directory), memory_mb=memory_mb)
+
+
+def _given(settings: dict[str, str], key: str) -> str | None:
+    value = settings.get(key, "none").strip()
+    return None if value.lower() == "none" else value
+
+
+def _number(settings: dict[str, str], key: str) -> int | None:
+    value = _given(settings, key)
+    if value is not None and not re.fullmatch(r"-?[0-9]{1,18}", value):
+        raise InputError(f"{key} takes a whole number, not {quote(value)}")
+    return None if value is None else int(value)
+
+
+def _split(command: str) -> tuple[str, ...]:
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise InputError(f"cannot split {quote(command)} into words: {error}") from None
+    if not words or "\0" in command:
+        raise InputError("a command must follow the colon, as in 'cmd:python3 bot.py'")
+    return tuple(words)

@@ -1,0 +1,101 @@
+"""From the bots that a user named to entrants: names, settings, and proof that each starts."""
+
+from collections.abc import Iterable, Sequence
+
+import trio
+from msgspec.structs import replace
+
+from oxo_engine import InputError
+from oxo_engine.errors import quote, unknown
+from oxo_protocol.text import closest_name, name_key, numbered_name
+from oxo_server.events.bot_spec import BotSpec, limit_from, program_of
+from oxo_server.launch import codingame_bot
+from oxo_server.launch.bot import GameContext
+from oxo_server.launch.pool import BotPool
+from oxo_server.model.event import Entrant
+
+_TRIAL_OPENING = ("a2", "b4", "f1")  # No program would choose these moves for itself.
+
+
+async def resolve_entrants(
+    specs: Sequence[BotSpec],
+    assignments: Iterable[str],
+    shared: dict[str, str],
+    games: Sequence[str],
+    pool: BotPool,
+) -> tuple[Entrant, ...]:
+    """`assignments` are `LABEL.KEY=VALUE`; `shared` holds the settings of those with none."""
+
+    async def learn_name(spec: BotSpec) -> None:
+        identity = await pool.identify(program_of(spec, shared))
+        spec.name = closest_name(identity.name)
+
+    async with trio.open_nursery() as nursery:
+        for spec in specs:
+            if spec.name is None:
+                nursery.start_soon(learn_name, spec)
+    names = _distinct_names(specs)
+    for assignment in assignments:
+        _assign(assignment, dict(zip(names, specs, strict=True)))
+    entrants = tuple(_entrant(*named, shared) for named in zip(names, specs, strict=True))
+    async with trio.open_nursery() as nursery:
+        for entrant in {entrant.program: entrant for entrant in entrants}.values():
+            if entrant.program.kind != "remote":
+                nursery.start_soon(_check, entrant, games, pool)
+    return entrants
+
+
+async def plays_openings(entrant: Entrant, pool: BotPool) -> bool:
+    if entrant.program.kind != "codingame":
+        return True
+    context = GameContext(lambda _: None, opening=_TRIAL_OPENING)
+    bot = await pool.acquire(entrant.program, entrant.name, context)
+    obeyed = bot.fault is None
+    pool.release(bot)
+    return obeyed
+
+
+def _distinct_names(specs: Sequence[BotSpec]) -> list[str]:
+    taken: set[str] = set()
+    names = [""] * len(specs)
+    # Labels choose first.
+    for index, spec in sorted(enumerate(specs), key=lambda pair: not pair[1].labelled):
+        number = 1
+        while name_key(name := numbered_name(spec.name or "bot", number)) in taken:
+            number += 1
+        taken.add(name_key(name))
+        names[index] = name
+    return names
+
+
+def _assign(assignment: str, specs: dict[str, BotSpec]) -> None:
+    target, equals, value = assignment.partition("=")
+    if not equals or "." not in target:
+        raise InputError(f"--set takes LABEL.KEY=VALUE, not {quote(assignment)}")
+    # Names may hold dots, so the longest that fits is meant.
+    for name in sorted(specs, key=len, reverse=True):
+        if name_key(target[: len(name) + 1]) == name_key(name) + ".":
+            specs[name].set(target[len(name) + 1 :], value)
+            return
+    raise InputError(f"--set: {unknown('player', target.rpartition('.')[0], specs)}")
+
+
+def _entrant(name: str, spec: BotSpec, shared: dict[str, str]) -> Entrant:
+    try:
+        limit = limit_from(shared | spec.settings)
+        if spec.program.kind == "codingame":
+            limit = replace(limit, grace_ms=codingame_bot.FIRST_TURN_GRACE_MS)
+        return Entrant(name, program_of(spec, shared), limit)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+async def _check(entrant: Entrant, games: Sequence[str], pool: BotPool) -> None:
+    try:
+        identity = await pool.identify(entrant.program)
+    except InputError as error:
+        raise InputError(f"{entrant.name}: {error}") from None
+    for game in games:
+        if not identity.plays(game):
+            theirs = ", ".join(map(closest_name, identity.games or ()))
+            raise InputError(f"{entrant.name} does not play {game}; give --game one of: {theirs}")

@@ -1,1 +1,0 @@
-"""Lasting ladders: their standings and pairing, on a server and in batches."""

@@ -1,0 +1,186 @@
+"""The compliance check of `oxo check`: what a bot is tested for, and in what order."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from random import Random
+from typing import Literal
+
+import msgspec
+
+from oxo_engine import GAMES, Game, Limit, get_game
+from oxo_protocol import PROTOCOL, Id, ProtocolError, Quit, Stop
+from oxo_protocol.text import checked_name, closest_name
+from oxo_server.errors import StartError
+from oxo_server.launch.bot import GameContext, Notify
+from oxo_server.launch.bot_under_test import BotUnderTest, ComplianceError
+from oxo_server.launch.codingame_bot import FIRST_TURN_GRACE_MS
+from oxo_server.launch.pool import BotPool
+from oxo_server.launch.program import Program
+
+MOVETIME_MS = 100
+WHOLE_GAME, A_FEW_MOVES = 100, 8
+CLOCK = Limit(time_ms=2000, inc_ms=50)
+STOP_AFTER_S, STOP_WITHIN_S = 0.2, 0.5
+_LATE_S = 2.0  # We wait this long for an overdue move, to tell a slow bot from a silent one.
+_FROM_A_LATER_RELEASE = b'{"type":"novelty","message":[1]}\n{"type":"stop","novelty":[1]}\n'
+
+
+class Finding(msgspec.Struct, frozen=True):
+    """The outcome of one check, with what to do about it."""
+
+    level: Literal["ok", "note", "FAIL"]
+    topic: str
+    advice: str = ""
+
+
+class ComplianceCheck:
+    """Runs a bot through the protocol, and reports whatever would lose it games."""
+
+    def __init__(
+        self,
+        pool: BotPool,
+        program: Program,
+        margin_ms: int,
+        notify: Notify,
+        report: Callable[[Finding], None],
+    ) -> None:
+        self._pool = pool
+        self._program = program
+        self._margin_ms = margin_ms
+        self._context = GameContext(notify, seed="1")
+        self._report = report
+        self._random = Random(0)
+        self._subject: BotUnderTest | None = None
+        self._identity = Id("")
+        self._stray: str | None = None
+
+    async def run(self, game: Game | None) -> None:
+        """Check the bot in this game, or else in each game that it says it plays."""
+        if not await self._step("starts, and says who it is", self._check_identity):
+            return
+        if not await self._step("gets ready", BotUnderTest.get_ready):
+            return
+        declared = dict.fromkeys(name.lower() for name in self._identity.games or GAMES)
+        games = [game] if game else [get_game(name) for name in declared if name in GAMES]
+        if not games:
+            self._report(Finding("FAIL", "its games", f"name some of: {', '.join(GAMES)}"))
+            return
+        await self._check_play(games, promised=bool(game or self._identity.games))
+        if self._stray:
+            advice = f"it printed: {self._stray}\nWrite anything but messages to stderr."
+            self._report(Finding("note", "stray output", advice))
+
+    async def _check_play(self, games: Sequence[Game], *, promised: bool) -> None:
+        first, speaks_oxi = games[0], self._program.kind != "codingame"
+        timed = Limit(movetime_ms=MOVETIME_MS, grace_ms=0 if speaks_oxi else FIRST_TURN_GRACE_MS)
+        play = partial(self._play, game=first, limit=timed)
+        topic = f"plays {first.name} at {MOVETIME_MS} ms a move"
+        if not await self._step(topic, partial(play, seat=0, moves=WHOLE_GAME)):
+            return
+        await self._step("plays a second game, in the other seat", play)
+        if not speaks_oxi:
+            return
+        await self._step(f"keeps to a clock of {CLOCK}", partial(play, limit=CLOCK))
+        await self._step("answers under a node limit", partial(play, limit=Limit(nodes=100)))
+        await self._step("answers `stop` at once", partial(self._stop, game=first))
+        excuse = "" if promised else "If it is not meant to play this, list its `games` in `id`."
+        for game in games[1:]:
+            await self._step(f"plays {game.name}", partial(play, game=game), excuse)
+        await self._step(
+            "ignores what it does not know", partial(self._send_unknown_messages, play=play)
+        )
+        await self._step("exits when told", self._exit, "A runner will kill it.")
+
+    async def _step(
+        self, topic: str, check: Callable[[BotUnderTest], Awaitable[None]], excuse: str = ""
+    ) -> bool:
+        """Run one check, and return whether it passed. With an `excuse`, a failure is a note."""
+        finding = Finding("ok", topic)
+        try:
+            await check(await self._healthy_subject())
+        except (ComplianceError, StartError) as error:
+            finding = Finding("note" if excuse else "FAIL", topic, f"{error}\n{excuse}".strip())
+        if self._subject:
+            bot = self._subject.bot
+            self._stray = self._stray or bot.stray
+            if finding.level != "ok" or not bot.reusable:
+                bot.dismiss()
+        self._report(finding)
+        return finding.level == "ok"
+
+    async def _healthy_subject(self) -> BotUnderTest:
+        if self._subject is None or self._subject.bot.fault:
+            bot = await self._pool.launch(self._program)
+            self._subject = BotUnderTest(bot, self._context, self._margin_ms)
+            await self._subject.handshake()
+        return self._subject
+
+    async def _check_identity(self, subject: BotUnderTest) -> None:
+        assert subject.bot.identity
+        self._identity = identity = subject.bot.identity
+        try:
+            checked_name(identity.name)
+        except ProtocolError as error:
+            advice = f"{error}.\nA match would call it {closest_name(identity.name)}."
+            self._report(Finding("note", "its name", advice))
+        if identity.protocol not in (None, PROTOCOL):
+            advice = f"it says protocol {identity.protocol}, and this is protocol {PROTOCOL}"
+            self._report(Finding("note", "its protocol", advice))
+
+    async def _play(
+        self,
+        subject: BotUnderTest,
+        *,
+        game: Game,
+        limit: Limit,
+        seat: int = 1,
+        moves: int = A_FEW_MOVES,
+    ) -> None:
+        """Play random moves against the bot, until it has made `moves` of its own."""
+        sheet, winner = await subject.new_game(game, limit, seat, self._random), seat
+        while moves and not sheet.position.outcome:
+            if sheet.position.seat != seat:
+                sheet.play(self._random.choice(sheet.position.legal_moves()), 0, None)
+                continue
+            allowed_s = min(sheet.clock.allowance_ms(seat) / 1000, self._pool.timeout_s)
+            subject.ask(sheet)
+            spent_s = await subject.take_move(sheet, allowed_s + _LATE_S)
+            if spent_s is None:
+                winner = 1 - seat
+                break
+            if spent_s > allowed_s:
+                raise ComplianceError(
+                    f"it went over time: {spent_s * 1000:.0f} ms, where {allowed_s * 1000:.0f} were"
+                    " allowed with the margin. Keep to `movetime_ms` and `time_ms` in `go`."
+                )
+            moves -= 1
+        await subject.end_game(sheet, winner)
+
+    async def _stop(self, subject: BotUnderTest, *, game: Game) -> None:
+        sheet = await subject.new_game(game, Limit(movetime_ms=60_000), 0, self._random)
+        subject.ask(sheet)
+        await subject.responds_within(STOP_AFTER_S)
+        subject.bot.send(Stop())
+        if not await subject.responds_within(STOP_WITHIN_S):
+            raise ComplianceError(
+                f"it ignores `stop`: no move came within {STOP_WITHIN_S:g} s. Read your input"
+                " while you search, and answer `stop` with your best move so far."
+            )
+        await subject.take_move(sheet, 0)
+        await subject.end_game(sheet, 0)
+
+    async def _send_unknown_messages(
+        self, subject: BotUnderTest, *, play: Callable[..., Awaitable[None]]
+    ) -> None:
+        subject.bot.connection.link.send(_FROM_A_LATER_RELEASE)
+        try:
+            await play(subject, moves=1)
+        except ComplianceError as error:
+            raise ComplianceError(
+                f"{error}\nSkip the types and fields that you do not know."
+            ) from None
+
+    async def _exit(self, subject: BotUnderTest) -> None:
+        subject.bot.send(Quit())
+        if not await subject.exits_without_input():
+            raise ComplianceError("it stayed after `quit` and the end of its input.")

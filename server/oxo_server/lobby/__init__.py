@@ -1,1 +1,0 @@
-"""`oxo serve`: clients on TCP, their seeks, and the games that come of them."""

@@ -1,0 +1,5 @@
+"""Answering clients' questions about ratings and stored games, in a process of its own.
+
+In a thread of the server, a ratings fit or a long query would hold the interpreter's lock, and
+delay every game. `client` is the server's end, and `worker` is the process.
+"""

@@ -1,0 +1,1 @@
+"""What a ladder makes of its stored results: the leaderboard, who to pair next, and trends."""

@@ -1,0 +1,122 @@
+"""Choosing the ladder games that improve the ratings most. There is no I/O here.
+
+A game tells us most when both ratings are uncertain and its result is hard to predict. The most
+uncertain player chooses first, and takes the opponent with the highest expected gain.
+"""
+
+import math
+from collections import deque
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import msgspec
+
+from oxo_server.stats.elo import ELO_PER_UNIT
+from oxo_server.storage.results import Player
+
+NEWCOMER_STANDARD_ERROR = 400.0  # In Elo.
+_OPPONENTS_REMEMBERED = 4
+_REMATCH_WEIGHT = 0.5  # A game's gain is multiplied by this for each recent meeting of the two.
+_ANCHOR_WEIGHT = 0.25  # A game between two clients improves two ratings that anyone cares about.
+_MAX_IDLE_GAMES_PER_PLAYER = 3  # In a batch of N players, nobody sits out for more than 3N games.
+
+
+class RatingEstimate(msgspec.Struct, frozen=True):
+    """What the stored games say of a player. The defaults are those of a newcomer."""
+
+    elo: float = 0.0
+    standard_error: float = NEWCOMER_STANDARD_ERROR
+    seat_balance: int = 0
+    """How many more times it has had the first seat than the second."""
+
+
+@dataclass(eq=False, slots=True)
+class Candidate:
+    """A player that can be paired: its estimate, adjusted for the games scheduled since."""
+
+    player: Player
+    is_anchor: bool = False
+    elo: float = 0.0
+    variance: float = (NEWCOMER_STANDARD_ERROR / ELO_PER_UNIT) ** 2
+    """The rating's variance, in the natural units of the logistic curve."""
+    seat_balance: int = 0
+    recent_opponents: deque[Player] = field(
+        default_factory=lambda: deque(maxlen=_OPPONENTS_REMEMBERED)
+    )
+
+    @property
+    def standard_error(self) -> float:
+        return math.sqrt(self.variance) * ELO_PER_UNIT
+
+    def update(self, estimate: RatingEstimate) -> None:
+        self.elo, self.seat_balance = estimate.elo, estimate.seat_balance
+        self.variance = (min(estimate.standard_error, NEWCOMER_STANDARD_ERROR) / ELO_PER_UNIT) ** 2
+
+
+Pair = tuple[Candidate, Candidate]
+"""The players of one game, by seat."""
+
+
+def pair_everyone(waiting: Iterable[Candidate], anchors: Sequence[Candidate]) -> list[Pair]:
+    """Give each waiting player a game. If there are no anchors to fill in, one may be left."""
+    unpaired = sorted(waiting, key=lambda candidate: candidate.variance)
+    pairs = []
+    while unpaired and (len(unpaired) > 1 or anchors):
+        chooser = unpaired.pop()
+        # We avoid an immediate rematch while anyone else waits, even if it would tell us more.
+        last = chooser.recent_opponents[-1] if chooser.recent_opponents else None
+        others = [other for other in unpaired if other.player != last]
+        opponent = _best_opponent(chooser, [*(others or unpaired), *anchors])
+        if not opponent.is_anchor:
+            unpaired.remove(opponent)
+        pairs.append(schedule_game(chooser, opponent))
+    return pairs
+
+
+class BatchPairer:
+    """Chooses games one at a time, among launched bots, which are always free to play."""
+
+    def __init__(self, candidates: Sequence[Candidate]) -> None:
+        self._last_game = dict.fromkeys(candidates, 0)
+        self._games = 0
+
+    def next_pair(self) -> Pair:
+        self._games += 1
+        last_game = self._last_game
+        # Whoever has sat out for too long chooses, however well its rating is known.
+        chooser = min(last_game, key=last_game.__getitem__)
+        if self._games - last_game[chooser] < _MAX_IDLE_GAMES_PER_PLAYER * len(last_game):
+            chooser = max(last_game, key=lambda candidate: candidate.variance)
+        opponent = _best_opponent(chooser, [c for c in last_game if c is not chooser])
+        last_game[chooser] = last_game[opponent] = self._games
+        return schedule_game(chooser, opponent)
+
+
+def schedule_game(one: Candidate, other: Candidate) -> Pair:
+    """Seat two players fairly, and lower their variances as their game is expected to.
+
+    That keeps the same uncertain player from being chosen for every game until the next fit.
+    """
+    pair = (other, one) if other.seat_balance < one.seat_balance else (one, other)
+    information = _information(one, other)
+    for candidate, opponent, change in ((*pair, 1), (*pair[::-1], -1)):
+        candidate.seat_balance += change
+        candidate.variance /= 1 + candidate.variance * information
+        candidate.recent_opponents.append(opponent.player)
+    return pair
+
+
+def _best_opponent(chooser: Candidate, others: Sequence[Candidate]) -> Candidate:
+    def weighted_gain(opponent: Candidate) -> float:
+        gain = (chooser.variance + opponent.variance) * _information(chooser, opponent)
+        rematches = chooser.recent_opponents.count(opponent.player)
+        return gain * _REMATCH_WEIGHT**rematches * _ANCHOR_WEIGHT**opponent.is_anchor
+
+    return max(others, key=weighted_gain)
+
+
+def _information(one: Candidate, other: Candidate) -> float:
+    """Return the Fisher information of their game, damped for uncertainty by Glicko's g."""
+    g = 1 / math.sqrt(1 + 3 * (one.variance + other.variance) / math.pi**2)
+    edge = math.tanh(g * (one.elo - other.elo) / ELO_PER_UNIT / 2)
+    return g**2 * (1 - edge**2) / 4

@@ -1,0 +1,58 @@
+"""How a bot's rating settled, for the chart on its profile.
+
+Each point is the rating that the bot's first so many games give, with its opponents held at their
+present ratings. We work back from the totals, taking away the latest games, so old games need
+not be read.
+"""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from oxo_protocol.queries import Milestone
+from oxo_server.stats.elo import ELO_PER_UNIT, Z95
+from oxo_server.stats.ratings import RATING_SPREAD
+
+MAX_GAMES = 5000  # A trend goes back at most this many games.
+_POINTS = 40
+_BISECTIONS = 24
+_SEARCH_RANGE = 20 * RATING_SPREAD
+
+
+def trend_of(
+    opponents: Mapping[int, tuple[float, int, float]],
+    latest: Sequence[tuple[int, float]],
+    field_elo: float,
+) -> list[Milestone]:
+    """Return the points of the chart, the earliest first.
+
+    `opponents` maps each opponent to its Elo, and to the bot's games and points against it.
+    `latest` has the opponent and the points of each recent game, the newest first. The prior is
+    centred on `field_elo`, as in the full fit.
+    """
+    column_of = {opponent: index for index, opponent in enumerate(opponents)}
+    elos, games, points = np.array(list(opponents.values()), np.float64).T
+    known = [(column_of[opponent], scored) for opponent, scored in latest if opponent in column_of]
+    removed = np.unique(np.linspace(0, max(len(known) - 1, 0), _POINTS).astype(int))[::-1]
+    against, scores = np.array(known, np.float64).reshape(-1, 2).T
+    played = np.array(
+        [
+            games - np.bincount(against[:count].astype(int), minlength=len(column_of))
+            for count in removed
+        ]
+    ).clip(0)
+    won = np.array([points.sum() - scores[:count].sum() for count in removed])
+
+    # The log posterior is concave, so bisection on its slope finds every point's maximum at once.
+    strengths = (elos - field_elo) / ELO_PER_UNIT
+    rating = np.zeros(len(removed))
+    for step in range(1, _BISECTIONS):
+        expected = (1 + np.tanh((rating[:, None] - strengths) / 2)) / 2
+        slope = won - (played * expected).sum(axis=1) - rating / RATING_SPREAD**2
+        rating += np.sign(slope) * _SEARCH_RANGE / 2**step
+    information = (played * expected * (1 - expected)).sum(axis=1) + RATING_SPREAD**-2
+    figures = (played.sum(axis=1), field_elo + rating * ELO_PER_UNIT, information**-0.5)
+    return [
+        Milestone(int(count), round(elo, 1), round(Z95 * error * ELO_PER_UNIT, 1))
+        for count, elo, error in zip(*(column.tolist() for column in figures), strict=True)
+    ]

@@ -1,0 +1,241 @@
+"""The referee of one game.
+
+Seats call in with what their players say, and each call is dealt with at once, without waiting
+for anything. The game's own task only watches the clock, then stores and announces the result.
+So a game ends exactly once, and nothing that one player does can hold up the other.
+
+All times come from trio's clock, which a test can replace.
+"""
+
+import math
+from collections.abc import Awaitable, Callable, Sequence
+
+import trio
+from msgspec.structs import replace
+
+from oxo_engine import GameRecord, MoveError, Position
+from oxo_engine.errors import quote
+from oxo_engine.record import Reason
+from oxo_protocol import BestMove, Info, ProtocolError, ServerMessage, Stop
+from oxo_server.errors import StorageError
+from oxo_server.referee.scoresheet import GameConfig, Scoresheet, result_of
+from oxo_server.referee.seat import Fault, PlayerMessage, Seat
+from oxo_server.transport.poller import read_pending_input
+
+Store = Callable[[GameRecord], Awaitable[None]]
+"""Returns once the record is safely stored, or raises a StorageError."""
+Broadcast = Callable[[Sequence[ServerMessage]], None]
+"""Takes the moves and the result, for spectators."""
+
+# Asking how long a move lay unread costs a system call, so we skip it for moves quicker than this.
+_MIN_MS_FOR_LAG_CREDIT = 20
+
+
+class Referee:
+    """Runs one game between two seats. Call `begin`, and then await `conclude`.
+
+    The seats are in the game from the moment that the referee is made until the result is sent.
+    """
+
+    def __init__(self, config: GameConfig, seats: tuple[Seat, Seat]) -> None:
+        self.config = config
+        self.seats = seats
+        self.players = (seats[0].name, seats[1].name)
+        self.broadcast: Broadcast | None = None
+        self._now = trio.lowlevel.current_clock().current_time
+        self._sheet = Scoresheet(config, self.players, (seats[0].version, seats[1].version))
+        self._begun = False
+        self._record: GameRecord | None = None
+        """Set when the game ends."""
+        self._plies_sent = [0, 0]
+        """How many of the moves each seat has been sent in `since`."""
+        self._to_move: Seat | None = None
+        """The seat that has been sent a `go`, and has yet to answer it."""
+        self._info: Info | None = None
+        self._asked_at = 0.0
+        self._allowance_ms = self._deadline = self._timer_at = math.inf
+        self._timer = trio.CancelScope()
+        for seat in seats:
+            seat.join_game(self)
+
+    def begin(self) -> None:
+        """Announce the game to both seats, and ask for the first move."""
+        self._begun = True
+        for number, seat in enumerate(self.seats):
+            seat.send(self._sheet.newgame(number))
+        faults = [(seat, seat.fault) for seat in self.seats if seat.fault]
+        if len(faults) == len(self.seats):
+            self.abort("; ".join(f"{seat.name} {fault.detail}" for seat, fault in faults))
+        elif faults:
+            self.on_fault(*faults[0])
+        elif self._record is None:
+            self._ask_for_move()
+
+    async def conclude(self, store: Store) -> GameRecord:
+        """Wait for the game to end, store it, and only then announce it.
+
+        If it cannot be stored, it is announced as aborted and the StorageError is raised.
+        """
+        record = await self._watch_clock()
+        try:
+            await store(record)
+        except StorageError as error:
+            detail = f"it could not be stored: {error.cause}"
+            self._announce(replace(record, winner=None, reason="aborted", detail=detail))
+            raise
+        self._announce(record)
+        return record
+
+    def game_so_far(self) -> tuple[ServerMessage, ServerMessage]:
+        """Return the messages that bring a new spectator up to date."""
+        return self._sheet.newgame(None), self._position_now()
+
+    def aborted_record(self, detail: str) -> GameRecord:
+        """Return the record that the game would have if it were aborted now."""
+        return self._sheet.record(None, "aborted", detail)
+
+    def is_waiting_for(self, seat: Seat) -> bool:
+        return seat is self._to_move
+
+    def replace_seat(self, old: Seat, new: Seat) -> None:
+        """Give a player's game to its new connection. Its clock has kept running meanwhile."""
+        number, sheet = self.seats.index(old), self._sheet
+        self.seats = (new, self.seats[1]) if number == 0 else (self.seats[0], new)
+        old.leave_game()
+        new.join_game(self)
+        if not self._begun:
+            return
+        new.send(sheet.newgame(number))
+        self._plies_sent[number] = len(sheet.moves) if old is self._to_move or new.live else 0
+        if old is self._to_move:
+            self._to_move = new
+            go = replace(sheet.go(new.next_go_id()), time_ms=self._times_now())
+            new.ask(sheet.position_since(0), go)
+        elif new.live:
+            new.send(self._position_now())
+
+    def abort(self, detail: str) -> None:
+        self._end(None, "aborted", detail)
+
+    def on_fault(self, seat: Seat, fault: Fault) -> None:
+        winner = None if fault.reason == "aborted" else 1 - self.seats.index(seat)
+        self._end(winner, fault.reason, f"{seat.name} {fault.detail}")
+
+    def on_message(self, seat: Seat, message: PlayerMessage) -> None:
+        if self._record:
+            return
+        if isinstance(message, BestMove):
+            # A move with any other id answers an earlier `go`, and is dropped without a word.
+            if seat is self._to_move and message.id in (None, seat.go_id):
+                self._take_move(seat, message.move)
+            elif message.id is None:
+                raise ProtocolError("unexpected", "it is not your move; wait for your turn")
+        elif isinstance(message, Info):
+            if seat is self._to_move:
+                self._info = message
+        elif message.game_id in (None, self.config.game_id):
+            self._end(1 - self.seats.index(seat), "resign")
+        else:
+            raise ProtocolError("unknown", f"the game that you are in is {self.config.game_id}")
+
+    def _times_now(self) -> tuple[int, int] | None:
+        spent_s = self._now() - self._asked_at if self._to_move else 0
+        return self._sheet.times_after(spent_s * 1000)
+
+    def _position_now(self) -> ServerMessage:
+        return replace(self._sheet.position_since(0), time_ms=self._times_now())
+
+    def _ask_for_move(self) -> None:
+        sheet = self._sheet
+        number = sheet.position.seat
+        self._to_move = seat = self.seats[number]
+        self._info = None
+        position, go = sheet.position_since(self._plies_sent[number]), sheet.go(seat.next_go_id())
+        self._plies_sent[number] = position.ply
+        self._allowance_ms = sheet.clock.allowance_ms(number)
+        if self._allowance_ms == math.inf:
+            self._allowance_ms = self.config.timeout_s * 1000
+        self._asked_at = self._now()
+        self._deadline = self._asked_at + self._allowance_ms / 1000
+        # Moving a trio deadline is expensive, so we only ever move it earlier. If it fires
+        # early, `_watch_clock` sets it again.
+        if self._deadline < self._timer_at:
+            self._set_timer()
+        seat.ask(position, go)
+
+    def _take_move(self, seat: Seat, move: str) -> None:
+        spent_ms = (self._now() - self._asked_at) * 1000
+        if spent_ms > _MIN_MS_FOR_LAG_CREDIT:
+            # The player is not charged for the time in which a busy server left its move unread.
+            spent_ms = max(spent_ms - seat.waited_ms(), 0)
+        # We round before charging, so that a replay of the record charges the clocks the same.
+        spent_ms = int(spent_ms * 1000 + 0.5) / 1000
+        if spent_ms > self._allowance_ms:
+            self._to_move = None
+            self._lose_on_time(seat)
+            return
+        try:
+            steps = self._sheet.play(move, spent_ms, self._info)
+        except MoveError as error:
+            refusal = ProtocolError("illegal", str(error), "bestmove")
+            seat.send(refusal.to_message())
+            if not self.config.retry_illegal:
+                self._to_move = None
+                self.on_fault(seat, Fault("illegal", f"played {quote(move)}: {error}"))
+            return
+        self._to_move = None
+        if self.broadcast or self.seats[0].live or self.seats[1].live:
+            self._send_moved(self.seats.index(seat), steps)
+        if outcome := self._sheet.position.outcome:
+            self._end(outcome.winner, outcome.reason)
+        else:
+            self._ask_for_move()
+
+    def _send_moved(self, mover: int, steps: list[tuple[str, Position]]) -> None:
+        moved = [self._sheet.moved(mover, move, after) for move, after in steps]
+        for seat in self.seats:
+            if seat.live:
+                seat.send(*moved)
+        if self.broadcast:
+            self.broadcast(moved)
+
+    async def _watch_clock(self) -> GameRecord:
+        while self._record is None:
+            with trio.CancelScope() as self._timer:
+                self._set_timer()
+                await trio.sleep_forever()
+            if (deadline := self._deadline) <= self._now():
+                # It may be the server that is late, with the move waiting to be read.
+                await read_pending_input()
+                if self._to_move and self._deadline == deadline:
+                    self._lose_on_time(self._to_move)
+        return self._record
+
+    def _set_timer(self) -> None:
+        self._timer.deadline = self._timer_at = self._deadline
+
+    def _lose_on_time(self, seat: Seat) -> None:
+        allowance_ms = self._sheet.clock.allowance_ms(self.seats.index(seat))
+        if allowance_ms == math.inf:
+            allowed = f"the timeout of {self.config.timeout_s:g} s"
+        else:
+            margin_ms = self.config.margin_ms
+            allowed = f"{allowance_ms - margin_ms:.0f} ms and a margin of {margin_ms} ms"
+        self.on_fault(seat, Fault("time", f"did not move within {allowed}"))
+
+    def _end(self, winner: int | None, reason: Reason, detail: str | None = None) -> None:
+        if self._record is None:
+            self._record = self._sheet.record(winner, reason, detail)
+            self._timer.cancel()
+            if self._to_move:
+                self._to_move.send(Stop())
+                self._to_move = None
+
+    def _announce(self, record: GameRecord) -> None:
+        result = result_of(record)
+        for seat in self.seats:
+            seat.leave_game()
+        for seat in self.seats:
+            seat.send(result)
+        if self.broadcast:
+            self.broadcast([result])

@@ -1,0 +1,121 @@
+"""Supervising the process that serves the web page.
+
+The server owns the web port, so it starts the process only when a browser comes, and again if the
+process dies. For each browser, the process hands the server one end of a socket pair, and the
+server treats that like any other connection.
+"""
+
+import socket
+from contextlib import suppress
+
+import msgspec
+import trio
+
+from oxo_protocol.address import format_address
+from oxo_protocol.handover import ADDRESS_BYTES, WebSettings
+from oxo_server.errors import JobError
+from oxo_server.launch.helper import open_helper
+from oxo_server.monitoring.logs import log
+from oxo_server.serve.connections import ConnectionManager
+from oxo_server.serve.settings import Settings
+from oxo_server.transport.listening import cannot_listen, linger
+
+DEFAULT_WEB_PORT = 8078
+_RESTART_S = 1.0
+_BACKLOG = 1024
+
+
+class WebProcess:
+    """The web page's listening socket, and the process that answers on it."""
+
+    def __init__(self, settings: Settings, *, public: bool) -> None:
+        self._settings = settings
+        self._public = public
+        self._process: trio.Process | None = None
+        self.listener = _listen(settings)
+        address = format_address(*self.listener.getsockname()[:2])
+        self.url = f"{'https' if settings.tls_cert else 'http'}://{address}/"
+
+    async def run(self, connections: ConnectionManager, oxi_port: int) -> None:
+        async with trio.open_nursery() as browsers:
+            while True:
+                await trio.lowlevel.wait_readable(self.listener)
+                cause = "the process ended"
+                try:
+                    await self._run_process(connections, oxi_port, browsers)
+                except OSError as error:
+                    cause = str(error)
+                status = self._process and self._process.returncode
+                log.error("web_failed", status=status, cause=cause)
+                await trio.sleep(_RESTART_S)
+
+    async def reload_certificate(self) -> None:
+        """Ask the process to read its certificate again, which a line on its input does."""
+        if self._process and self._process.stdin:
+            # A process that has ended needs no telling, since the next one reads the new file.
+            with (
+                trio.move_on_after(1),
+                suppress(trio.BrokenResourceError, trio.ClosedResourceError),
+            ):
+                await self._process.stdin.send_all(b"\n")
+
+    async def _run_process(
+        self, connections: ConnectionManager, oxi_port: int, browsers: trio.Nursery
+    ) -> None:
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            ours.setblocking(False)
+            fds = (self.listener.fileno(), theirs.fileno())
+            argument = msgspec.json.encode(self._web_settings(*fds, oxi_port)).decode()
+            async with open_helper("oxo_clients.web", argument, pass_fds=fds) as self._process:
+                theirs.close()
+                while True:
+                    await trio.lowlevel.wait_readable(ours)
+                    address, passed, _, _ = socket.recv_fds(ours, ADDRESS_BYTES, 1)
+                    if not address:
+                        return
+                    for fd in passed:
+                        browsers.start_soon(
+                            _serve_browser, connections, fd, address.decode(errors="replace")
+                        )
+
+    def _web_settings(self, listener_fd: int, handover_fd: int, oxi_port: int) -> WebSettings:
+        settings, limits = self._settings, self._settings.limits
+        return WebSettings(
+            listener_fd=listener_fd,
+            handover_fd=handover_fd,
+            oxi_port=oxi_port,
+            public=self._public,
+            tls_cert=str(settings.tls_cert) if settings.tls_cert else None,
+            tls_key=str(settings.tls_key) if settings.tls_key else None,
+            connections=limits.connections,
+            connections_per_address=limits.connections_per_address,
+            trusted=limits.trusted,
+        )
+
+
+async def _serve_browser(connections: ConnectionManager, fd: int, address: str) -> None:
+    connection = socket.socket(fileno=fd)
+    connection.set_inheritable(False)
+    async with trio.SocketStream(trio.socket.from_stdlib_socket(connection)) as stream:
+        await connections.admit(fd, address.strip(), is_browser=True)
+        await linger(stream)
+
+
+def _listen(settings: Settings) -> socket.socket:
+    """Bind the port in the settings. Without one, take the usual port if it is free, or any."""
+    host, port = settings.host, settings.web_port
+    if port is None and settings.port:
+        try:
+            return _bind(host, DEFAULT_WEB_PORT)
+        except JobError as error:
+            log.warning("web_port_taken", cause=str(error))
+    return _bind(host, port or 0)
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0][0]
+        return socket.create_server((host, port), family=family, backlog=_BACKLOG)
+    except (OSError, UnicodeError) as error:
+        raise cannot_listen(host, port, error) from None

@@ -1,0 +1,63 @@
+"""Storing games from trio: off the event loop, and many to a commit."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import trio
+
+from oxo_engine import GameRecord
+from oxo_server.errors import StorageError
+from oxo_server.storage.database import Database
+
+_Answer = TypeVar("_Answer")
+
+
+class _Batch:
+    def __init__(self) -> None:
+        self.records: list[GameRecord] = []
+        self.begun: list[GameRecord] = []
+        self.written = trio.Event()
+        self.failure: str | None = None
+
+
+class AsyncDatabase:
+    """Games that end while a commit is on its way to the disk share the next one."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._in_use = trio.Lock()
+        self._batch = _Batch()
+
+    async def store(self, record: GameRecord) -> None:
+        """Return once the record would survive a power cut. Cancelling does not lose it."""
+        self._batch.records.append(record)
+        await self._commit(self._batch)
+
+    async def store_placeholder(self, record: GameRecord) -> None:
+        """As `store`, for a record that counts only if the game's own never comes."""
+        self._batch.begun.append(record)
+        await self._commit(self._batch)
+
+    async def call(self, function: Callable[[Database], _Answer]) -> _Answer:
+        async with self._in_use:
+            return await trio.to_thread.run_sync(function, self._database)
+
+    async def _commit(self, batch: _Batch) -> None:
+        with trio.CancelScope(shield=True):
+            if len(batch.records) + len(batch.begun) == 1:
+                await self._write(batch)
+            await batch.written.wait()
+        if batch.failure:
+            raise StorageError(batch.failure)
+
+    async def _write(self, batch: _Batch) -> None:
+        async with self._in_use:
+            self._batch = _Batch()
+            batch.failure = "the write was cut short"
+            try:
+                await trio.to_thread.run_sync(self._database.add_games, batch.records, batch.begun)
+                batch.failure = None
+            except StorageError as error:
+                batch.failure = str(error)
+            finally:
+                batch.written.set()
