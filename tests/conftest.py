@@ -2,7 +2,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite(
-    "tests.commands", "tests.terminals", "tests.wire", "tests.tracebacks"
+    "tests.commands", "tests.memory", "tests.terminals", "tests.wire", "tests.tracebacks"
 )
 
 from tests.wire import serving  # noqa: E402 - after its asserts are registered

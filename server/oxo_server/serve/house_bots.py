@@ -42,9 +42,17 @@ class HouseBotPool:
         raise ProtocolError("limit", f"{busy}; try again later")
 
     async def acquire(
-        self, name: str, notify: Notify, seed: str | None = None, level: int | None = None
+        self,
+        name: str,
+        game: str,
+        notify: Notify,
+        seed: str | None = None,
+        level: int | None = None,
     ) -> Bot:
-        """Return a bot that is ready to play, or raise a ProtocolError. `release` must follow."""
+        """Return a bot that is ready to play. `release` must follow.
+
+        A ProtocolError says why there is none: `limit` may pass, but `unknown` is for good.
+        """
 
         def log_and_notify(text: str) -> None:
             log.info("house_bot_notice", bot=name, text=text)
@@ -66,6 +74,9 @@ class HouseBotPool:
                 raise ProtocolError("unknown", f"{name} has no level {level}") from None
             log.error("house_bot_failed", bot=name, cause=str(error))
             raise ProtocolError("limit", f"{name} could not be started") from None
+        if bot.identity and not bot.identity.plays(game):
+            self.release(bot)
+            raise ProtocolError("unknown", f"{name} does not play {game}")
         bot.search_limits = (
             {"movetime_ms": MOVETIME_MS} if seed is None else {"nodes": SEEDED_NODES}
         )

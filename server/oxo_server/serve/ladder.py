@@ -241,7 +241,7 @@ class Ladder:
         for client in clients.values():
             del self._waiting_since[client]
         for pair in pair_everyone(clients, anchors):
-            self._services.nursery.start_soon(self._start_game, pair, clients)
+            self._start_soon(pair, clients)
             self._games_paired += 1
             if self._games_paired % _GAMES_PER_ANCHOR_GAME == 0:
                 self._pair_anchors()
@@ -254,12 +254,16 @@ class Ladder:
         # This game takes two processes, and must leave one for the clients.
         has_room = self._services.anchor_pool.available > 2
         if uncertain and has_room and (rank := next(self._anchor_ranks, 0)):
-            pair = schedule_game(ranked[rank - 1], ranked[rank])
-            self._services.nursery.start_soon(self._start_game, pair, {})
+            self._start_soon(schedule_game(ranked[rank - 1], ranked[rank]), {})
 
-    async def _start_game(self, pair: Pair, round_clients: dict[Candidate, Client]) -> None:
+    def _start_soon(self, pair: Pair, round_clients: dict[Candidate, Client]) -> None:
         clients = {c: round_clients[c] for c in pair if c in round_clients}
         players = [clients.get(c) or self._anchors[c] for c in pair]
+        self._services.nursery.start_soon(self._start_game, players, clients)
+
+    async def _start_game(
+        self, players: Sequence[Client | Anchor], clients: dict[Candidate, Client]
+    ) -> None:
         ready = await self._get_ready(players)
 
         def release_anchors(record: GameRecord | None = None) -> None:
@@ -312,11 +316,9 @@ class Ladder:
         for seat, player in enumerate(players):
             if isinstance(player, Anchor):
                 try:
-                    ready[seat] = bot = await pool.acquire(player.bot, notify)
+                    ready[seat] = bot = await pool.acquire(player.bot, self._game.name, notify)
                 except ProtocolError as error:
-                    # The pool logs a bot that fails. A full pool is ordinary, and needs no pause.
-                    log.debug("anchor_unavailable", bot=player.bot, cause=str(error))
-                    await trio.sleep(RETRY_S if pool.available > 0 else 0)
+                    await self._on_anchor_unavailable(player, error)
                     return ready
                 bot.version = player.player.version or None
                 bot.search_limits = {"nodes": player.nodes} if player.nodes else {}
@@ -325,3 +327,13 @@ class Ladder:
                 if isinstance(player, Client):
                     nursery.start_soon(wait_for, seat, player)
         return ready
+
+    async def _on_anchor_unavailable(self, anchor: Anchor, error: ProtocolError) -> None:
+        if error.code == "unknown":
+            log.warning("anchor_dropped", game=self._game.name, cause=str(error))
+            self._anchors = {c: a for c, a in self._anchors.items() if a.bot != anchor.bot}
+            self._anchor_ranks = cycle(range(1, len(self._anchors)))
+        else:
+            # The pool has logged a bot that failed. A full pool is ordinary, and needs no pause.
+            log.debug("anchor_unavailable", bot=anchor.bot, cause=str(error))
+            await trio.sleep(RETRY_S if self._services.anchor_pool.available > 0 else 0)

@@ -130,7 +130,11 @@ class Matchmaker:
         while (seek := self.seeks.get(client)) and (name := seek.house_bot):
             try:
                 bot = await self._house_bots.acquire(
-                    name, lambda text: client.send(Notice(text)), seek.seed, seek.level
+                    name,
+                    seek.game.name,
+                    lambda text: client.send(Notice(text)),
+                    seek.seed,
+                    seek.level,
                 )
             except ProtocolError as error:
                 self.refuse(seek, error)
