@@ -43,15 +43,19 @@ def run_doctest(text, names):
     names.update(test.globs)
 
 
+def run_command(command):
+    """Return a command's output. A plain call of `oxo` runs in this process, to be quick."""
+    if command.startswith("oxo ") and not set(command) & set("|<>&;$*`#"):
+        return oxo(*shlex.split(command)[1:]).stdout
+    done = subprocess.run(command, shell=True, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
 def run_console(text):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     for step in text.split("$ ")[1:]:
         command, _, expected = step.partition("\n")
-        done = subprocess.run(
-            command, shell=True, capture_output=True, text=True, env=os.environ | {"PATH": path}
-        )
-        assert done.returncode == 0, done.stdout + done.stderr
-        assert_reads(expected, done.stdout)
+        assert_reads(expected, run_command(command))
 
 
 def run_conversation(kind, text, directory):
@@ -68,7 +72,8 @@ def run_conversation(kind, text, directory):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_examples(page, scratch):
+def test_the_examples(page, scratch, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     names = {}
     for kind, label, text in blocks(page):
         if label == "bot":

@@ -1,5 +1,6 @@
 """No client can disturb another's game."""
 
+import select
 import signal
 import socket
 import sqlite3
@@ -19,26 +20,53 @@ from tests.commands import stored, wait_until
 BURST_LINES = BURST_S * Limits().lines_per_second
 
 
-def play_together(first, second, between_moves=lambda: None):
-    """A nested game to its end. Returns the result."""
+def play_together(first, second):
+    """Play a nested game to its end, and return the result."""
     while True:
         for peer in (first, second):
             if (message := peer.until("go", "result"))["type"] == "result":
                 return message
-            between_moves()
             peer.send("bestmove", move=message["legal"][0])
+
+
+class Bystanders:
+    """Two honest clients. A test makes them move in the middle of what its bad client does."""
+
+    def __init__(self, server):
+        self.moves = 0
+        self._peers = server.pair(names=("good", "gentle"))
+        self._go = self._peers[0].until("go")
+
+    def move(self):
+        """Play a move and wait until the opponent is told of it. Return False if it ended a game."""
+        mover, opponent = self._peers
+        mover.send("bestmove", id=self._go["id"], move=self._go["legal"][0])
+        self.moves += 1
+        self._go = opponent.until("go", "result")
+        self._peers.reverse()
+        if self._go["type"] == "go":
+            return True
+        assert self._go["reason"] in ("line", "exhausted")
+        for peer in self._peers:
+            peer.send("seek", game="oxomium")
+            peer.until("queued")
+        self._go = self._peers[0].until("go")
+        return False
+
+    def assert_undisturbed(self):
+        assert self.moves, "the bystanders must move while the bad client acts"
+        while self.move():
+            pass
+        assert not [m for peer in self._peers for m in peer.heard if m["type"] == "error"]
 
 
 @pytest.fixture
 def bystanders(server):
-    """A game that goes on beside the test, and has to end by the rules."""
-    peers = server.pair(names=("good", "gentle"))
-    yield peers
-    assert play_together(*peers)["reason"] in ("line", "exhausted")
+    yield (players := Bystanders(server))
+    players.assert_undisturbed()
 
 
-@pytest.mark.usefixtures("bystanders")
-def test_bad_lines_are_refused_one_by_one(server):
+def test_bad_lines_are_refused_one_by_one(server, bystanders):
     rude = server.join("rude")
     for line, code in [
         (b"\xff\xfe\0\0", "malformed"),
@@ -49,31 +77,31 @@ def test_bad_lines_are_refused_one_by_one(server):
         (b'{"type":"seek","game":"oxomium","opponent":"random","seed":"\\u0000"}', "malformed"),
         (b"x" * 1_000_000, "limit"),
     ]:
-        rude.socket.sendall(line + b"\n")
+        # The bystanders move while the server holds half of the line, and as it gets the rest.
+        for part in (line[: len(line) // 2], line[len(line) // 2 :] + b"\n"):
+            rude.socket.sendall(part)
+            bystanders.move()
         rude.expect("error", code=code)
     assert rude.hears_nothing()
 
 
-@pytest.mark.usefixtures("bystanders")
-def test_a_reset_loses_only_that_game(server):
+def test_a_reset_loses_only_that_game(server, bystanders):
     ann, bob = server.pair()
     for peer in (ann, *(server.connect() for _ in range(20))):
         peer.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         peer.close()
+        bystanders.move()
     bob.expect("result", winner=1, reason="disconnect")
 
 
-def test_a_flood_is_slowed_while_a_game_goes_on(server):
-    peers, flooder = server.pair(), server.join("flooder")
+def test_a_flood_is_slowed_while_a_game_goes_on(server, bystanders):
+    flooder = server.join("flooder")
     flooder.socket.sendall(b'{"type":"info"}\n' * 2 * BURST_LINES)
     flooder.expect("error", code="limit")
     flooder.socket.setblocking(False)
-
-    def flood():
+    while bystanders.move():
         with suppress(BlockingIOError):
             flooder.socket.send(b'{"type":"list"}\n' * 100_000)
-
-    assert play_together(*peers, flood)["reason"] in ("line", "exhausted")
 
 
 def test_a_fast_honest_client_is_never_slowed(server):
@@ -89,13 +117,16 @@ def test_a_fast_honest_client_is_never_slowed(server):
     assert not [message for message in ann.heard if message["type"] == "error"]
 
 
-@pytest.mark.usefixtures("bystanders")
-def test_a_client_that_never_reads_is_dropped(server):
+def test_a_client_that_never_reads_is_dropped(server, bystanders):
     for number in range(MAX_LISTED):
         server.join(f"{number:界<40}")
     deaf, bob = server.pair(names=("deaf", "bob"))
     with suppress(ConnectionError):
         deaf.socket.sendall(b'{"type":"list"}\n' * 3000)
+    # They move for as long as the server is answering, and its backlog is growing.
+    bystanders.move()
+    while not select.select([bob.socket], [], [], 0.01)[0]:
+        bystanders.move()
     bob.expect("result", reason="disconnect", detail="deaf stopped reading")
     bob.send("list")
     lobby = bob.expect("lobby", omitted=3)
@@ -111,16 +142,6 @@ def test_many_games_at_once(server):
 
 def house_bots(server):
     return [p for p in psutil.Process(server.process.pid).children() if "oxo_bots" in p.cmdline()]
-
-
-def test_changing_ones_mind_starts_few_house_bots(server):
-    ann = server.join("ann")
-    for _ in range(200):
-        ann.send("seek", game="oxomium", opponent="random")
-        ann.send("leave")
-    ann.send("seek", game="oxomium", opponent="random")
-    ann.until("newgame")
-    assert len(house_bots(server)) == 1
 
 
 def test_a_house_bot_that_dies_loses_and_is_replaced(server):

@@ -9,7 +9,6 @@ import os
 import signal
 import subprocess
 import sys
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -44,7 +43,7 @@ class Reaper:
         except BrokenPipeError:
             self._is_alive = False
             warning = "the reaper process has died, so bots may outlive this one if it is killed"
-            warnings.warn(warning, RuntimeWarning, stacklevel=1)
+            print(warning, file=sys.stderr)
 
 
 @contextmanager

@@ -10,7 +10,7 @@ import pytest
 from oxo_server.storage.database import Database
 from oxo_server.storage.results import ladder_games
 from tests.commands import OXO, oxo, refusal, running, scripted, stored, wait_until
-from tests.server.ladder.support import ALONE, LIGHT, climb, rated_pair
+from tests.server.support import ALONE, LIGHT, join_ladder, rated_pair
 from tests.wire import serving
 
 
@@ -27,7 +27,7 @@ def heard(peers, kind):
 def test_after_a_kill_every_result_is_there_and_cut_games_are_aborted(tmp_path):
     with serving(tmp_path, config=LIGHT + "wait = 0") as server, ThreadPoolExecutor(6) as pool:
         ann, _ = server.pair(names=("slow", "slower"))
-        peers = [climb(server.member(f"bot{number}")) for number in range(6)]
+        peers = [join_ladder(server.member(f"bot{number}")) for number in range(6)]
         pool.map(play_until_cut, peers)
         wait_until(lambda: len(heard(peers, "result")) > 30)
         backup = tmp_path / "copies" / "my copy.db"

@@ -1,4 +1,4 @@
-from concurrent.futures import ThreadPoolExecutor
+"""What the tests of a server process share."""
 
 from oxo_engine import GameRecord
 from oxo_server.storage.database import game_id
@@ -7,7 +7,7 @@ LIGHT = '[ladder]\nanchors = ["greedy", "random"]\n'
 ALONE = "[ladder]\nanchors = []\n"
 
 
-def climb(peer, game="oxomium"):
+def join_ladder(peer, game="oxomium"):
     peer.send("ladder", game=game)
     peer.until("queued")
     return peer
@@ -15,25 +15,13 @@ def climb(peer, game="oxomium"):
 
 def rated_pair(server, game="oxomium"):
     """Two clients in a rated game on a ladder without anchors, by seat. Each has its `newgame`."""
-    peers = [climb(server.member(name), game) for name in ("ann", "bob")]
+    peers = [join_ladder(server.member(name), game) for name in ("ann", "bob")]
     for peer in peers:
         peer.expect("isready")
         peer.send("readyok")
     for peer in peers:
         peer.game = peer.expect("newgame", rated=True)
     return sorted(peers, key=lambda peer: peer.game["seat"])
-
-
-def play_games(peers, count):
-    """Each plays so many games and leaves. Returns every result that was announced."""
-
-    def play(peer):
-        results = [peer.play_out() for _ in range(count)]
-        peer.send("quit")
-        return results
-
-    with ThreadPoolExecutor(len(peers)) as pool:
-        return [result for results in pool.map(play, peers) for result in results]
 
 
 def made_up(event, number, first, second, winner, **fields):

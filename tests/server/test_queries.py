@@ -10,7 +10,7 @@ from oxo_engine import GameRecord, verify
 from oxo_protocol import MAX_LINE_BYTES
 from oxo_server.storage.database import LADDER, Database
 from tests.commands import oxo, scripted, stored
-from tests.server.ladder.support import made_up
+from tests.server.support import made_up
 from tests.wire import serving
 
 WIDE = [f"{number:02}" + "\U00020000" * 38 + "@" + "\U00020000" * 64 for number in range(60)]

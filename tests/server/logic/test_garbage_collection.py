@@ -11,7 +11,7 @@ class Knot:
         self.itself = self
 
 
-async def test_garbage_is_collected_once_there_is_much_of_it(autojump_clock):
+async def test_garbage_is_collected_once_there_is_much_of_it():
     async with trio.open_nursery() as nursery:
         nursery.start_soon(collect_garbage)
         await trio.sleep(0.5)

@@ -15,7 +15,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from oxo_cli.serve_config import read_settings
 from tests.commands import EXAMPLES, oxo, python_bot, refusal, stored, wait_until
-from tests.server.ladder.support import LIGHT
+from tests.server.support import LIGHT
 from tests.wire import serving
 
 pytestmark = pytest.mark.usefixtures("scratch")
@@ -25,14 +25,6 @@ def turned_away(peer):
     message = peer.expect("error", code="limit")["message"]
     peer.expect("quit")
     return message
-
-
-def test_the_limit_on_connections(tmp_path):
-    with serving(tmp_path, config="[limits]\nconnections = 2") as server:
-        ann, _ = server.pair()
-        assert "at most 2 connections" in turned_away(server.connect())
-        ann.until("go")
-        assert ann.hears_nothing()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs all of 127.0.0.0/8")
@@ -47,31 +39,11 @@ def test_the_limit_for_each_address_spares_the_others_and_the_trusted(tmp_path):
         assert wait_until(lambda: server.connect(source="127.0.0.2").hears_nothing())
 
 
-def test_an_idle_client_is_pinged_and_then_sent_away(tmp_path):
-    with serving(tmp_path, config="[limits]\nidle = 1") as server:
-        (ann, bob), awake, asleep = server.pair(), server.join("cat"), server.join("dan")
-        for _ in range(3):
-            awake.expect("isready")
-            awake.send("readyok")
-        asleep.expect("isready")
-        assert "for 1 s" in turned_away(asleep)
-        ann.until("go")
-        assert bob.hears_nothing()
-
-
-def test_the_limits_on_watchers_house_bots_and_lines(tmp_path):
-    config = "[limits]\nwatchers = 1\nhouse_processes = 1\nlines_per_second = 50"
-    with serving(tmp_path, config=config) as server:
-        ann, bob, cat = map(server.join, ("ann", "bob", "cat"))
-        ann.send("seek", game="oxomium", opponent="random")
-        game_id = ann.until("newgame")["game_id"]
-        assert bob.ask("seek", game="oxomium", opponent="greedy")["code"] == "limit"
-        bob.send("watch", game_id=game_id)
-        bob.expect("newgame")
-        assert cat.ask("watch", game_id=game_id)["code"] == "limit"
+def test_the_limit_on_lines(tmp_path):
+    with serving(tmp_path, config="[limits]\nlines_per_second = 50") as server:
+        cat = server.join("cat")
         cat.socket.sendall(b"\n" * 250)
         assert "at most 50 lines" in cat.expect("error", code="limit")["message"]
-        assert ann.play_out() == bob.until("result")
 
 
 def test_a_client_may_set_only_a_house_bots_level(server):

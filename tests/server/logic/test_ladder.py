@@ -1,0 +1,154 @@
+"""The live ladder."""
+
+from collections import Counter
+
+import trio
+
+from oxo_server.serve.ladder import RETRY_S
+from tests.commands import oxo_json
+from tests.memory import FakeBot
+
+LIGHT = {"anchors": ["greedy", "random"]}
+ALONE = {"anchors": []}
+
+
+async def play_games(peers, count):
+    """Each peer plays so many games and quits. Return every result that was announced."""
+    results = []
+
+    async def play(peer):
+        results.extend([await peer.play_out() for _ in range(count)])
+        peer.send("quit")
+
+    async with trio.open_nursery() as nursery:
+        for peer in peers:
+            nursery.start_soon(play, peer)
+    return results
+
+
+async def test_clients_keep_getting_rated_games_and_anchors_fill_in(start):
+    arena = start(ladder=LIGHT)
+    peers = [await arena.on_ladder(name, version="1") for name in ("ann", "bob", "cat")]
+    results = await play_games(peers, 12)
+    records = {record.game_id: record for record in arena.stored()}
+    assert all(records[result["game_id"]].moves == result["moves"] for result in results)
+    assert all(record.rated and record.opening == 4 for record in records.values())
+    met = Counter(name for r in records.values() if "ann" in r.players for name in r.players)
+    assert {"bob", "cat"} <= set(met)
+    assert any("greedy" in record.players for record in records.values())
+
+    await play_games([await arena.on_ladder("ann", token=peers[0].token, version="2")], 1)
+    standings = await (await arena.join("guest")).ask("standings", game="OXOmium")
+    rows = {(row["name"], row["version"]): row for row in standings["rows"]}
+    assert (rows["ann", "1"]["games"], rows["ann", "2"]["games"]) == (12, 1)
+    assert rows["ann", "2"]["provisional"]
+    assert standings["anchor"].items() >= {"name": "greedy", "elo": 0}.items()
+    rated = oxo_json("ratings", "--db", arena.database.path, "--ladder")["ratings"]
+    assert {(row["name"], row["version"]) for row in rated} == set(rows)
+
+
+async def test_a_free_client_waits_for_others_but_not_for_long(start):
+    arena = start(ladder=ALONE | {"wait": 7, "tc": "600"})
+    await arena.rated_pair()
+    cat, dan = await arena.on_ladder("cat"), await arena.on_ladder("dan")
+    await cat.expect("isready")
+    await dan.expect("isready")
+    assert trio.current_time() == 7
+
+
+async def test_an_illegal_move_loses_and_leaving_takes_effect_after_the_game(start):
+    first, second = await start(ladder=ALONE).rated_pair()
+    second.send("leave")
+    await first.until("go")
+    first.send("bestmove", move="z9")
+    await first.expect("error", code="illegal")
+    await second.expect("result", winner=1, reason="illegal")
+    second.send("list")
+    await second.expect("lobby", ladders={"oxomium": 1}, playing=[])
+
+
+async def test_no_two_games_share_dice(start):
+    results = await play_games([await start(ladder=LIGHT).on_ladder("ann", "oxo-b")], 3)
+    assert len({result["secret"] for result in results}) == 3
+
+
+async def test_refusals(start):
+    arena = start(ladder=ALONE | {"games": ["oxomium", "ultimate"]}, limits={"versions": 1})
+    first, second = await arena.rated_pair()
+    first.send("resign")
+    await first.until("result")
+    second.send("quit")
+    await second.until("quit")
+    again = await arena.member(second.name, second.token, version="2")
+    guest, picky = await arena.join("guest"), await arena.member("picky", games=["ultimate"])
+    for peer, kind, fields, code in [
+        (guest, "ladder", {"game": "oxomium"}, "unauthorized"),
+        (guest, "seek", {"game": "oxomium", "opponent": first.name}, "unexpected"),
+        (picky, "ladder", {"game": "oxo-a"}, "unknown"),
+        (picky, "ladder", {"game": "oxomium"}, "unknown"),
+        (again, "ladder", {"game": "oxomium"}, "limit"),
+        (first, "seek", {"game": "oxomium"}, "unexpected"),
+    ]:
+        assert (await peer.ask(kind, **fields)).items() >= {"code": code, "request": kind}.items()
+
+
+async def test_a_client_that_never_gets_ready_costs_its_opponent_nothing(start):
+    arena = start(ladder=ALONE | {"answer": 5})
+    ann, mute = await arena.on_ladder("ann"), await arena.on_ladder("mute")
+    await ann.expect("isready")
+    ann.send("readyok")
+    assert "`readyok` must come" in (await mute.until("error"))["message"]
+    bob = await arena.on_ladder("bob")
+    await bob.expect("isready")
+    bob.send("readyok")
+    assert {*(await ann.ready_until("newgame"))["players"]} == {"ann", "bob"}
+    assert arena.stored() == []
+
+
+async def test_pairing_goes_on_when_the_ratings_are_late_and_says_so(start):
+    arena = start(ladder=LIGHT)
+    arena.query_delay_s = 600
+    assert len(await play_games([await arena.on_ladder("ann")], 1)) == 1
+    assert trio.current_time() < 5
+    assert arena.logged("pairing_on_stale_ratings")[0]["cause"] == "the answer was late"
+
+
+async def test_the_ladder_pauses_after_a_game_that_cannot_be_stored(start):
+    arena = start(ladder=ALONE)
+    first, second = await arena.rated_pair()
+    arena.storage.failure = "disk full"
+    first.send("resign")
+    await second.expect("result", reason="aborted")
+    await second.expect("isready")
+    assert trio.current_time() == RETRY_S
+
+
+class NeverStarts(FakeBot):
+    async def on_oxi(self, message):
+        self.exit()
+
+
+async def test_an_anchor_that_fails_to_start_is_logged_and_tried_again_later(start):
+    arena = start(ladder={"anchors": ["random"]})
+    arena.pool.kinds["random"] = NeverStarts
+    ann = await arena.on_ladder("ann")
+    await trio.sleep(RETRY_S / 2)
+    assert ["cannot start" in entry["cause"] for entry in arena.logged("house_bot_failed")] == [
+        True
+    ]
+    del arena.pool.kinds["random"]
+    await ann.ready_until("newgame")
+    assert trio.current_time() == RETRY_S
+
+
+class UltimateOnly(FakeBot):
+    def identity(self):
+        return super().identity() | {"games": ["ultimate"]}
+
+
+async def test_an_anchor_that_does_not_play_the_game_is_dropped(start):
+    arena = start(ladder={"anchors": ["mcts:10", "mcts:20", "random"]})
+    arena.pool.kinds["mcts"] = UltimateOnly
+    await play_games([await arena.on_ladder("ann")], 12)
+    assert {name for record in arena.stored() for name in record.players} == {"ann", "random"}
+    assert [e["cause"] for e in arena.logged("anchor_dropped")] == ["mcts does not play oxomium"]

@@ -1,0 +1,49 @@
+"""Helper processes and the reaper, where a failure must be reported and survived."""
+
+import os
+import sys
+
+import psutil
+import pytest
+import trio
+import trio.testing
+
+from oxo_protocol import Notice, decode_server_message
+from oxo_server.launch.helper import MessagePipe
+from oxo_server.launch.reaper import open_reaper
+from oxo_server.launch.wirelog import open_wire_log
+from tests.commands import is_alive, running, wait_until
+
+
+async def test_messages_of_any_size_arrive_whole_and_in_order(nursery):
+    streams = trio.testing.memory_stream_pair()
+    ours, theirs = (MessagePipe(stream, decode_server_message) for stream in streams)
+    messages = [Notice(text) for text in ("two\nlines", "界" * 100_000, "")]
+    nursery.start_soon(ours.deliver)
+    for message in messages:
+        ours.send(message)
+    await trio.testing.wait_all_tasks_blocked()
+    await streams[0].send_all(b'{"type":"notice","mess')
+    await streams[0].aclose()
+    assert [message async for message in theirs] == messages
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_wire_log_that_cannot_be_written_is_reported_once(capsys):
+    with open_wire_log("/dev/full") as log:
+        for _ in range(3):
+            log.write("ann", "<", b"hello\n")
+    assert capsys.readouterr().err == "the wire log is incomplete: No space left on device\n"
+
+
+def test_a_dead_reaper_is_reported_once_and_bots_are_still_killed(capsys):
+    others = psutil.Process(os.getpid()).children()
+    with open_reaper() as reaper:
+        (process,) = set(psutil.Process(os.getpid()).children()) - set(others)
+        process.kill()
+        wait_until(lambda: not is_alive(process.pid))
+        with running("sleep", 600, start_new_session=True) as bot:
+            with reaper.guarding(bot.pid):
+                assert bot.poll() is None
+            assert bot.wait() == -9
+    assert capsys.readouterr().err.count("the reaper process has died") == 1
