@@ -9,8 +9,8 @@ from random import Random
 import msgspec
 
 
-class Tables:
-    """A move is answered when the opponent has its `go`, or the result."""
+class PacedGames:
+    """Games at a steady pace. A move's wait ends when the opponent has its `go`, or the result."""
 
     def __init__(self, pause_s: float) -> None:
         self.pause_s = pause_s
@@ -20,7 +20,7 @@ class Tables:
         self.game_ids: asyncio.Queue[str] = asyncio.Queue()
         self._players: list[_Player] = []
 
-    async def seat(self, port: int, games: int) -> None:
+    async def connect(self, port: int, games: int) -> None:
         loop = asyncio.get_running_loop()
         for number in range(games):
             pair = [_Player(self, f"{side}{number}") for side in "ab"]
@@ -31,7 +31,7 @@ class Tables:
             self._players += pair
 
     def start(self, over_s: float = 0) -> None:
-        """Spread over at least one pause, as unrelated games would be."""
+        """Start the games at times spread over at least one pause, as unrelated games would be."""
         for first in self._players[::2]:
             delay_s = self.random.uniform(0, max(over_s, self.pause_s))
             for player in (first, first.opponent):
@@ -54,11 +54,11 @@ def percentile(values: list[float], percent: int) -> float:
 class _Player(asyncio.Protocol):
     opponent: "_Player"
 
-    def __init__(self, tables: Tables, name: str) -> None:
+    def __init__(self, paced: PacedGames, name: str) -> None:
         self.name = name
         self.welcomed = asyncio.Event()
         self.moved_at: float | None = None
-        self._tables = tables
+        self._games = paced
         self._rest = b""
 
     def itself(self) -> "_Player":
@@ -75,25 +75,25 @@ class _Player(asyncio.Protocol):
         *lines, self._rest = (self._rest + data).split(b"\n")
         for line in lines:
             if not line.startswith(b'{"type":"position"'):
-                self._hear(msgspec.json.decode(line))
+                self._on_message(msgspec.json.decode(line))
 
-    def _hear(self, message: dict) -> None:
-        tables, loop = self._tables, asyncio.get_running_loop()
+    def _on_message(self, message: dict) -> None:
+        paced, loop = self._games, asyncio.get_running_loop()
         if message["type"] in ("go", "result") and self.opponent.moved_at:
-            tables.waits_ms.append((time.perf_counter() - self.opponent.moved_at) * 1000)
+            paced.waits_ms.append((time.perf_counter() - self.opponent.moved_at) * 1000)
             self.opponent.moved_at = None
         match message["type"]:
             case "go":
-                loop.call_later(tables.pause_s, self._move, tables.random.choice(message["legal"]))
+                loop.call_later(paced.pause_s, self._move, paced.random.choice(message["legal"]))
             case "welcome":
                 self.welcomed.set()
             case "newgame" if message["seat"] == 0:
-                tables.game_ids.put_nowait(message["game_id"])
+                paced.game_ids.put_nowait(message["game_id"])
             case "result":
-                tables.endings[message["reason"]] += 0.5
+                paced.endings[message["reason"]] += 0.5
                 self.seek()
             case "error":
-                tables.endings[f"error: {message['message']}"] += 1
+                paced.endings[f"error: {message['message']}"] += 1
 
     def _move(self, move: str) -> None:
         self.moved_at = time.perf_counter()

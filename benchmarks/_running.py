@@ -22,7 +22,7 @@ def oxo_json(*arguments: object) -> dict[str, Any]:
 
 
 def use_one_core() -> None:
-    """For this process, and those that it starts. Only Linux can."""
+    """On Linux, confine this process, and those that it starts, to one core."""
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 

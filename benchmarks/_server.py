@@ -34,7 +34,7 @@ def serving(directory: Path, config: str = "", port: int = 0) -> Iterator[tuple[
 
 @contextmanager
 def on_cores_apart(server: psutil.Process) -> Iterator[None]:
-    """Real clients are elsewhere, so ours must not take the server's core. Only Linux can."""
+    """On Linux, keep our clients off the server's cores, since real ones are elsewhere."""
     if not hasattr(os, "sched_setaffinity") or len(cores := os.sched_getaffinity(0)) < 2:
         yield
         return

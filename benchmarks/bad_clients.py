@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks._players import Tables, percentile
+from benchmarks._players import PacedGames, percentile
 from benchmarks._running import Targets
 from benchmarks._server import serving
 from oxo_cli.process import prepare_process
@@ -46,7 +46,7 @@ async def misbehave(port: int, data: bytes, pause_s: float, reads: bool) -> None
         writer.close()
 
 
-async def rogues(port: int, seconds: float) -> None:
+async def bad_clients(port: int, seconds: float) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds), asyncio.TaskGroup() as group:
             for number, *habit in HABITS.values():
@@ -54,22 +54,24 @@ async def rogues(port: int, seconds: float) -> None:
                     group.create_task(misbehave(port, *habit))
 
 
-def run_rogues(port: int, seconds: float) -> None:
-    asyncio.run(rogues(port, seconds))
+def run_bad_clients(port: int, seconds: float) -> None:
+    asyncio.run(bad_clients(port, seconds))
 
 
 async def run(server: psutil.Process, port: int, seconds: float, targets: Targets) -> None:
-    tables = Tables(PAUSE_S)
-    await tables.seat(port, GAMES)
-    tables.start()
-    alone, calm_mb = await tables.measure(seconds / 4), server.memory_info().rss / 2**20
-    others = multiprocessing.get_context("spawn").Process(target=run_rogues, args=(port, seconds))
+    players = PacedGames(PAUSE_S)
+    await players.connect(port, GAMES)
+    players.start()
+    alone, calm_mb = await players.measure(seconds / 4), server.memory_info().rss / 2**20
+    others = multiprocessing.get_context("spawn").Process(
+        target=run_bad_clients, args=(port, seconds)
+    )
     others.start()
     beside, sizes = [], []
     for _ in range(20):
-        beside += await tables.measure(seconds / 20)
+        beside += await players.measure(seconds / 20)
         sizes.append(server.memory_info().rss / 2**20)
-    tables.leave()
+    players.leave()
     others.join()
     for percent in (50, 99):
         before, after = percentile(alone, percent), percentile(beside, percent)
@@ -78,8 +80,8 @@ async def run(server: psutil.Process, port: int, seconds: float, targets: Target
     early, late = max(sizes[:10]), max(sizes[10:])
     about = f"{calm_mb:.0f} MB alone, then {early:.0f} and {late:.0f}"
     targets.at_most("memory, second half against first", late / early, MEMORY_GROWTH, about)
-    faults = tables.endings.total() - tables.endings["line"] - tables.endings["exhausted"]
-    targets.at_most("honest games harmed", faults + others.exitcode, 0, str(dict(tables.endings)))
+    faults = players.endings.total() - players.endings["line"] - players.endings["exhausted"]
+    targets.at_most("honest games harmed", faults + others.exitcode, 0, str(dict(players.endings)))
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks._players import Tables, percentile
+from benchmarks._players import PacedGames, percentile
 from benchmarks._running import Targets
 from benchmarks._server import on_cores_apart, serving
 from oxo_cli.process import prepare_process
@@ -19,21 +19,21 @@ P99_MS, KB_EACH, GROWTH = 25, 50, 1.2
 async def run(
     server: psutil.Process, port: int, connections: int, ramp_s: float, seconds: float
 ) -> dict:
-    idle, tables = server.memory_info().rss, Tables(pause_s=1)
-    await tables.seat(port, connections // 2)
-    tables.start(ramp_s)
+    idle, players = server.memory_info().rss, PacedGames(pause_s=1)
+    await players.connect(port, connections // 2)
+    players.start(ramp_s)
     await asyncio.sleep(ramp_s + 2)
     cpu_s, peak, waits = sum(server.cpu_times()[:2]), 0, []
     for _ in range(10):
-        waits += await tables.measure(seconds / 10)
+        waits += await players.measure(seconds / 10)
         peak = max(peak, server.memory_info().rss)
     cpu_s = sum(server.cpu_times()[:2]) - cpu_s
-    tables.leave()
+    players.leave()
     return {
         "waits": waits,
         "kb": (peak - idle) / 1000 / connections,
         "us": cpu_s / len(waits) * 1e6,
-        "endings": tables.endings,
+        "endings": players.endings,
     }
 
 

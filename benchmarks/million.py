@@ -15,9 +15,9 @@ from random import Random
 
 import psutil
 
-from benchmarks._archive import ladder_games
 from benchmarks._running import OXO, Targets, oxo_json
 from benchmarks._server import serving
+from benchmarks._stored_games import ladder_games
 from oxo_server.storage.database import LADDER, Database
 
 BOTS = 200

@@ -19,13 +19,15 @@ from oxo_server.ratings.pairing import BatchPairer, Candidate
 from oxo_server.storage.results import Player
 
 BOTS = 20
-LAP = BOTS * (BOTS - 1)  # A round robin, from both seats.
-LAPS = (1, 2, 4, 8)
+CYCLE = BOTS * (BOTS - 1)  # A round robin, from both seats.
+CYCLES = (1, 2, 4, 8)
 REFIT_EVERY = 10
 DRAWS = 0.25  # Between equals.
 
 
 class Field:
+    """Simulated bots of known strength, and the results of their games so far."""
+
     def __init__(self, range_elo: float, seed: int) -> None:
         self.random = Random(seed)
         self.truth = {Player(f"bot{n}"): self.random.uniform(0, range_elo) for n in range(BOTS)}
@@ -37,12 +39,12 @@ class Field:
         odds = (expected - draw / 2, draw, 1 - expected - draw / 2)
         self._results[first, second][self.random.choices(range(3), odds)[0]] += 1
 
-    def board(self) -> Leaderboard:
+    def leaderboard(self) -> Leaderboard:
         return Leaderboard([(*players, *results) for players, results in self._results.items()])
 
     def ranking_error(self) -> float:
-        board = self.board()
-        elo = {player: board.estimate_of(player).elo for player in self.truth}
+        leaderboard = self.leaderboard()
+        elo = {player: leaderboard.estimate_of(player).elo for player in self.truth}
         pairs = combinations(sorted(self.truth, key=self.truth.__getitem__), 2)
         return fmean(
             (elo[weak] > elo[strong]) + (elo[weak] == elo[strong]) / 2 for weak, strong in pairs
@@ -53,9 +55,9 @@ class Field:
         pairer = BatchPairer(candidates)
         for number in count():
             if number % REFIT_EVERY == 0:
-                board = self.board()
+                leaderboard = self.leaderboard()
                 for candidate in candidates:
-                    candidate.update(board.estimate_of(candidate.player))
+                    candidate.update(leaderboard.estimate_of(candidate.player))
             first, second = pairer.next_pair()
             yield first.player, second.player
 
@@ -79,14 +81,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=100, help="fields for each figure")
     seeds = range(parser.parse_args().runs)
-    laps, steps = [LAP * n for n in LAPS], list(range(LAP // 4, LAP * max(LAPS) + 1, LAP // 4))
+    cycles, steps = (
+        [CYCLE * n for n in CYCLES],
+        list(range(CYCLE // 4, CYCLE * max(CYCLES) + 1, CYCLE // 4)),
+    )
     with ProcessPoolExecutor() as pool:
         for range_elo in (400, 1000, 2000):
             theirs, ours = (
                 np.mean(list(pool.map(partial(errors_after, range_elo, *way), seeds)), axis=0)
-                for way in (("round_robin", laps), ("ladder", steps))
+                for way in (("round_robin", cycles), ("ladder", steps))
             )
-            for games, error in zip(laps, theirs, strict=True):
+            for games, error in zip(cycles, theirs, strict=True):
                 # Errors fall, but for noise; `interp` needs them to rise.
                 needed = np.interp(-error, np.maximum.accumulate(-ours), steps, right=np.nan)
                 saving = f"{needed:,.0f} ({1 - needed / games:.0%} fewer)"

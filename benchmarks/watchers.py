@@ -16,14 +16,16 @@ from benchmarks._server import serving
 from oxo_cli.process import prepare_process
 
 THINK_S = 0.02
-MOST_EXTRA_MS = 1.0
+MAX_EXTRA_MS = 1.0
 
 
 class Peer:
-    def __init__(self, held: ExitStack, port: int, name: str) -> None:
-        self._socket = held.enter_context(socket.create_connection(("127.0.0.1", port), 60))
+    """A blocking client that is logged in."""
+
+    def __init__(self, stack: ExitStack, port: int, name: str) -> None:
+        self._socket = stack.enter_context(socket.create_connection(("127.0.0.1", port), 60))
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self._lines = held.enter_context(self._socket.makefile("rb"))
+        self._lines = stack.enter_context(self._socket.makefile("rb"))
         self.send(type="id", name=name)
         self.until("welcome")
 
@@ -54,7 +56,7 @@ def play(players: list[Peer], watchers: list[Peer], random: Random) -> list[floa
     players[mover].until("result")
     for watcher in watchers:
         assert [seen["move"] for seen in watcher.until("result")[:-1]] == message["moves"]
-    return waits_ms[:-1]  # The last waits for the disk.
+    return waits_ms[:-1]  # The last move's answer waits for the disk.
 
 
 def main() -> None:
@@ -63,11 +65,11 @@ def main() -> None:
     parser.add_argument("--games", type=int, default=50)
     arguments, random = parser.parse_args(), Random(0)
     prepare_process()
-    with ExitStack() as held:
-        _, port = held.enter_context(
-            serving(Path(held.enter_context(tempfile.TemporaryDirectory())))
+    with ExitStack() as stack:
+        _, port = stack.enter_context(
+            serving(Path(stack.enter_context(tempfile.TemporaryDirectory())))
         )
-        peers = [Peer(held, port, f"peer{number}") for number in range(arguments.watchers + 2)]
+        peers = [Peer(stack, port, f"peer{number}") for number in range(arguments.watchers + 2)]
         alone, watched = [], []
         for _ in range(arguments.games):
             alone += play(peers[:2], [], random)
@@ -76,7 +78,7 @@ def main() -> None:
         for title, figure in (("median", statistics.median), ("99%", lambda v: percentile(v, 99))):
             before, after = figure(alone), figure(watched)
             about = f"{after:.2f} ms against {before:.2f}; ratio {after / before:.2f}"
-            targets.at_most(f"{title} wait, extra ms", after - before, MOST_EXTRA_MS, about)
+            targets.at_most(f"{title} wait, extra ms", after - before, MAX_EXTRA_MS, about)
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ class Bystanders:
         self._go = self._peers[0].until("go")
 
     def move(self):
-        """Play a move and wait until the opponent is told of it. Return False if it ended a game."""
+        """Play a move, and wait until the opponent is told. Return False if it ended a game."""
         mover, opponent = self._peers
         mover.send("bestmove", id=self._go["id"], move=self._go["legal"][0])
         self.moves += 1

@@ -5,6 +5,7 @@ import hmac
 import signal
 
 import psutil
+import pytest
 
 from tests.commands import oxo, oxo_process, refusal, stored, wait_until
 from tests.engine.test_boards import BOARD_B

@@ -1,4 +1,4 @@
-"""A large database. Its games are real and verify; who played them is made up."""
+"""Games to fill a large database. Their moves are real and verify, and their players made up."""
 
 from collections.abc import Iterator
 from random import Random
@@ -26,7 +26,7 @@ def random_game(random: Random) -> GameRecord:
 
 
 def ladder_games(strengths: dict[str, float], event: int) -> Iterator[GameRecord]:
-    """Endless."""
+    """Yield rated games without end, with results that follow the players' strengths."""
     random, names, number = Random(1), list(strengths), 0
     stock = [random_game(random) for _ in range(_DISTINCT_GAMES)]
     by_result = [[game for game in stock if game.winner == winner] for winner in (0, None, 1)]
