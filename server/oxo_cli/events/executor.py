@@ -53,7 +53,7 @@ async def open_executor(
     if flags.dask is not None:
         pool.dismiss_all()
         async with open_cluster(
-            flags.dask, pool_config, notify, fill=flags.concurrency is None
+            flags.dask, pool_config, notify, use_all_threads=flags.concurrency is None
         ) as cluster:
             yield cluster
         return

@@ -1,1 +1,1 @@
-"""Where an event's games are played: in the runner, in worker processes or on a cluster."""
+"""Executors play an event's games: in the runner's process, in worker processes or on a cluster."""

@@ -1,18 +1,22 @@
-"""What the runner asks of a venue."""
+"""What every executor offers the runner, and what the executors share."""
 
 from contextlib import AbstractAsyncContextManager
 from typing import Protocol
 
 import msgspec
 
+from oxo_protocol.text import printable
 from oxo_server.launch.pool import BotPool, open_pool
 from oxo_server.model.job import Job
 from oxo_server.referee.referee import Store
 
-_SPARE_BOTS = 8  # Kept idle beyond those in play, to save restarts in a tournament.
+# A pool keeps this many bots beyond two for each game, which saves restarts in a tournament.
+_SPARE_BOTS = 8
 
 
 class Executor(Protocol):
+    """Plays jobs somewhere. The caller keeps at most `concurrency` games in play at once."""
+
     concurrency: int
 
     async def play(self, job: Job, store: Store) -> None:
@@ -20,7 +24,7 @@ class Executor(Protocol):
 
 
 class PoolConfig(msgspec.Struct, frozen=True):
-    """How one process keeps its bots."""
+    """The settings of one process's pool of bots, in a form that can be sent to that process."""
 
     concurrency: int
     timeout_s: float
@@ -28,3 +32,8 @@ class PoolConfig(msgspec.Struct, frozen=True):
 
     def open_pool(self) -> AbstractAsyncContextManager[BotPool]:
         return open_pool(self.timeout_s, 2 * self.concurrency + _SPARE_BOTS, self.log_path)
+
+
+def describe_error(error: BaseException) -> str:
+    """Return an unexpected error's type and message, as one line that is safe to print."""
+    return printable(f"{type(error).__name__}: {error}", 400)

@@ -1,4 +1,4 @@
-"""Playing jobs in this process. Every other venue ends up here, in some process."""
+"""Playing jobs in this process. The other executors run this one in their workers."""
 
 from contextlib import AsyncExitStack
 
@@ -14,6 +14,8 @@ from oxo_server.referee.referee import Referee, Store
 
 
 class LocalExecutor:
+    """Referees each job in this process, between bots from its pool or remote ones."""
+
     def __init__(
         self, pool: BotPool, concurrency: int, notify: Notify, remotes: RemoteBots | None = None
     ) -> None:
@@ -21,7 +23,7 @@ class LocalExecutor:
         self._pool = pool
         self._notify = notify
         self._remotes = remotes or RemoteBots((), pool, notify)
-        self._noisy: set[str] = set()
+        self._warned_of_stray_output: set[str] = set()
 
     async def play(self, job: Job, store: Store) -> None:
         bots: dict[int, Bot] = {}
@@ -40,16 +42,16 @@ class LocalExecutor:
             output = [line for bot in blamed for line in bot.connection.last_output()]
             await store(replace(record, stderr=output) if output else record)
 
-        async with AsyncExitStack() as bookings:
-            # Always in one order, so that two games cannot each hold what the other needs.
+        async with AsyncExitStack() as remote_locks:
+            # A remote bot plays one game at a time. Locking in one order rules out a deadlock.
             for entrant in sorted(job.entrants, key=lambda entrant: entrant.name):
                 if entrant.program.kind == "remote":
-                    await bookings.enter_async_context(self._remotes.lock_for(entrant.program))
+                    await remote_locks.enter_async_context(self._remotes.lock_for(entrant.program))
             try:
                 async with trio.open_nursery() as nursery:
                     nursery.start_soon(acquire, 0)
                     await acquire(1)
-                # A run that is being stopped has stopped its bots, which must not lose for it.
+                # Cancelling a run also stops its bots, and they must not lose a game for that.
                 await trio.lowlevel.checkpoint_if_cancelled()
                 referee = Referee(job.config(), (bots[0], bots[1]))
                 referee.begin()
@@ -62,8 +64,8 @@ class LocalExecutor:
                 self._release(bot, record)
 
     def _release(self, bot: Bot, record: GameRecord) -> None:
-        if bot.stray is not None and bot.name not in self._noisy:
-            self._noisy.add(bot.name)
+        if bot.stray is not None and bot.name not in self._warned_of_stray_output:
+            self._warned_of_stray_output.add(bot.name)
             self._notify(f"{bot.name} prints lines that are not messages, such as: {bot.stray}")
         if bot.program.kind == "remote":
             self._remotes.release(bot)
