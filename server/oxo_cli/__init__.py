@@ -1,4 +1,7 @@
-"""The `oxo` command. Exit status: 0 when the job was done, 1 when it failed, 2 for a wrong call."""
+"""The `oxo` command, which reads flags, calls the other packages and prints the result.
+
+Its exit status is 0 when the job was done, 1 when it failed, and 2 for a wrong call.
+"""
 
 import os
 import sys
@@ -8,7 +11,7 @@ from oxo_bots.house import HOUSE_BOTS, run_house_bot
 from oxo_engine import InputError
 from oxo_server.errors import JobError, first_cause
 
-# Each command's module is imported only when it runs.
+# This gives each command's module and summary. A module is imported only when its command runs.
 _COMMANDS = {
     "play": ("play", "Play in the terminal."),
     "show": ("show", "Step through a stored game."),
@@ -39,13 +42,14 @@ def main(arguments: list[str] | None = None) -> None:
         _dispatch(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()
     except* InputError as errors:
-        status = _complain(errors, 2)
+        status = _report_error(errors, 2)
     except* JobError as errors:
-        status = _complain(errors, 1)
+        status = _report_error(errors, 1)
     except* KeyboardInterrupt:
-        status = _complain(JobError("interrupted"), 1)
+        status = _report_error(JobError("interrupted"), 1)
     except* BrokenPipeError:
-        # Whoever read our output, such as `head`, has gone. Python would try once more at exit.
+        # The reader of our output, such as `head`, has gone. Python flushes again at exit, so we
+        # send that to /dev/null.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
     sys.exit(status)
@@ -53,7 +57,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 def _dispatch(arguments: list[str]) -> None:
     if len(arguments) == 2 and arguments[0] == "bot" and arguments[1] in HOUSE_BOTS:
-        # The parser takes as long to load as a bot has to answer `oxi`.
+        # We skip the argument parser, whose slow import would delay the bot's answer to `oxi`.
         run_house_bot(arguments[1])
         return
 
@@ -81,7 +85,8 @@ def _version() -> str:
     return version("oxo-arena")
 
 
-def _complain(errors: BaseException, status: int) -> int:
+def _report_error(errors: BaseException, status: int) -> int:
+    # If stderr itself fails, only the exit status is left to report the error.
     with suppress(OSError):
         print(f"oxo: {first_cause(errors)}", file=sys.stderr)
     return status

@@ -32,7 +32,7 @@ def token(
     db
         The server's database.
     revoke
-        End the registration. A client that is logged in under it is sent away.
+        End the registration. A client that is logged in under it is disconnected.
     replace
         Give a registered name a new token, and revoke the old.
     list

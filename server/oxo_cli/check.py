@@ -1,4 +1,4 @@
-"""`oxo check`."""
+"""`oxo check`, which runs the compliance check on one bot and prints its findings."""
 
 from textwrap import indent
 
@@ -26,7 +26,7 @@ def check(
     bot
         A house bot, cmd:COMMAND or codingame:COMMAND.
     game
-        Only this game; otherwise each that the bot plays.
+        Check only this game. Default: every game that the bot plays.
     margin
         By how many ms a move may overrun.
     timeout

@@ -1,4 +1,4 @@
-"""Finding one stored game: the one with an id, or else the last."""
+"""Loading one stored game from a database or an export: the game with an id, or else the last."""
 
 from contextlib import closing
 from pathlib import Path

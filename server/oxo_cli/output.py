@@ -1,4 +1,4 @@
-"""Tables, figures, JSON and CSV. Every cell is plain text, never markup."""
+"""Formatting tables, statistics, JSON and CSV. Every cell is plain text, never markup."""
 
 import csv
 import sys
@@ -12,7 +12,10 @@ from oxo_server.stats.sprt import Sprt
 
 
 def table(rows: Iterable[Sequence[object]], align: str) -> list[str]:
-    """`align` has `<` or `>` for each column, and its last stands for any more."""
+    """Return the rows as aligned lines.
+
+    `align` has `<` or `>` for each column. Its last character also applies to any further columns.
+    """
     cells = [[str(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     lines = []
@@ -36,7 +39,7 @@ def plus_minus(error: float | None, digits: int = 0) -> str:
 def describe_estimate(estimate: Estimate) -> str:
     elo = "beyond measure" if estimate.elo is None else signed(estimate.elo, 1)
     if estimate.elo is not None:
-        elo += f" {plus_minus(estimate.error95, 1) or '± too few games to notify'}"
+        elo += f" {plus_minus(estimate.error95, 1) or '± too few games to say'}"
     normalized = "" if estimate.nelo is None else f", normalized {signed(estimate.nelo, 1)}"
     return f"Elo {elo}{normalized}, likelihood of superiority {estimate.los:.1%}"
 
@@ -50,18 +53,18 @@ def describe_sprt(sprt: Sprt, llr: float) -> str:
     )
 
 
-def print_json(facts: object) -> None:
+def print_json(fields: object) -> None:
     sys.stdout.flush()
-    sys.stdout.buffer.write(msgspec.json.encode(facts) + b"\n")
+    sys.stdout.buffer.write(msgspec.json.encode(fields) + b"\n")
 
 
 def print_csv(rows: Sequence[Mapping[str, object]], columns: Sequence[str]) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(columns)
-    writer.writerows([_inert(row.get(column)) for column in columns] for row in rows)
+    writer.writerows([_escape_formula(row.get(column)) for column in columns] for row in rows)
 
 
-def _inert(cell: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
+def _escape_formula(cell: object) -> object:
+    """Quote text that starts like a formula, which a spreadsheet would otherwise run."""
     starts_formula = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
     return f"'{cell}" if starts_formula else cell

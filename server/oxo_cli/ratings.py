@@ -1,4 +1,4 @@
-"""`oxo ratings`."""
+"""`oxo ratings`, and the leaderboard tables that `oxo ladder` prints too."""
 
 from collections.abc import Mapping
 from contextlib import closing
@@ -40,7 +40,7 @@ def ratings(
     ladder
         Only the ladder's games, as a server shows them.
     anchor
-        The bot that is rated 0. Otherwise greedy, random, or the one with the most games.
+        The bot that is rated 0. Default: greedy, else random, else the one with the most games.
     json
         Print one JSON object.
     csv
@@ -56,39 +56,48 @@ def ratings(
         titles |= {name_key(titled(*player)): player for player in players}
         if (pinned := titles.get(name_key(anchor))) is None:
             raise InputError(unknown("anchor", anchor, sorted(titled(*p) for p in players)[:20]))
-    boards = {name: Leaderboard(rows, pinned) for name, rows in met.items() if rows}
-    print_boards(boards, json=json, csv=csv)
+    leaderboards = {name: Leaderboard(rows, pinned) for name, rows in met.items() if rows}
+    print_leaderboards(leaderboards, json=json, csv=csv)
 
 
-def print_boards(
-    boards: Mapping[str, Leaderboard], *, json: bool, csv: bool, **more_for_json: object
+def print_leaderboards(
+    leaderboards: Mapping[str, Leaderboard], *, json: bool, csv: bool, **extra_json: object
 ) -> None:
     rows = [
         {"game": game, **msgspec.structs.asdict(standing)}
-        for game, board in boards.items()
-        for standing in board.standings.values()
+        for game, leaderboard in leaderboards.items()
+        for standing in leaderboard.standings.values()
     ]
     if json:
         games = {
-            game: {"anchor": board.anchor.name, "first_seat_advantage": board.first_seat_advantage}
-            for game, board in boards.items()
-            if board.anchor
+            game: {
+                "anchor": leaderboard.anchor.name,
+                "first_seat_advantage": leaderboard.first_seat_advantage,
+            }
+            for game, leaderboard in leaderboards.items()
+            if leaderboard.anchor
         }
-        output.print_json({"ratings": rows, "games": games, **more_for_json})
+        output.print_json({"ratings": rows, "games": games, **extra_json})
     elif csv:
         output.print_csv(rows, _COLUMNS)
     else:
-        tables = ["\n".join(_table(game, board)) for game, board in boards.items() if board.games]
+        tables = [
+            "\n".join(_table(game, leaderboard))
+            for game, leaderboard in leaderboards.items()
+            if leaderboard.games
+        ]
         print("\n\n".join(tables) or "No rated games.")
 
 
-def _table(game: str, board: Leaderboard) -> list[str]:
+def _table(game: str, leaderboard: Leaderboard) -> list[str]:
     rows: list[tuple[object, ...]] = [("", "Bot", "Elo", "", "Games", "Won", "Drawn", "Lost", "")]
-    for row in board.standings.values():
+    for row in leaderboard.standings.values():
         name = printable(titled(row.name, row.version))
-        error = "anchor" if row == board.anchor else output.plus_minus(row.error95)
+        error = "anchor" if row == leaderboard.anchor else output.plus_minus(row.error95)
         counts = (row.games, row.wins, row.draws, row.losses)
         remark = "provisional" * row.provisional
         rows.append((row.rank, name, output.signed(row.elo), error, *counts, remark))
-    title = f"{game} (the first seat is worth {output.signed(board.first_seat_advantage)} Elo)"
+    title = (
+        f"{game} (the first seat is worth {output.signed(leaderboard.first_seat_advantage)} Elo)"
+    )
     return [title, *output.table(rows, "><><>>>><")]

@@ -31,13 +31,13 @@ def export(*, db: Path = DEFAULT_PATH, event: int | None = None) -> None:
     """
     with closing(Database(db)) as database:
         if event is not None:
-            database.settings_of(event)
+            database.settings_of(event)  # This raises if there is no such event.
         try:
             for line in database.exported_games(event):
                 sys.stdout.buffer.write(line + b"\n")
             sys.stdout.flush()
         except BrokenPipeError:
-            raise
+            raise  # The reader has had enough, and `main` exits without a message.
         except OSError as error:
             raise JobError(f"cannot write the games: {error.strerror}") from None
 
@@ -55,7 +55,7 @@ def verify(file: Annotated[Path, Parameter(allow_leading_hyphen=True)], /) -> No
         for number, line in _lines(file):
             if line.strip():
                 games += 1
-                if cause := _flaw(line):
+                if cause := _verification_error(line):
                     failures += 1
                     print(f"line {number}{printable(cause, 400)}")
     except InputError as error:
@@ -72,7 +72,8 @@ def _lines(file: Path) -> Iterator[tuple[int, str]]:
     return decode_lines(sys.stdin.buffer, "standard input", max_line=MAX_RECORD_CHARS)
 
 
-def _flaw(line: str) -> str | None:
+def _verification_error(line: str) -> str | None:
+    """Return what is wrong with a record, worded to follow its line number, or else None."""
     where = ""
     try:
         record = GameRecord.from_json(line)

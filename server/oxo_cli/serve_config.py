@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from oxo_cli.keys import by_known_key, drop_version
+from oxo_cli.config_keys import normalize_keys, pop_version
 from oxo_engine import InputError
 from oxo_engine.textfile import read_toml
 from oxo_protocol.text import printable
@@ -20,25 +20,28 @@ _WORDS = ("log_level", "log_format")
 
 
 def read_settings(path: Path | None, flags: Mapping[str, object]) -> Settings:
-    """A flag that is not None overrules the file, whose paths start from its own directory."""
+    """Merge the file's settings with the flags. A flag that is not None overrides the file.
+
+    Relative paths in the file start from the file's own directory.
+    """
     entries: dict[str, Any] = {}
     given = {key: value for key, value in flags.items() if value is not None}
     if path:
         table = read_toml(path)
         try:
-            entries = _tidy(table, path.parent)
-            _convert(entries)
+            entries = _normalize(table, path.parent)
+            _convert(entries)  # The file is checked alone first, so that its errors name it.
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
     return _convert(entries | given)
 
 
-def _tidy(table: dict[str, Any], directory: Path) -> dict[str, Any]:
-    entries = by_known_key(table, (*Settings.__struct_fields__, "version"))
-    drop_version(entries, VERSION)
+def _normalize(table: dict[str, Any], directory: Path) -> dict[str, Any]:
+    entries = normalize_keys(table, (*Settings.__struct_fields__, "version"))
+    pop_version(entries, VERSION)
     for key, kind in _TABLES.items():
         if isinstance(entries.get(key), dict):
-            entries[key] = by_known_key(entries[key], kind.__struct_fields__)
+            entries[key] = normalize_keys(entries[key], kind.__struct_fields__)
     for section in (entries, entries.get("ladder")):
         if isinstance(section, dict) and isinstance(section.get("tc"), int | float):
             section["tc"] = str(section["tc"])

@@ -1,4 +1,4 @@
-"""Ending a job in good order on a signal."""
+"""Stopping a command cleanly on a signal."""
 
 import signal
 from collections.abc import AsyncIterator

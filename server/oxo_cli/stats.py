@@ -1,4 +1,4 @@
-"""`oxo stats`."""
+"""`oxo stats`, which computes a match's statistics from counts of its results."""
 
 from typing import Annotated
 
@@ -48,14 +48,14 @@ def stats(
     else:
         raise InputError("give either --penta A,B,C,D,E or --wdl WINS,DRAWS,LOSSES")
     figures = estimate(counts)
-    facts = msgspec.structs.asdict(figures) | {"llr": None}
+    fields = msgspec.structs.asdict(figures) | {"llr": None}
     lines = [output.describe_estimate(figures) if any(counts) else "No games."]
     if sprt is not None:
         test = read_sprt(sprt, alpha, beta, sprt_model)
         llr = test.llr(counts)
-        facts |= {"llr": llr, "bounds": test.bounds, "verdict": test.verdict(llr)}
+        fields |= {"llr": llr, "bounds": test.bounds, "verdict": test.verdict(llr)}
         lines.append(output.describe_sprt(test, llr))
     if json:
-        output.print_json(facts)
+        output.print_json(fields)
     else:
         print(*lines, sep="\n")

@@ -24,9 +24,9 @@ def _lower_case(kind: Any, tokens: Sequence[Token]) -> Any:
 ANY_CASE = Parameter(converter=_lower_case)
 
 
-def within(name: str, value: _Number, least: float, most: float) -> _Number:
-    if not least <= value <= most:
-        raise InputError(f"{name} must be from {least:,} to {most:,}")
+def within(name: str, value: _Number, minimum: float, maximum: float) -> _Number:
+    if not minimum <= value <= maximum:
+        raise InputError(f"{name} must be from {minimum:,} to {maximum:,}")
     return value
 
 
@@ -53,5 +53,5 @@ def read_counts(name: str, text: str, size: int) -> list[int]:
 
 
 def _split(text: str) -> list[str]:
-    """Pasted from a report, a list may have brackets and spaces."""
+    """Split a list of numbers. One that was pasted from a report may have brackets and spaces."""
     return re.split(r"\s*,\s*|\s+", text.strip(" []()<>{}"))

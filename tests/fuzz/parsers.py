@@ -5,9 +5,9 @@ from functools import cache
 from pathlib import Path
 
 from oxo_bots import HOUSE_BOTS
-from oxo_cli.events.config import Config
+from oxo_cli.events.builder import EventBuilder
+from oxo_cli.events.config import ConfigFile
 from oxo_cli.events.flags import FormatFlags, GameFlags
-from oxo_cli.events.setup import Draft
 from oxo_cli.serve_config import read_settings
 from oxo_clients.dialling import read_token
 from oxo_clients.terminal.play.entry import read_move
@@ -25,17 +25,17 @@ from oxo_protocol.typed import parse_command
 from oxo_server.events.bot_spec import limit_from, parse_bot, program_of
 from oxo_server.model.opening_file import read_openings
 
-MOST_MESSAGE_CHARS = 2000
+MAX_MESSAGE_CHARS = 2000
 _scratch = cache(tempfile.TemporaryDirectory)
 
 
 def check(parser, data):
-    """Returns whether the input was accepted."""
+    """Return whether the parser accepted the input. If not, its message must be fit to print."""
     try:
         PARSERS[parser](data)
     except (InputError, ProtocolError) as error:
         message = str(error)
-        assert 0 < len(message) < MOST_MESSAGE_CHARS, message[:200]
+        assert 0 < len(message) < MAX_MESSAGE_CHARS, message[:200]
         assert message.isprintable(), repr(message)
         return False
     return True
@@ -48,7 +48,7 @@ def _file(data):
 
 
 def _game_and_text(data):
-    """The first byte chooses the game."""
+    """Let the first byte choose the game, and decode the rest."""
     return get_game(GAMES[data[0] % len(GAMES) if data else 0]), data[1:].decode(errors="replace")
 
 
@@ -86,9 +86,11 @@ def _boards(data):
 
 
 def _tournament(data):
-    config = Config(_file(data))
-    form = config.fill(FormatFlags())
-    Draft(form.format or "round-robin", config.specs, config.fill(GameFlags()), form)
+    config = ConfigFile(_file(data))
+    format_flags = config.fill(FormatFlags())
+    EventBuilder(
+        format_flags.format or "round-robin", config.specs, config.fill(GameFlags()), format_flags
+    )
     for spec in config.specs:
         limit_from(spec.settings)
         program_of(spec, {})

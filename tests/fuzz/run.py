@@ -15,7 +15,7 @@ with atheris.instrument_imports(include=OURS):
     from tests.fuzz.seeds import seeds
 
 FOUND = Path(__file__).with_name("found")
-# What a mutation would hardly hit upon.
+# This is the fuzzer's dictionary: tokens that random mutation would hardly ever produce.
 WORDS = ["nan", "inf", "1e999", "9" * 30, "-1", "null", "true", "[]", "{}", "\\u0000", "\\u001b"]
 WORDS += ["\\ud800", "\\n", "~x", "..", "1979-05-27", "\ufeff", "\u202e", "²", "x" * 300]
 

@@ -1,4 +1,4 @@
-"""Sound inputs for each parser, for the fuzzer to start from."""
+"""Valid inputs for each parser, for the fuzzer to start from."""
 
 import re
 from random import Random

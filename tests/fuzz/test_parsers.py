@@ -10,7 +10,7 @@ SEEDS = seeds()
 
 
 @pytest.mark.parametrize("parser", PARSERS)
-def test_the_seeds_are_sound(parser):
+def test_the_seeds_are_valid(parser):
     assert [check(parser, seed) for seed in SEEDS[parser]] == [True] * max(len(SEEDS[parser]), 1)
 
 

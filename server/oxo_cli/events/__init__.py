@@ -1,12 +1,16 @@
-"""`oxo match`, `oxo tournament` and `oxo resume`."""
+"""`oxo match`, `oxo tournament` and `oxo resume`.
+
+`flags` and `config` hold what the user asked for, and `builder` turns that into an event. `run`
+plays it on the executor that `executor` chooses, and `display` and `report` show it.
+"""
 
 from pathlib import Path
 
 from oxo_bots import HOUSE_BOTS
-from oxo_cli.events.config import Config
+from oxo_cli.events.builder import EventBuilder
+from oxo_cli.events.config import ConfigFile
 from oxo_cli.events.flags import FormatFlags, GameFlags, RunFlags, SprtFlags
-from oxo_cli.events.session import Session
-from oxo_cli.events.setup import Draft
+from oxo_cli.events.run import EventRun
 from oxo_cli.values import read_sprt
 from oxo_server.events.bot_spec import parse_bot
 
@@ -30,13 +34,13 @@ def match(
     bot
         A house bot, cmd:COMMAND, codingame:COMMAND or remote:NAME. LABEL=BOT names it.
     opponent
-        The same. Results are given for the first.
+        The other bot, in the same form. Results are given for the first bot.
     """
     sprt = None
     if test.sprt is not None:
         sprt = read_sprt(test.sprt, test.alpha, test.beta, test.sprt_model)
     specs = [parse_bot(text, HOUSE_BOTS) for text in (bot, opponent)]
-    Session(run).start(Draft("match", specs, games, _NO_FORMAT_FLAGS, sprt))
+    EventRun(run).start(EventBuilder("match", specs, games, _NO_FORMAT_FLAGS, sprt))
 
 
 def tournament(
@@ -53,14 +57,14 @@ def tournament(
     bots
         Each a house bot, cmd:COMMAND, codingame:COMMAND or remote:NAME. LABEL=BOT names it.
     config
-        A TOML file of bots and settings. Flags overrule it.
+        A TOML file of bots and settings. Flags override it.
     """
     specs = [parse_bot(text, HOUSE_BOTS) for text in bots]
     if config:
-        file = Config(config)
+        file = ConfigFile(config)
         specs += file.specs
         form, games, run = file.fill(form), file.fill(games), file.fill(run)
-    Session(run).start(Draft(form.format or "round-robin", specs, games, form))
+    EventRun(run).start(EventBuilder(form.format or "round-robin", specs, games, form))
 
 
 def resume(*, event: int | None = None, run: RunFlags = _NO_RUN_FLAGS) -> None:
@@ -69,6 +73,6 @@ def resume(*, event: int | None = None, run: RunFlags = _NO_RUN_FLAGS) -> None:
     Parameters
     ----------
     event
-        Which; the latest that is unfinished unless told.
+        The event's number. Default: the latest unfinished event.
     """
-    Session(run).resume(event)
+    EventRun(run).resume(event)

@@ -1,4 +1,4 @@
-"""A tournament's TOML file: its flags as keys, and a table for each bot."""
+"""Reading a tournament's TOML file, which has flags as its keys and a table for each bot."""
 
 import dataclasses
 from pathlib import Path
@@ -7,8 +7,8 @@ from typing import Any, TypeVar, get_type_hints
 import msgspec
 
 from oxo_bots import HOUSE_BOTS
+from oxo_cli.config_keys import normalize_keys, pop_version
 from oxo_cli.events.flags import FormatFlags, GameFlags, RunFlags
-from oxo_cli.keys import by_known_key, drop_version
 from oxo_engine.errors import InputError, quote, unknown
 from oxo_engine.textfile import read_toml
 from oxo_protocol.text import printable
@@ -18,7 +18,7 @@ from oxo_server.paths import path_from
 
 VERSION = 1
 _BOT_KEYS = ("bot", "name", "options", *OWN_SETTINGS)
-_KINDS = {
+_TYPES = {
     key: kind
     for flags in (GameFlags, FormatFlags, RunFlags)
     for key, kind in get_type_hints(flags).items()
@@ -28,15 +28,15 @@ _KINDS = {
 _Flags = TypeVar("_Flags", GameFlags, FormatFlags, RunFlags)
 
 
-class Config:
-    """Paths in the file start from its own directory, and so do its bots."""
+class ConfigFile:
+    """A checked tournament file. Its relative paths, and its bots, start from its own directory."""
 
     def __init__(self, path: Path) -> None:
         self._directory = path.parent
         table = read_toml(path)
         try:
-            entries = by_known_key(table, (*_KINDS, "bots", "version"))
-            drop_version(entries, VERSION)
+            entries = normalize_keys(table, (*_TYPES, "bots", "version"))
+            pop_version(entries, VERSION)
             bots = entries.pop("bots", [])
             if not isinstance(bots, list):
                 raise InputError("give each bot a [[bots]] table, with two brackets")
@@ -46,13 +46,13 @@ class Config:
             raise InputError(f"{path}: {error}") from None
 
     def fill(self, flags: _Flags) -> _Flags:
-        """The flags, with the file's value for each that was not given."""
+        """Return the flags, with the file's value for each one that was not given."""
         unset = {field.name for field in dataclasses.fields(flags)}
         unset = {key for key in unset if getattr(flags, key) is None}
         return dataclasses.replace(flags, **{k: v for k, v in self._values.items() if k in unset})
 
     def _value(self, key: str, value: object) -> Any:
-        kind = _KINDS[key]
+        kind = _TYPES[key]
         if kind == Path | None:
             return path_from(_text(key, value), self._directory)
         if key == "openings":
@@ -72,7 +72,9 @@ class Config:
 
     def _spec(self, number: int, table: object) -> BotSpec:
         try:
-            entries = by_known_key(table if isinstance(table, dict) else {"bot": table}, _BOT_KEYS)
+            entries = normalize_keys(
+                table if isinstance(table, dict) else {"bot": table}, _BOT_KEYS
+            )
             if "bot" not in entries:
                 raise InputError('it needs a line such as bot = "mcts" or bot = "cmd:./mybot"')
             spec = parse_bot(_text("bot", entries.pop("bot")), HOUSE_BOTS)

@@ -21,50 +21,52 @@ from oxo_server.events.runner import Runner
 from oxo_server.referee.seat import FAULT_REASONS
 
 _REDRAW_S = 0.25
-_INTERIM_S = 30  # Between standings in a pipe.
-_MOST_FAULTS_IN_FULL = 10
-_MOST_NOTICES_KEPT = 1000
+_INTERIM_S = 30  # A pipe is sent the standings this often.
+_MAX_FAULTS_WITH_STDERR = 10
+_MAX_NOTICES_REMEMBERED = 1000
 
 
 class Display:
-    def __init__(self, *, for_script: bool) -> None:
-        """For a script, standard output is left to the result."""
-        self._for_script = for_script
+    """Prints an event's progress. Warnings and the live standings go to standard error."""
+
+    def __init__(self, *, machine_readable: bool) -> None:
+        """With `machine_readable`, standard output is kept for the final JSON or CSV."""
+        self._machine_readable = machine_readable
         self._console = Console(stderr=True, highlight=False, markup=False, soft_wrap=True)
-        # Not rich's own test, which FORCE_COLOR would turn on in a log.
+        # We avoid rich's own test for a terminal, since FORCE_COLOR makes it true in a log file.
         self.is_live = sys.stderr.isatty() and not self._console.is_dumb_terminal
-        self._said: set[str] = set()
+        self._shown_notices: set[str] = set()
         self._faults = 0
         self._started = self._last_interim = time.monotonic()
 
     def notify(self, text: str) -> None:
-        """A notice, once, however many workers give it."""
-        if text not in self._said:
-            if len(self._said) < _MOST_NOTICES_KEPT:
-                self._said.add(text)
+        """Show a notice once, however many workers send it."""
+        if text not in self._shown_notices:
+            if len(self._shown_notices) < _MAX_NOTICES_REMEMBERED:
+                self._shown_notices.add(text)
             self._warn(text)
 
     def announce(self, *lines: str) -> None:
-        if not self._for_script:
+        if not self._machine_readable:
             print(*lines, sep="\n", flush=True)
         else:
             self._warn("\n".join(lines))
 
-    def note_fault(self, record: GameRecord) -> None:
+    def report_fault(self, record: GameRecord) -> None:
         if record.reason in (*FAULT_REASONS, "aborted"):
             self._faults += 1
-            stderr = (record.stderr or []) if self._faults <= _MOST_FAULTS_IN_FULL else []
+            stderr = (record.stderr or []) if self._faults <= _MAX_FAULTS_WITH_STDERR else []
             fault = f"Game {record.game_id}: {printable(record.detail or record.reason, 400)}"
             self._warn("\n  | ".join([fault, *stderr]))
 
     def log_game(self, record: GameRecord, played: int, total: int | None) -> None:
-        if not self._for_script:
+        if not self._machine_readable:
             count = f"{played}{f'/{total}' if total else ''}"
             print(f"[{count}] {record.game_id}: {record.summary()}", flush=True)
 
     def on_game(self, runner: Runner, record: GameRecord) -> None:
-        self.note_fault(record)
-        if self._for_script or (sys.stdout.isatty() and self.is_live):
+        self.report_fault(record)
+        if self._machine_readable or (sys.stdout.isatty() and self.is_live):
             return
         self.log_game(record, runner.tally.played, report.expected_games(runner))
         if time.monotonic() - self._last_interim > _INTERIM_S:
@@ -72,7 +74,8 @@ class Display:
             self.announce(*report.results(runner, brief=True), self._progress(runner))
 
     @asynccontextmanager
-    async def following(self, runner: Runner) -> AsyncIterator[None]:
+    async def live_standings(self, runner: Runner) -> AsyncIterator[None]:
+        """In a terminal, keep redrawing the progress and the standings during the block."""
         self._started = self._last_interim = time.monotonic()
         if not self.is_live:
             yield
@@ -83,12 +86,12 @@ class Display:
             duty = DutyCycle(10, min_rest_s=_REDRAW_S)
             while True:
                 with duty.working():
-                    live.update(self._picture(runner), refresh=True)
+                    live.update(self._render(runner), refresh=True)
                 await trio.sleep(duty.take_rest_s())
 
-        picture = self._picture(runner)
+        first_frame = self._render(runner)
         with Live(
-            picture,
+            first_frame,
             console=self._console,
             auto_refresh=False,
             transient=True,
@@ -102,7 +105,7 @@ class Display:
     def _warn(self, text: str) -> None:
         self._console.print(Text(text))
 
-    def _picture(self, runner: Runner) -> Group:
+    def _render(self, runner: Runner) -> Group:
         bar = Table.grid(padding=(0, 1))
         total = report.expected_games(runner)
         bar.add_row(ProgressBar(total, runner.tally.played, width=24), Text(self._progress(runner)))
@@ -121,9 +124,9 @@ class Display:
 
 def _games_left(runner: Runner, total: int | None) -> float | None:
     played, sprt = runner.tally.played, runner.event.sprt
-    guesses = [] if total is None else [float(total - played)]
+    estimates = [] if total is None else [float(total - played)]
     if sprt and abs(runner.llr) > 0.1:
-        # If the LLR keeps the pace that it has had so far.
+        # This assumes that the LLR keeps moving at its average rate so far.
         bound = sprt.bounds[runner.llr > 0]
-        guesses.append(max(played * (bound / runner.llr - 1), 0))
-    return min(guesses, default=None)
+        estimates.append(max(played * (bound / runner.llr - 1), 0))
+    return min(estimates, default=None)

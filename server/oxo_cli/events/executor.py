@@ -25,7 +25,7 @@ MAX_WORKERS = 512
 
 
 def pool_config_for(flags: RunFlags, programs: Sequence[Program], timeout_s: float) -> PoolConfig:
-    """Also refuses flags that do not go together."""
+    """Check the flags on running an event, and return the settings for its pool of bots."""
     has_remote = any(program.kind == "remote" for program in programs)
     if has_remote != (flags.listen is not None):
         raise InputError("remote: bots and --listen HOST:PORT go together")
@@ -48,7 +48,11 @@ def pool_config_for(flags: RunFlags, programs: Sequence[Program], timeout_s: flo
 async def open_executor(
     event: Event, flags: RunFlags, pool_config: PoolConfig, pool: BotPool, display: Display
 ) -> AsyncIterator[Executor]:
-    """`pool` holds the bots that were started to enrol them."""
+    """Open the executor that the flags ask for.
+
+    `pool` holds the bots that were started to check the entrants. They play the first games if
+    those are refereed in this process, and are dismissed otherwise.
+    """
     notify, cores = display.notify, usable_cores()
     if flags.dask is not None:
         pool.dismiss_all()
@@ -72,7 +76,7 @@ async def open_executor(
             with trio.move_on_after(QUIT_S):
                 await remotes.dismiss_all()
     elif workers == 1 and not display.is_live:
-        # Drawing takes milliseconds, which here would come off a bot's clock.
+        # A live display rules this out, because each redraw would take time from a bot's clock.
         yield LocalExecutor(pool, pool_config.concurrency, notify)
     else:
         pool.dismiss_all()

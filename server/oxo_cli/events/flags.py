@@ -1,4 +1,7 @@
-"""The flags of matches and tournaments. None means not given, so that a file may give it."""
+"""The flags of matches and tournaments. A field's docstring is its help text.
+
+None means that a flag was not given, so a TOML file or a default may supply it.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,20 +17,22 @@ from oxo_server.stats.sprt import DEFAULT_ERROR_RATE, Model
 @Parameter(name="*", group=Group("The games", sort_key=1))
 @dataclass(frozen=True, kw_only=True)
 class GameFlags:
+    """The flags that decide an event's games. They are stored with it."""
+
     game: str | None = None
-    """The game; oxomium unless told."""
+    """The game. Default: oxomium."""
     games: int | None = None
     """Games for each pairing, seats swapped in pairs; 10 in a match and 2 in a tournament."""
     tc: str | None = None
     """The clock, as SECONDS+INCREMENT; 10+0.1 if no limit is given."""
     movetime: int | None = None
-    """The ms for each move."""
+    """The milliseconds for each move."""
     nodes: int | None = None
     """The nodes for each move."""
     set: Annotated[list[str] | None, Parameter(json_list=False)] = None
     """LABEL.KEY=VALUE: one player's option, or its own tc, movetime, nodes, dir or memory."""
     seed: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
-    """Decides the openings, dice and bots' seeds; random unless told."""
+    """Decides the openings, dice and bots' seeds. Default: random."""
     openings: str | None = None
     """book, none, random:PLIES or a file; book in the nested games, and none in OXO."""
     shuffle: bool | None = None
@@ -37,9 +42,9 @@ class GameFlags:
     boards: Path | None = None
     """A file of your own OXO boards."""
     margin: int | None = None
-    """By how many ms a move may overrun; 100 unless told."""
+    """By how many ms a move may overrun. Default: 100."""
     timeout: float | None = None
-    """The seconds for `id`, `readyok` and a move with only a node limit; 30 unless told."""
+    """The seconds for `id`, `readyok` and a move with only a node limit. Default: 30."""
     memory: int | None = None
     """The most MB that each bot may use."""
 
@@ -47,17 +52,21 @@ class GameFlags:
 @Parameter(name="*", group=Group("The format", sort_key=2))
 @dataclass(frozen=True, kw_only=True)
 class FormatFlags:
+    """The flags that choose a tournament's format."""
+
     format: Annotated[TournamentFormat | None, ANY_CASE] = None
-    """round-robin unless told. In a gauntlet the first bot meets each of the others."""
+    """Default: round-robin. In a gauntlet the first bot meets each of the others."""
     rounds: int | None = None
-    """Swiss: the rounds; enough to find a winner unless told."""
+    """Swiss: the rounds. Default: enough to find a winner."""
     tiebreaks: int | None = None
-    """Knockout: the most extra pairs for a level tie, before a lot decides; 5 unless told."""
+    """Knockout: the most extra pairs for a level tie, before a lot decides. Default: 5."""
 
 
 @Parameter(name="*", group=Group("The SPRT", sort_key=3))
 @dataclass(frozen=True, kw_only=True)
 class SprtFlags:
+    """The flags that make a match a sequential test."""
+
     sprt: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
     """ELO0,ELO1: play until one is accepted, or until --games."""
     alpha: float = DEFAULT_ERROR_RATE
@@ -71,12 +80,14 @@ class SprtFlags:
 @Parameter(name="*", group=Group("Running", sort_key=4))
 @dataclass(frozen=True, kw_only=True)
 class RunFlags:
+    """The flags on where an event runs and what it prints. They may differ when it is resumed."""
+
     db: Path | None = None
-    """The database; oxo.db unless told."""
+    """The database. Default: oxo.db."""
     concurrency: int | None = None
-    """Games at once; one for each core, or each thread of a cluster, unless told."""
+    """Games at once. Default: one for each core, or each thread of a cluster,."""
     workers: int | None = None
-    """Processes that referee; one for each core unless told."""
+    """Processes that referee. Default: one for each core."""
     dask: str | None = None
     """Play on the Dask cluster whose scheduler has this address."""
     listen: str | None = None

@@ -5,7 +5,7 @@ from oxo_server.events.runner import Runner
 from oxo_server.events.standings import Standing, match_estimate, standings, summary
 from oxo_server.model.event import MAX_GAMES
 
-MOST_IN_CROSS_TABLE = 16
+MAX_CROSS_TABLE_BOTS = 16
 
 _MATCH_COLUMNS = (
     *("player", "opponent", "game", "games", "wins", "draws", "losses"),
@@ -41,7 +41,7 @@ def results(runner: Runner, *, brief: bool = False) -> list[str]:
     else:
         rows = standings(runner)
         lines = _standings_table(rows)
-        if not brief and len(rows) <= MOST_IN_CROSS_TABLE:
+        if not brief and len(rows) <= MAX_CROSS_TABLE_BOTS:
             lines += ["", *_cross_table(runner, rows)]
     for name, faults in zip(runner.event.names, runner.tally.faults, strict=True):
         if faults:
@@ -58,12 +58,12 @@ def results(runner: Runner, *, brief: bool = False) -> list[str]:
 
 
 def print_csv(runner: Runner) -> None:
-    facts = summary(runner)
+    fields = summary(runner)
     if runner.event.format == "match":
         player, opponent = runner.event.names
-        output.print_csv([facts | {"player": player, "opponent": opponent}], _MATCH_COLUMNS)
+        output.print_csv([fields | {"player": player, "opponent": opponent}], _MATCH_COLUMNS)
     else:
-        output.print_csv(facts["standings"], _TABLE_COLUMNS)
+        output.print_csv(fields["standings"], _TABLE_COLUMNS)
 
 
 def _match_lines(runner: Runner) -> list[str]:

@@ -1,4 +1,4 @@
-"""Adding games between launched bots to a lasting ladder."""
+"""The ladder of `oxo ladder`, which adds a batch of rated games between bots that it launches."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -23,18 +23,23 @@ _REST_FACTOR = 9  # After a ratings fit, we wait this many times its duration be
 
 
 class BatchLadder:
+    """Plays `event.games` games, and pairs each from the ratings so far.
+
+    The pairings depend on the order in which results arrive, so a batch cannot be resumed.
+    """
+
     def __init__(
         self, event: Event, event_id: int, players: Sequence[Player], async_db: AsyncDatabase
     ) -> None:
-        """`players` are the event's entrants, as the ladder knows them."""
+        """`players` gives each entrant's name and version on the ladder, in the same order."""
         self.played = 0
         self._event = event
         self._game = event.rules[0].name
         self._async_db = async_db
-        # With one seed, every night's run would have the same openings and dice.
+        # The event's id is mixed in, or runs with one seed would repeat their openings and dice.
         self._schedule = Schedule(replace(event, seed=f"{event.seed}:{event_id}"), event_id)
-        self._places = {Candidate(player): place for place, player in enumerate(players)}
-        self._pairer = BatchPairer(list(self._places))
+        self._indexes = {Candidate(player): index for index, player in enumerate(players)}
+        self._pairer = BatchPairer(list(self._indexes))
         self._fit_duty = DutyCycle(_REST_FACTOR)
         self._refresh_at = 0.0
 
@@ -58,14 +63,14 @@ class BatchLadder:
                 nursery.start_soon(play, self._next_job())
 
     def _next_job(self) -> Job:
-        first, second = (self._places[candidate] for candidate in self._pairer.next_pair())
+        first, second = (self._indexes[candidate] for candidate in self._pairer.next_pair())
         (job,) = self._schedule.jobs(Stage("", [(first, second)], 1))
         return replace(job, rated=True)
 
     def _refresh(self, database: Database) -> None:
         with self._fit_duty.working():
-            board = Leaderboard(meetings(database, self._game, ladder_only=True))
-            for candidate in self._places:
+            leaderboard = Leaderboard(meetings(database, self._game, ladder_only=True))
+            for candidate in self._indexes:
                 versions = ladder_versions(database, self._game, candidate.player.name)
-                candidate.update(board.estimate_of(candidate.player, versions))
+                candidate.update(leaderboard.estimate_of(candidate.player, versions))
         self._refresh_at = time.monotonic() + self._fit_duty.take_rest_s()

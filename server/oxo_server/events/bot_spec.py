@@ -1,4 +1,4 @@
-"""A bot as a user named it, with its settings still as text."""
+"""Parsing a BOT argument, and the settings that are given for it."""
 
 import re
 import shlex
@@ -21,13 +21,17 @@ MAX_MEMORY_MB = 1 << 24
 
 
 class BotSpec(msgspec.Struct):
+    """A bot as the user wrote it. Its settings and options are text, and not yet checked."""
+
     name: str | None
-    """None until the program has said it."""
+    """This is None until the program has been started and has given its name."""
     program: Program
     labelled: bool = False
+    """Whether the user chose the name."""
     settings: dict[str, str] = {}
-    """Its `OWN_SETTINGS`."""
+    """The settings that the runner applies, such as `tc`. Their keys are in `OWN_SETTINGS`."""
     options: dict[str, str] = {}
+    """The options to send to the bot."""
 
     def set(self, key: str, value: str) -> None:
         if key.strip().lower() in OWN_SETTINGS:
@@ -67,7 +71,8 @@ def checked_label(label: str) -> str:
 
 
 def limit_from(settings: dict[str, str]) -> Limit:
-    tc = _given(settings, "tc")
+    """Return the limit that the settings give, or the default clock if they give none."""
+    tc = _setting(settings, "tc")
     movetime, nodes = _number(settings, "movetime"), _number(settings, "nodes")
     if tc is None and movetime is None and nodes is None:
         tc = DEFAULT_TC
@@ -76,6 +81,7 @@ def limit_from(settings: dict[str, str]) -> Limit:
 
 
 def program_of(spec: BotSpec, shared: dict[str, str]) -> Program:
+    """Return the bot's program. `shared` holds the event's settings, which its own override."""
     settings = shared | spec.settings
     program = replace(spec.program, options=tuple(spec.options.items()))
     if program.kind == "remote":
@@ -85,20 +91,20 @@ def program_of(spec: BotSpec, shared: dict[str, str]) -> Program:
         raise InputError(f"memory, in MB, must be from 1 to {MAX_MEMORY_MB:,}")
     if program.kind == "house":
         return replace(program, memory_mb=memory_mb)
-    # Absolute, so that the event can be resumed from anywhere.
+    # The path is made absolute, so that the event can be resumed from any directory.
     directory = path_from(settings.get("dir", ".")).absolute()
     if not directory.is_dir():
         raise InputError(f"there is no directory {quote(settings['dir'])}")
     return replace(program, directory=str(directory), memory_mb=memory_mb)
 
 
-def _given(settings: dict[str, str], key: str) -> str | None:
+def _setting(settings: dict[str, str], key: str) -> str | None:
     value = settings.get(key, "none").strip()
     return None if value.lower() == "none" else value
 
 
 def _number(settings: dict[str, str], key: str) -> int | None:
-    value = _given(settings, key)
+    value = _setting(settings, key)
     if value is not None and not re.fullmatch(r"-?[0-9]{1,18}", value):
         raise InputError(f"{key} takes a whole number, not {quote(value)}")
     return None if value is None else int(value)

@@ -1,4 +1,4 @@
-"""From the bots that a user named to entrants: names, settings, and proof that each starts."""
+"""Turning bot specs into an event's entrants, each with a unique name and checked settings."""
 
 from collections.abc import Iterable, Sequence
 
@@ -24,7 +24,11 @@ async def resolve_entrants(
     games: Sequence[str],
     pool: BotPool,
 ) -> tuple[Entrant, ...]:
-    """`assignments` are `LABEL.KEY=VALUE`; `shared` holds the settings of those with none."""
+    """Start each bot that can be launched, to learn its name and check its games and options.
+
+    `assignments` are the `LABEL.KEY=VALUE` arguments of `--set`. `shared` holds the event's
+    settings, which apply wherever a bot has none of its own.
+    """
 
     async def learn_name(spec: BotSpec) -> None:
         identity = await pool.identify(program_of(spec, shared))
@@ -45,20 +49,25 @@ async def resolve_entrants(
     return entrants
 
 
-async def plays_openings(entrant: Entrant, pool: BotPool) -> bool:
+async def accepts_openings(entrant: Entrant, pool: BotPool) -> bool:
+    """Return whether the bot can start a game from an opening.
+
+    A CodinGame program is led through an opening by being offered one legal move at a time. Many
+    keep their own board and ignore that list, so we try one.
+    """
     if entrant.program.kind != "codingame":
         return True
     context = GameContext(lambda _: None, opening=_TRIAL_OPENING)
     bot = await pool.acquire(entrant.program, entrant.name, context)
-    obeyed = bot.fault is None
+    accepted = bot.fault is None
     pool.release(bot)
-    return obeyed
+    return accepted
 
 
 def _distinct_names(specs: Sequence[BotSpec]) -> list[str]:
     taken: set[str] = set()
     names = [""] * len(specs)
-    # Labels choose first.
+    # Labelled bots go first, so that a suffix falls on a name that the user did not choose.
     for index, spec in sorted(enumerate(specs), key=lambda pair: not pair[1].labelled):
         number = 1
         while name_key(name := numbered_name(spec.name or "bot", number)) in taken:
@@ -72,7 +81,7 @@ def _assign(assignment: str, specs: dict[str, BotSpec]) -> None:
     target, equals, value = assignment.partition("=")
     if not equals or "." not in target:
         raise InputError(f"--set takes LABEL.KEY=VALUE, not {quote(assignment)}")
-    # Names may hold dots, so the longest that fits is meant.
+    # A name may hold dots, so we take the longest name that matches.
     for name in sorted(specs, key=len, reverse=True):
         if name_key(target[: len(name) + 1]) == name_key(name) + ".":
             specs[name].set(target[len(name) + 1 :], value)

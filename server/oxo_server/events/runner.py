@@ -21,13 +21,20 @@ from oxo_server.stats.sprt import Sprt
 from oxo_server.storage.async_database import AsyncDatabase
 from oxo_server.storage.database import Result
 
-_PAGE = 1000  # Stored results read at a time.
-_MOST_IN_TRAIL = 128
+_PAGE_SIZE = 1000  # We read this many stored results at a time.
+_MAX_LLR_HISTORY = 128
 
+# The LLR is slow to compute, and is asked for several times between two results.
 _llr = lru_cache(maxsize=1)(Sprt.llr)
 
 
 class Runner:
+    """Plays one match or tournament, and keeps its tally.
+
+    A game is counted only once it is stored. In an SPRT, games are stored in the order of the
+    schedule, so the test stops at the same game however many were played at once.
+    """
+
     def __init__(self, event: Event, event_id: int, async_db: AsyncDatabase) -> None:
         self.event = event
         self.event_id = event_id
@@ -36,14 +43,14 @@ class Runner:
         self.schedule = Schedule(event, event_id)
         self.stage = ""
         self.replayed = 0
-        """How many of the games were found stored."""
+        """How many of the counted games were already in the database."""
         self.finished = False
-        self.llr_trail = [(0, 0.0)]
-        """The LLR after so many games, at even steps that double as the test goes on."""
-        self._trail_step = 2
+        self.llr_history = [(0, 0.0)]
+        """Pairs of games played and LLR, for a chart. The step doubles when the list is full."""
+        self._history_step = 2
         self.async_db = async_db
         self._page: dict[int, Result] | None = {}
-        """The next stored results; None once there are no more."""
+        """The next stored results, by job number. It is None once there are no more."""
 
     @property
     def llr(self) -> float:
@@ -55,7 +62,8 @@ class Runner:
 
     async def run(self, executor: Executor, on_game: Callable[[GameRecord], None]) -> None:
         if self.event.sprt:
-            self.event.sprt.llr([1] * 5)  # It imports SciPy, which must not be on anyone's clock.
+            # The first call imports SciPy, which must not happen while a bot's clock runs.
+            self.event.sprt.llr([1] * 5)
         stages = self.format.stages()
         # Pairing a large Swiss round takes seconds, and must not hold up Ctrl-C.
         while stage := await trio.to_thread.run_sync(next, stages, None, abandon_on_cancel=True):
@@ -64,7 +72,7 @@ class Runner:
         self.finished = True
 
     async def recount(self) -> None:
-        """Tally an event that is finished, playing nothing."""
+        """Tally a finished event from the database, without playing anything."""
         for stage in self.format.stages():
             for job in self.schedule.jobs(stage):
                 if not await self._replay(job):
@@ -76,6 +84,7 @@ class Runner:
     ) -> None:
         self.stage = stage.title
         playing = trio.Semaphore(executor.concurrency)
+        # In an SPRT, finished games wait for a slow earlier one. This limits how many can pile up.
         unstored = trio.Semaphore(2 * executor.concurrency)
         last_stored = trio.Event()
         last_stored.set()
@@ -83,14 +92,14 @@ class Runner:
         async def play(job: Job, earlier_stored: trio.Event, stored: trio.Event) -> None:
             async def store(record: GameRecord) -> None:
                 if self.event.sprt:
-                    # Stored in order, a test stops at the same game however the games were run.
-                    # Meanwhile other processes play on.
+                    # Another game may start while this one waits for its turn to be stored.
                     playing.release()
                     await earlier_stored.wait()
                 with trio.CancelScope(shield=True):
                     await self.async_db.store(record)
                 self._count(job, Result.of(record))
                 on_game(record)
+                # After a verdict no later game is stored: each waits until it is cancelled below.
                 if not self.verdict:
                     stored.set()
 
@@ -115,16 +124,18 @@ class Runner:
     def _count(self, job: Job, result: Result) -> None:
         self.tally.add(job, result)
         self.format.add(job, result)
-        if self.event.sprt and self.tally.played % self._trail_step == 0:
-            self.llr_trail.append((self.tally.played, self.llr))
-            if len(self.llr_trail) > _MOST_IN_TRAIL:
-                self.llr_trail, self._trail_step = self.llr_trail[::2], 2 * self._trail_step
+        if self.event.sprt and self.tally.played % self._history_step == 0:
+            self.llr_history.append((self.tally.played, self.llr))
+            if len(self.llr_history) > _MAX_LLR_HISTORY:
+                self.llr_history, self._history_step = self.llr_history[::2], 2 * self._history_step
 
     async def _replay(self, job: Job) -> bool:
-        """Count the job's game if it is stored."""
+        """Count the job's game if it is stored, and return whether it was."""
         if self._page == {}:
             self._page = await self.async_db.call(
-                lambda database: database.results_from(self.event_id, job.number, _PAGE) or None
+                lambda database: (
+                    database.results_from(self.event_id, job.number, _PAGE_SIZE) or None
+                )
             )
         if not self._page or job.number not in self._page:
             return False

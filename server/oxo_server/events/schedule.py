@@ -1,4 +1,4 @@
-"""Turning a format's stages into numbered jobs, one at a time."""
+"""Turning a format's stages into numbered jobs. They are made one at a time, to save memory."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,11 @@ from oxo_server.storage.database import game_id
 
 
 class Schedule:
-    """A job depends only on the event, and on the results of earlier stages."""
+    """Gives each game its number, seats, opening, dice and seeds.
+
+    A job depends only on the event and on the results of earlier stages. That is why a resumed
+    event has the same games as an unbroken one.
+    """
 
     def __init__(self, event: Event, event_id: int) -> None:
         self._event = event
@@ -20,21 +24,25 @@ class Schedule:
         self._number = 0
 
     def jobs(self, stage: Stage) -> Iterator[Job]:
-        """Every pairing plays one bout, on one opening, before any plays its next."""
-        legs = max(len(self._event.rules), 2)
-        for lap, played in enumerate(range(0, stage.games, legs)):
+        """Yield the stage's jobs, a mini-match at a time.
+
+        A mini-match is a pair of games with the seats swapped, or the four games of a tour. Every
+        pairing plays one, on the same opening, before any pairing plays its next.
+        """
+        size = max(len(self._event.rules), 2)
+        for cycle, played in enumerate(range(0, stage.games, size)):
             opening = next(self.openings)
             # A tour's boards differ, so the next tour swaps who starts on each.
-            swapped = lap if len(self._event.rules) > 1 else 0
+            swapped = cycle if len(self._event.rules) > 1 else 0
             for first, second in stage.pairings:
-                for leg in range(min(legs, stage.games - played)):
-                    players = (second, first) if (leg + swapped) % 2 else (first, second)
-                    yield self._next_job(players, leg, opening)
+                for index in range(min(size, stage.games - played)):
+                    players = (second, first) if (index + swapped) % 2 else (first, second)
+                    yield self._next_job(players, index, opening)
 
-    def _next_job(self, players: tuple[int, int], leg: int, opening: Opening) -> Job:
+    def _next_job(self, players: tuple[int, int], index: int, opening: Opening) -> Job:
         self._number = number = self._number + 1
-        event, pair = self._event, number - leg % 2
-        rules = event.rules[leg % len(event.rules)]
+        event, pair = self._event, number - index % 2
+        rules = event.rules[index % len(event.rules)]
         secret = derive(event.seed, "dice", pair if event.paired_dice else number)
         if event.openings.plies and rules.game.has_dice:
             choices = derive(event.seed, "opening", pair)
@@ -43,7 +51,7 @@ class Schedule:
             game_id=game_id(self._event_id, number),
             number=number,
             pair=pair,
-            bout=number - leg,
+            mini_match=number - index,
             players=players,
             entrants=(event.entrants[players[0]], event.entrants[players[1]]),
             rules=rules,

@@ -1,7 +1,7 @@
-"""An event's standings as a server shows them. Stored, they need no pass over its games."""
+"""Saving an event's standings as it runs, so that a server can show them without its games."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
 import trio
 
@@ -10,47 +10,53 @@ from oxo_server.duty_cycle import DutyCycle
 from oxo_server.errors import StorageError
 from oxo_server.events.runner import Runner
 from oxo_server.events.standings import match_estimate, standings
-from oxo_server.storage.snapshots import StandingsSnapshot, post_bulletin
+from oxo_server.launch.bot import Notify
+from oxo_server.storage.snapshots import StandingsSnapshot, write_snapshot
 
-_EVERY_S = 2.0
+_MIN_INTERVAL_S = 2.0
 # Computing a large field's standings is slow, so we wait this many times the last computation's
 # duration before the next.
 _REST_FACTOR = 50
 
 
-async def post(runner: Runner) -> None:
-    await _store(runner, bulletin_of(runner))
+async def save(runner: Runner, notify: Notify) -> None:
+    await _store(runner, _snapshot_of(runner), notify)
 
 
-async def _store(runner: Runner, bulletin: StandingsSnapshot) -> None:
-    with suppress(StorageError):  # No event is lost for its sake.
-        await runner.async_db.call(lambda db: post_bulletin(db, runner.event_id, bulletin))
+async def _store(runner: Runner, snapshot: StandingsSnapshot, notify: Notify) -> None:
+    try:
+        await runner.async_db.call(lambda db: write_snapshot(db, runner.event_id, snapshot))
+    except StorageError as error:
+        # A snapshot can be computed again from the games, so this need not stop the event.
+        notify(f"the standings for the web page were not saved: {error}")
 
 
 @asynccontextmanager
-async def posting(runner: Runner) -> AsyncIterator[None]:
-    async def keep_posting() -> None:
-        posted, duty = runner.tally.played, DutyCycle(_REST_FACTOR, min_rest_s=_EVERY_S)
+async def saving(runner: Runner, notify: Notify) -> AsyncIterator[None]:
+    """Save the standings before the block, every few seconds during it, and after it."""
+
+    async def keep_saving() -> None:
+        saved, duty = runner.tally.played, DutyCycle(_REST_FACTOR, min_rest_s=_MIN_INTERVAL_S)
         while True:
             await trio.sleep(duty.take_rest_s())
-            if runner.tally.played > posted:
-                posted = runner.tally.played
+            if runner.tally.played > saved:
+                saved = runner.tally.played
                 with duty.working():
-                    bulletin = bulletin_of(runner)
-                await _store(runner, bulletin)
+                    snapshot = _snapshot_of(runner)
+                await _store(runner, snapshot, notify)
 
-    await post(runner)
+    await save(runner, notify)
     try:
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(keep_posting)
+            nursery.start_soon(keep_saving)
             yield
             nursery.cancel_scope.cancel()
     finally:
         with trio.CancelScope(shield=True):
-            await post(runner)
+            await save(runner, notify)
 
 
-def bulletin_of(runner: Runner) -> StandingsSnapshot:
+def _snapshot_of(runner: Runner) -> StandingsSnapshot:
     event, tally = runner.event, runner.tally
     is_match = event.format == "match"
     rows = standings(runner, rated=not is_match)
@@ -85,7 +91,7 @@ def _match(runner: Runner) -> queries.MatchFigures:
 def _progress(runner: Runner) -> queries.SprtProgress | None:
     if (sprt := runner.event.sprt) is None:
         return None
-    trail = [*runner.llr_trail, (runner.tally.played, runner.llr)]
+    history = [*runner.llr_history, (runner.tally.played, runner.llr)]
     return queries.SprtProgress(
-        sprt.elo0, sprt.elo1, sprt.model, runner.llr, sprt.bounds, runner.verdict, trail
+        sprt.elo0, sprt.elo1, sprt.model, runner.llr, sprt.bounds, runner.verdict, history
     )

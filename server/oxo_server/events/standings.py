@@ -10,6 +10,8 @@ from oxo_server.stats.elo import Estimate, estimate
 
 
 class Standing(msgspec.Struct, frozen=True):
+    """One player's row in an event's table. Its fields are keys of `--json`."""
+
     rank: int
     name: str
     points: float
@@ -18,39 +20,42 @@ class Standing(msgspec.Struct, frozen=True):
     draws: int
     losses: int
     elo: float | None
-    """From the mean of the field."""
+    """The rating, where the mean of the field is 0."""
     error95: float | None
     faults: dict[str, int]
     remark: str
 
 
 def match_estimate(runner: Runner) -> Estimate:
+    """Estimate the first player's Elo from the pairs, or from single games if no pair is whole."""
     tally, first = runner.tally, runner.tally.totals[0]
     return estimate(tally.penta if any(tally.penta) else [first.losses, first.draws, first.wins])
 
 
 def _ratings(runner: Runner) -> dict[str, tuple[float, float]]:
-    from oxo_server.stats.ratings import fit_ratings  # A match need not wait for NumPy.
+    # This imports NumPy, which is slow to load, and which a match does not need.
+    from oxo_server.stats.ratings import fit_ratings
 
     names = runner.event.names
     meetings = [
         (names[first], names[second], score.wins, score.draws, score.losses)
-        for (first, second), score in runner.tally.seatings.items()
+        for (first, second), score in runner.tally.by_seating.items()
     ]
     return {rating.name: (rating.elo, rating.error95) for rating in fit_ratings(meetings).ratings}
 
 
 def standings(runner: Runner, *, rated: bool = True) -> list[Standing]:
+    """Return the rows, best first. Players that no tie-break separates share a rank."""
     names, tally, format_ = runner.event.names, runner.tally, runner.format
     ratings = _ratings(runner) if rated else {}
     rows: list[Standing] = []
-    last_merit = None
+    last_key = None
     for place, player in enumerate(format_.ranking(), 1):
-        total, merit = tally.totals[player], format_.merit(player)
+        total, ranking_key = tally.totals[player], format_.ranking_key(player)
         elo, error95 = ratings.get(names[player], (None, None))
         rows.append(
             Standing(
-                rank=rows[-1].rank if merit == last_merit else place,
+                rank=rows[-1].rank if ranking_key == last_key else place,
                 name=names[player],
                 points=format_.points(player),
                 games=total.games,
@@ -63,13 +68,14 @@ def standings(runner: Runner, *, rated: bool = True) -> list[Standing]:
                 remark=format_.remark(player),
             )
         )
-        last_merit = merit
+        last_key = ranking_key
     return rows
 
 
 def summary(runner: Runner) -> dict[str, Any]:
+    """Return the object that `--json` prints."""
     event, tally = runner.event, runner.tally
-    facts = {
+    fields = {
         "event": runner.event_id,
         "format": event.format,
         "game": ",".join(rules.name for rules in event.rules),
@@ -79,19 +85,21 @@ def summary(runner: Runner) -> dict[str, Any]:
         "games": tally.played - tally.aborted,
         "aborted": tally.aborted,
     }
-    return facts | (_match_facts(runner) if event.format == "match" else _table_facts(runner))
+    return fields | (
+        _match_fields(runner) if event.format == "match" else _tournament_fields(runner)
+    )
 
 
-def _match_facts(runner: Runner) -> dict[str, Any]:
+def _match_fields(runner: Runner) -> dict[str, Any]:
     tally, sprt = runner.tally, runner.event.sprt
-    facts = msgspec.structs.asdict(tally.totals[0]) | {"penta": tally.penta}
-    facts |= msgspec.structs.asdict(match_estimate(runner))
+    fields = msgspec.structs.asdict(tally.totals[0]) | {"penta": tally.penta}
+    fields |= msgspec.structs.asdict(match_estimate(runner))
     if sprt:
-        facts |= {"llr": runner.llr, "bounds": sprt.bounds, "verdict": runner.verdict}
-    return facts | {"faults": [dict(faults) for faults in tally.faults]}
+        fields |= {"llr": runner.llr, "bounds": sprt.bounds, "verdict": runner.verdict}
+    return fields | {"faults": [dict(faults) for faults in tally.faults]}
 
 
-def _table_facts(runner: Runner) -> dict[str, Any]:
+def _tournament_fields(runner: Runner) -> dict[str, Any]:
     names = runner.event.names
     pairings = [
         {"players": [names[a], names[b]], **msgspec.structs.asdict(score)}

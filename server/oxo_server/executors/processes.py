@@ -26,7 +26,9 @@ class _Worker:
     """The runner's handle on one worker process."""
 
     def __init__(self, process: trio.Process, notify: Notify) -> None:
-        self.pipe = MessagePipe[messages.WorkerMessage].to_helper(process, messages.decode_worker_message)
+        self.pipe = MessagePipe[messages.WorkerMessage].to_helper(
+            process, messages.decode_worker_message
+        )
         self.playing = 0
         self._notify = notify
         self._inboxes: dict[int, trio.MemorySendChannel[messages.WorkerMessage]] = {}

@@ -2,7 +2,7 @@
 
 from oxo_server.formats.base import Format
 from oxo_server.formats.knockout import Knockout
-from oxo_server.formats.league import Gauntlet, RoundRobin, Tour
+from oxo_server.formats.round_robin import Gauntlet, RoundRobin, Tour
 from oxo_server.formats.swiss import Swiss
 from oxo_server.model.event import Event, FormatName
 from oxo_server.model.tally import Tally

@@ -1,4 +1,4 @@
-"""What every format offers."""
+"""The interface that every tournament format implements."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -15,15 +15,17 @@ Pairing = tuple[int, int]
 
 
 class Stage(msgspec.Struct, frozen=True):
-    """Games that may all be played at once."""
+    """Games that may all be played at once, such as one round of a Swiss."""
 
     title: str
     pairings: list[Pairing]
     games: int
-    """For each pairing."""
+    """How many games each pairing plays."""
 
 
 class Format(ABC):
+    """Decides who plays whom, and ranks the players. A player is an index into the entrants."""
+
     def __init__(self, event: Event, tally: Tally) -> None:
         self.event = event
         self.tally = tally
@@ -31,25 +33,25 @@ class Format(ABC):
 
     @abstractmethod
     def stages(self) -> Iterator[Stage]:
-        """The next is asked for only when every result of the last is in the tally."""
+        """Yield the stages. The caller tallies every result of one before it asks for the next."""
 
     @abstractmethod
     def expected_games(self) -> int:
-        """In all. It grows if tie-breaks are needed."""
+        """Return the event's total of games. It grows if tie-breaks are needed."""
 
     @abstractmethod
-    def merit(self, player: int) -> tuple[float, ...]:
-        """Higher ranks first."""
+    def ranking_key(self, player: int) -> tuple[float, ...]:
+        """Return the player's score, and then its tie-breaks. A higher key ranks first."""
 
-    def add(self, job: Job, result: Result) -> None:  # noqa: B027 - most need only the tally
-        """Take note of a result."""
+    def add(self, job: Job, result: Result) -> None:  # noqa: B027 - it is optional
+        """Take note of a result, for a format that needs more than the tally keeps."""
 
     def points(self, player: int) -> float:
         return self.tally.totals[player].points
 
     def remark(self, player: int) -> str:
-        """What else explains the player's rank."""
+        """Return a note for the table that explains the player's rank, such as its tie-break."""
         return ""
 
     def ranking(self) -> list[int]:
-        return sorted(self.players, key=self.merit, reverse=True)
+        return sorted(self.players, key=self.ranking_key, reverse=True)

@@ -1,1 +1,1 @@
-"""`oxo check`: running a bot through the protocol, to find what would lose it games."""
+"""The data that describes an event: its settings, openings, jobs and tally of results."""

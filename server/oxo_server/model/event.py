@@ -1,4 +1,4 @@
-"""Everything that decides an event's games. It is stored, so that the event can be resumed."""
+"""An event's settings. They are stored so that it can be resumed, so their fields are fixed."""
 
 from typing import Literal
 
@@ -12,19 +12,23 @@ from oxo_server.stats.sprt import Sprt
 
 VERSION = 1
 MAX_ENTRANTS = 256
-MAX_GAMES = 100_000_000  # For each pairing.
+MAX_GAMES = 100_000_000  # For each pairing. An SPRT with no limit on its games has this many.
 
 TournamentFormat = Literal["round-robin", "gauntlet", "swiss", "knockout", "tour"]
 FormatName = Literal["match"] | TournamentFormat
 
 
 class Entrant(msgspec.Struct, frozen=True):
+    """One player of an event: its unique name, how to start it, and its limit on thinking."""
+
     name: str
     program: Program
     limit: Limit
 
 
 class Rules(msgspec.Struct, frozen=True):
+    """The game to play. An OXO board is included, so that no file is needed to resume."""
+
     name: str
     layout: Layout | None
 
@@ -34,7 +38,10 @@ class Rules(msgspec.Struct, frozen=True):
 
 
 class Openings(msgspec.Struct, frozen=True):
-    """Either so many random plies, or the lines of a file or of the game's own book."""
+    """Where games start: after `plies` random moves, or from `lines` of a file or the book.
+
+    With neither, they start from the empty board.
+    """
 
     plies: int = 0
     lines: tuple[tuple[str, ...], ...] = ()
@@ -50,13 +57,15 @@ class Openings(msgspec.Struct, frozen=True):
 
 
 class Event(msgspec.Struct, frozen=True, kw_only=True):
+    """A match, tournament or batch of ladder games, with everything that decides its games."""
+
     version: int = VERSION
     format: FormatName
     rules: tuple[Rules, ...]
     """One game, or the four of a tour."""
     entrants: tuple[Entrant, ...]
     games: int
-    """For each pairing."""
+    """How many games each pairing plays. For a batch of ladder games, it is the total."""
     seed: str
     openings: Openings
     margin_ms: int

@@ -1,4 +1,4 @@
-"""One game of an event, with all that it takes to play it anywhere."""
+"""The job, which is the unit of work that an executor plays."""
 
 import msgspec
 
@@ -7,20 +7,27 @@ from oxo_server.referee.scoresheet import GameConfig
 
 
 class Job(msgspec.Struct, frozen=True, kw_only=True):
-    """Pairs are by seat."""
+    """One game of an event, with all that is needed to play it on any machine.
+
+    Each tuple of two is in seat order.
+    """
 
     game_id: str
     number: int
+    """Its place in the event's schedule, from 1."""
     pair: int
     """The number of the first game of its seat-swapped pair."""
-    bout: int
-    """The same for a tour; elsewhere it equals `pair`."""
+    mini_match: int
+    """The number of the first game of its tour. In other formats it equals `pair`."""
     players: tuple[int, int]
+    """Indexes into the event's entrants."""
     entrants: tuple[Entrant, Entrant]
     rules: Rules
     opening: tuple[str, ...]
     secret: bytes
+    """The dice are derived from this."""
     seeds: tuple[str, str]
+    """The value of each bot's `Seed` option."""
     margin_ms: int
     timeout_s: float
     rated: bool = False

@@ -1,4 +1,4 @@
-"""Reading a file of openings: a move list or a position on each line."""
+"""Reading a file of openings, which has a move list or a position on each line."""
 
 import re
 from functools import cache
@@ -11,7 +11,7 @@ from oxo_server.model.openings import Opening
 
 MAX_OPENINGS = 100_000
 MAX_LINE_CHARS = 2000
-MOST_POSITIONS_TRIED = 200_000  # About two seconds.
+MAX_POSITIONS_TRIED = 200_000  # Trying this many takes about two seconds.
 
 _BOOKS = Path(__file__).with_name("books")
 _SEPARATORS = re.compile(r"""[\s,;"'\[\]]+""")
@@ -20,8 +20,8 @@ _FORMAT = re.compile(r"format\s*[=:]?\s*(\S+)", re.IGNORECASE)
 
 
 @cache
-def book_of(game: Game) -> tuple[Opening, ...]:
-    """The even openings that `best` chose for this game. OXO has none."""
+def builtin_book(game: Game) -> tuple[Opening, ...]:
+    """Return the balanced openings that ship for this game. OXO has none."""
     path = _BOOKS / f"{game.name}.txt"
     return read_openings(path, game) if path.is_file() else ()
 
@@ -42,7 +42,7 @@ def read_openings(path: Path, game: Game) -> tuple[Opening, ...]:
 
 
 def split_moves(text: str) -> list[str]:
-    """A move list as people write it, with or without commas, brackets and move numbers."""
+    """Split a move list as people write it, with or without commas, brackets and move numbers."""
     return list(filter(None, (_MOVE_NUMBER.sub("", word) for word in _SEPARATORS.split(text))))
 
 
@@ -69,7 +69,7 @@ def _read_line(text: str, game: Game) -> Opening:
 
 
 def _moves_to(target: Position) -> Opening:
-    """Bots and records know a game by its moves, so find some that lead to the position."""
+    """Find moves that lead to the position, because bots and records know a game by its moves."""
     if target.outcome:
         raise InputError("the game is over in this position")
     if target.game.has_dice:
@@ -78,13 +78,15 @@ def _moves_to(target: Position) -> Opening:
         )
     if target == target.game.start():
         raise InputError("this is the empty board; for that, use --openings none")
-    moves = _Retracer(target).search(target.game.start())
+    moves = _MoveFinder(target).search(target.game.start())
     if moves is None:
         raise InputError("no legal moves lead to this position")
     return moves
 
 
-class _Retracer:
+class _MoveFinder:
+    """A depth-first search that plays only moves whose marks are in the target position."""
+
     def __init__(self, target: Position) -> None:
         self._target = target
         self._dead_ends: set[Position] = set()
@@ -99,7 +101,7 @@ class _Retracer:
             return ()
         if position in self._dead_ends:
             return None
-        if len(self._dead_ends) > MOST_POSITIONS_TRIED:
+        if len(self._dead_ends) > MAX_POSITIONS_TRIED:
             raise InputError("no moves to this position were found; give it as a move list")
         for move in position.legal_moves():
             if self._marks[move] == "xo"[position.seat]:

@@ -1,4 +1,4 @@
-"""The results of an event so far. Its size depends on the players, and not on the games."""
+"""The running totals of an event's results."""
 
 from collections import Counter, defaultdict
 
@@ -10,6 +10,8 @@ from oxo_server.storage.database import Result
 
 
 class Score(msgspec.Struct):
+    """Wins, draws and losses."""
+
     wins: int = 0
     draws: int = 0
     losses: int = 0
@@ -32,46 +34,49 @@ class Score(msgspec.Struct):
 
 
 class Tally:
-    """Players go by their place among the entrants."""
+    """The results so far. Its size depends on the number of players, and not of games.
+
+    A player is an index into the event's entrants. An aborted game counts in nobody's score.
+    """
 
     def __init__(self, players: int) -> None:
         self.played = 0
         self.aborted = 0
         self.totals = [Score() for _ in range(players)]
         self.faults = [Counter[str]() for _ in range(players)]
-        self.first_seats = [0] * players
-        """How many more times each has had the first seat than the second."""
-        self.seatings: dict[tuple[int, int], Score] = defaultdict(Score)
-        """The first seat's score, by who sat first and second."""
+        self.seat_balance = [0] * players
+        """How many more times each player has had the first seat than the second."""
+        self.by_seating: dict[tuple[int, int], Score] = defaultdict(Score)
+        """The first seat's score, keyed by the players in the first and second seats."""
         self.penta = [0] * 5
-        """Pairs in which player 0 scored 0, ½, 1, 1½ and 2 points. For a match."""
+        """In a match, the number of pairs in which player 0 scored 0, ½, 1, 1½ and 2 points."""
         self._half_pairs: dict[int, int] = {}
 
     def add(self, job: Job, result: Result) -> None:
         first, second = job.players
         self.played += 1
-        self.first_seats[first] += 1
-        self.first_seats[second] -= 1
+        self.seat_balance[first] += 1
+        self.seat_balance[second] -= 1
         if result.reason == "aborted":
             self.aborted += 1
             return
         half_points = 1 if result.winner is None else 2 - 2 * result.winner
         self.totals[first].add(half_points)
         self.totals[second].add(2 - half_points)
-        self.seatings[job.players].add(half_points)
+        self.by_seating[job.players].add(half_points)
         if result.winner is not None and result.reason in FAULT_REASONS:
             self.faults[job.players[1 - result.winner]][result.reason] += 1
         if len(self.totals) == 2:
             self._add_to_pair(job.pair, half_points if first == 0 else 2 - half_points)
 
     def between(self, player: int, opponent: int) -> Score:
-        home = self.seatings.get((player, opponent), Score())
-        away = self.seatings.get((opponent, player), Score())
+        home = self.by_seating.get((player, opponent), Score())
+        away = self.by_seating.get((opponent, player), Score())
         return Score(home.wins + away.losses, home.draws + away.draws, home.losses + away.wins)
 
-    def seated_fairly(self, player: int, opponent: int) -> tuple[int, int]:
-        """The two, with first whoever has had the first seat less."""
-        swap = self.first_seats[opponent] < self.first_seats[player]
+    def assign_seats(self, player: int, opponent: int) -> tuple[int, int]:
+        """Return the two in seat order. The first seat goes to the one that has had it less."""
+        swap = self.seat_balance[opponent] < self.seat_balance[player]
         return (opponent, player) if swap else (player, opponent)
 
     def _add_to_pair(self, pair: int, half_points: int) -> None:

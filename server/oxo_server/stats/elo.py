@@ -1,4 +1,8 @@
-"""Elo from the counts of a match's results, worst first: five for pairs, or three for games."""
+"""Estimating an Elo difference from a match's results.
+
+`counts` runs from the worst result to the best. It has five entries for pairs of games (the
+pentanomial), or three for single games: losses, draws and wins.
+"""
 
 import math
 from collections.abc import Sequence
@@ -12,7 +16,10 @@ NORMALIZED_SCALE = 800 / math.log(10)
 
 
 class Estimate(msgspec.Struct, frozen=True):
-    """A figure that is not finite is None."""
+    """An Elo difference, its 95% error, the likelihood of superiority, and normalized Elo.
+
+    A figure that is not finite is None.
+    """
 
     elo: float | None = None
     error95: float | None = None
@@ -24,7 +31,7 @@ def scores_for(counts: Sequence[float]) -> list[float]:
     return [index / (len(counts) - 1) for index in range(len(counts))]
 
 
-def games_in_each(counts: Sequence[float]) -> int:
+def games_per_sample(counts: Sequence[float]) -> int:
     return len(counts) // 2
 
 
@@ -52,5 +59,5 @@ def estimate(counts: Sequence[int]) -> Estimate:
         elo=elo_of(mean),
         error95=None if low is None or high is None else (high - low) / 2,
         los=NormalDist().cdf((mean - 0.5) / error),
-        nelo=NORMALIZED_SCALE * (mean - 0.5) / math.sqrt(games_in_each(counts) * variance),
+        nelo=NORMALIZED_SCALE * (mean - 0.5) / math.sqrt(games_per_sample(counts) * variance),
     )

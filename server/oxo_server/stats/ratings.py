@@ -14,24 +14,27 @@ from numpy.typing import NDArray
 
 from oxo_server.stats.elo import ELO_PER_UNIT, Z95
 
-# Weak priors: they keep an unbeaten bot finite, and move nobody else by more than a few Elo.
+# These are the standard deviations of weak priors. They keep an unbeaten bot's rating finite, and
+# move no other rating by more than a few Elo.
 RATING_SPREAD = 1000 / ELO_PER_UNIT
-ADVANTAGE_SPREAD = 200 / ELO_PER_UNIT
-_LEAST_DISPERSION = 0.05
-_MOST_STEPS = 200
-_SETTLED = 1e-10
+_ADVANTAGE_PRIOR_SD = 200 / ELO_PER_UNIT
+_MIN_DISPERSION = 0.05
+_MAX_STEPS = 200
+_TOLERANCE = 1e-10
 
 _Key = TypeVar("_Key", bound=str | tuple[str, ...])
 _Floats = NDArray[np.float64]
 
 
 class Rating(msgspec.Struct, Generic[_Key], frozen=True):
+    """One player's rating, with its errors and its results."""
+
     name: _Key
     elo: float
     error95: float
-    """Of the difference from the anchor."""
+    """The 95% error of its difference from the anchor."""
     standard_error: float
-    """Its standard error in Elo, were every other rating known. Only its own games lower it."""
+    """Its standard error in Elo, if every other rating were known. Only its own games lower it."""
     wins: int
     draws: int
     losses: int
@@ -42,18 +45,20 @@ class Rating(msgspec.Struct, Generic[_Key], frozen=True):
 
 
 class Ratings(msgspec.Struct, Generic[_Key], frozen=True):
+    """The result of one fit, in Elo."""
+
     anchor: _Key | None
     first_seat_advantage: float
     ratings: list[Rating[_Key]]
-    """The best first."""
+    """The best comes first."""
 
 
 def fit_ratings(
     meetings: Iterable[tuple[_Key, _Key, int, int, int]], anchor: _Key | None = None
 ) -> Ratings[_Key]:
-    """From who sat first, who second, and the first's wins, draws and losses.
+    """Fit ratings to rows of: first seat, second seat, and the first's wins, draws and losses.
 
-    The anchor is rated 0. Without one, the mean is.
+    The anchor is rated 0. Without an anchor, the mean rating is 0.
     """
     rows = list(meetings)
     if not rows:
@@ -61,7 +66,7 @@ def fit_ratings(
     names = sorted({row[0] for row in rows} | {row[1] for row in rows})
     place = {name: index for index, name in enumerate(names)}
     table = np.array([(place[a], place[b], won, drawn, lost) for a, b, won, drawn, lost in rows])
-    # Sorted, even the rounding is the same in any order.
+    # Sorting makes even the rounding errors independent of the order of the rows.
     table = table[np.lexsort(table.T)]
     first, second, results = table[:, 0], table[:, 1], table[:, 2:].astype(np.float64)
     strengths, precision = _Model(len(names), first, second, results).fit()
@@ -69,8 +74,8 @@ def fit_ratings(
     origin = np.full(len(names), 1 / len(names))
     if anchor is not None:
         origin = (np.arange(len(names)) == place[anchor]).astype(np.float64)
-    among = np.linalg.inv(precision)[:-1, :-1]
-    variances = among.diagonal() - 2 * among @ origin + origin @ among @ origin
+    covariance = np.linalg.inv(precision)[:-1, :-1]
+    variances = covariance.diagonal() - 2 * covariance @ origin + origin @ covariance @ origin
     elos = (strengths[:-1] - strengths[:-1] @ origin) * ELO_PER_UNIT
     errors = Z95 * np.sqrt(np.maximum(variances, 0)) * ELO_PER_UNIT
     standard_errors = ELO_PER_UNIT / np.sqrt(precision.diagonal()[:-1])
@@ -93,7 +98,7 @@ def fit_ratings(
 
 
 class _Model:
-    """Its parameters are each player's strength, and last the first seat's advantage."""
+    """The model's parameters are each player's strength, and then the first seat's advantage."""
 
     def __init__(
         self, players: int, first: NDArray[np.int64], second: NDArray[np.int64], results: _Floats
@@ -103,26 +108,28 @@ class _Model:
         self._games = results.sum(axis=1)
         self._points = results[:, 0] + results[:, 1] / 2
         self._draws = float(results[:, 1].sum())
-        self._prior = np.array([RATING_SPREAD] * players + [ADVANTAGE_SPREAD]) ** -2
+        self._prior = np.array([RATING_SPREAD] * players + [_ADVANTAGE_PRIOR_SD]) ** -2
 
     def fit(self) -> tuple[_Floats, _Floats]:
-        """The most probable parameters, by Newton's method, and their precision."""
+        """Return the most probable parameters, by Newton's method, and their precision matrix."""
         parameters = np.zeros(self._size)
-        for _ in range(_MOST_STEPS):
+        for _ in range(_MAX_STEPS):
             expected = self._expected(parameters)
-            surprise = self._points - self._games * expected
-            slope = sum(sign * np.bincount(at, surprise, self._size) for at, sign in self._terms)
-            curvature = self._information(expected) + np.diag(self._prior)
-            step = np.linalg.solve(curvature, slope - self._prior * parameters)
+            residuals = self._points - self._games * expected
+            gradient = sum(
+                sign * np.bincount(at, residuals, self._size) for at, sign in self._terms
+            )
+            hessian = self._information(expected) + np.diag(self._prior)
+            step = np.linalg.solve(hessian, gradient - self._prior * parameters)
             longest = float(np.abs(step).max())
-            # Far from the top, a full step can overshoot.
+            # Far from the optimum, a full step can overshoot.
             parameters += step / max(longest, 1.0)
-            if longest < _SETTLED:
+            if longest < _TOLERANCE:
                 break
         expected = self._expected(parameters)
-        # Two games' worth of doubt keeps a short run of draws from claiming certainty.
+        # We add two decisive games, or a short run of draws would give a tiny standard error.
         drawable = float((4 * self._games * expected * (1 - expected)).sum()) + 2
-        dispersion = max(1 - self._draws / drawable, _LEAST_DISPERSION)
+        dispersion = max(1 - self._draws / drawable, _MIN_DISPERSION)
         precision = self._information(expected) / dispersion + np.diag(self._prior)
         return parameters, precision
 

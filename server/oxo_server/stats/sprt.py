@@ -7,19 +7,25 @@ from typing import Literal
 import msgspec
 
 from oxo_engine import InputError
-from oxo_server.stats.elo import NORMALIZED_SCALE, games_in_each, mean_and_variance, scores_for
+from oxo_server.stats.elo import NORMALIZED_SCALE, games_per_sample, mean_and_variance, scores_for
 
 Model = Literal["normalized", "logistic"]
 
 DEFAULT_ERROR_RATE = 0.05
-# Past this, the normalized fit can have no root.
+# With a normalized bound beyond this, the fit may have no solution.
 MAX_BOUND = {"normalized": 230.0, "logistic": 1000.0}
-_FOR_ZERO = 0.001
-_MOST_ROUNDS = 10
-_SETTLED = 1e-9
+_ZERO_COUNT = 0.001  # As in fishtest, this replaces a count of 0, so every logarithm is finite.
+_MAX_ITERATIONS = 10
+_TOLERANCE = 1e-9
 
 
 class Sprt(msgspec.Struct, frozen=True):
+    """A test between two Elo differences: `elo0` (H0) and `elo1` (H1).
+
+    `alpha` and `beta` are the chances of wrongly accepting H1 and H0. The struct is stored with an
+    event, so its fields are fixed.
+    """
+
     elo0: float
     elo1: float
     alpha: float = DEFAULT_ERROR_RATE
@@ -27,10 +33,10 @@ class Sprt(msgspec.Struct, frozen=True):
     model: Model = "normalized"
 
     def __post_init__(self) -> None:
-        most = MAX_BOUND[self.model]
-        if not -most <= self.elo0 < self.elo1 <= most:
+        cap = MAX_BOUND[self.model]
+        if not -cap <= self.elo0 < self.elo1 <= cap:
             raise InputError(
-                f"the SPRT's bounds must rise, and lie from {-most:g} to {most:g} {self.model} Elo"
+                f"the SPRT's bounds must rise, and lie from {-cap:g} to {cap:g} {self.model} Elo"
             )
         if not (self.alpha > 0 and self.beta > 0 and self.alpha + self.beta < 1):
             raise InputError("alpha and beta must be above 0, and add up to less than 1")
@@ -40,9 +46,10 @@ class Sprt(msgspec.Struct, frozen=True):
         return math.log(self.beta / (1 - self.alpha)), math.log((1 - self.beta) / self.alpha)
 
     def llr(self, counts: Sequence[int]) -> float:
+        """Return the log-likelihood ratio of H1 to H0. elo.py describes `counts`."""
         if not any(counts):
             return 0.0
-        padded = [count or _FOR_ZERO for count in counts]
+        padded = [count or _ZERO_COUNT for count in counts]
         observed = [count / sum(padded) for count in padded]
         fit = _fit_normalized if self.model == "normalized" else _fit_logistic
         under = zip(padded, fit(observed, self.elo0), fit(observed, self.elo1), strict=True)
@@ -59,9 +66,9 @@ def _fit_logistic(observed: list[float], elo: float) -> list[float]:
 
 
 def _fit_normalized(observed: list[float], elo: float) -> list[float]:
-    t = elo * math.sqrt(games_in_each(observed)) / NORMALIZED_SCALE
+    t = elo * math.sqrt(games_per_sample(observed)) / NORMALIZED_SCALE
     fitted = [1 / len(observed)] * len(observed)
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(_MAX_ITERATIONS):
         mean, variance = mean_and_variance(fitted)
         deviation = math.sqrt(variance)
         gaps = [
@@ -69,14 +76,15 @@ def _fit_normalized(observed: list[float], elo: float) -> list[float]:
             for score in scores_for(observed)
         ]
         before, fitted = fitted, _tilt(observed, gaps)
-        if max(abs(old - new) for old, new in zip(before, fitted, strict=True)) < _SETTLED:
+        if max(abs(old - new) for old, new in zip(before, fitted, strict=True)) < _TOLERANCE:
             break
     return fitted
 
 
 def _tilt(observed: list[float], gaps: list[float]) -> list[float]:
-    """The distribution nearest to `observed` under which the gaps average zero."""
-    from scipy.optimize import brentq  # It takes half a second; most matches never need it.
+    """Return the distribution nearest to `observed` under which the gaps average zero."""
+    # This import takes half a second, and most matches never need it.
+    from scipy.optimize import brentq
 
     cases = list(zip(observed, gaps, strict=True))
 

@@ -1,1 +1,1 @@
-"""Games in SQLite. The record is the truth; everything else can be derived from it again."""
+"""Games in SQLite. A game's record is the truth, and standings and ratings derive from it."""

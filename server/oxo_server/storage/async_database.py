@@ -1,4 +1,4 @@
-"""Storing games from trio: off the event loop, and many to a commit."""
+"""Using the database from trio, without blocking the event loop."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -9,10 +9,12 @@ from oxo_engine import GameRecord
 from oxo_server.errors import StorageError
 from oxo_server.storage.database import Database
 
-_Answer = TypeVar("_Answer")
+_T = TypeVar("_T")
 
 
 class _Batch:
+    """The records that will share one commit."""
+
     def __init__(self) -> None:
         self.records: list[GameRecord] = []
         self.begun: list[GameRecord] = []
@@ -21,7 +23,10 @@ class _Batch:
 
 
 class AsyncDatabase:
-    """Games that end while a commit is on its way to the disk share the next one."""
+    """Runs calls to a `Database` in a thread, one at a time.
+
+    A commit waits for the disk, so the games that end during one commit all share the next.
+    """
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -34,16 +39,17 @@ class AsyncDatabase:
         await self._commit(self._batch)
 
     async def store_placeholder(self, record: GameRecord) -> None:
-        """As `store`, for a record that counts only if the game's own never comes."""
+        """Store the record that a game in play is to get if the server dies before it ends."""
         self._batch.begun.append(record)
         await self._commit(self._batch)
 
-    async def call(self, function: Callable[[Database], _Answer]) -> _Answer:
+    async def call(self, function: Callable[[Database], _T]) -> _T:
         async with self._in_use:
             return await trio.to_thread.run_sync(function, self._database)
 
     async def _commit(self, batch: _Batch) -> None:
         with trio.CancelScope(shield=True):
+            # The task that added the batch's first record writes it. The others only wait.
             if len(batch.records) + len(batch.begun) == 1:
                 await self._write(batch)
             await batch.written.wait()
@@ -53,6 +59,7 @@ class AsyncDatabase:
     async def _write(self, batch: _Batch) -> None:
         async with self._in_use:
             self._batch = _Batch()
+            # An unexpected error goes to this task. The others must not take it for a success.
             batch.failure = "the write was cut short"
             try:
                 await trio.to_thread.run_sync(self._database.add_games, batch.records, batch.begun)

@@ -1,4 +1,4 @@
-"""Making sure that only one runner plays an event."""
+"""A lock file for each running event, so that only one process plays it."""
 
 import fcntl
 from collections.abc import Iterator
@@ -8,14 +8,14 @@ from pathlib import Path
 from oxo_server.errors import StorageError
 
 
-class ClaimedError(StorageError):
+class EventLockedError(StorageError):
     """Another process is running the event."""
 
 
 @contextmanager
 def claim_event(database: Path, event: int) -> Iterator[None]:
-    """The system drops the lock with the process, however that ends."""
-    # Not on the database itself: closing any descriptor of it would drop SQLite's own locks.
+    """Hold the event's lock for the block. The system releases it if the process dies."""
+    # We lock a separate file, since closing any descriptor of the database drops SQLite's locks.
     path = Path(f"{database.resolve()}-event{event}.lock")
     try:
         file = path.open("a")
@@ -25,7 +25,7 @@ def claim_event(database: Path, event: int) -> Iterator[None]:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise ClaimedError(f"event {event} in {database} is still running") from None
+            raise EventLockedError(f"event {event} in {database} is still running") from None
         try:
             yield
         finally:

@@ -1,4 +1,4 @@
-"""One database file. Calls block, and must not overlap; `AsyncDatabase` makes them from trio."""
+"""Opening the database, and storing and reading events and their games."""
 
 import re
 import sqlite3
@@ -17,18 +17,19 @@ from oxo_server.storage import schema
 
 DEFAULT_PATH = Path("oxo.db")
 LOCK_WAIT_S = 5.0  # Our own writers hold the lock for milliseconds.
-_PLAYERS_REMEMBERED = 4096
+_PLAYER_CACHE_SIZE = 4096
 MAX_EVENT = 2**63 - 1
 _GAME_ID = re.compile(r"([0-9]{1,18})-([0-9]{1,18})")
 
-# The kinds of event, and of player. In a server's LOBBY, rated games have LADDER players.
+# These are the kinds of event: one run of a server, a match or tournament, and a batch of ladder
+# games. A player has the kind of its event, except that a rated game always has LADDER players.
 LOBBY = "lobby"
 EVENT = "event"
 LADDER = "ladder"
 
 
 class Result(NamedTuple):
-    """As much of a record as standings need."""
+    """The part of a game's record that standings need."""
 
     winner: int | None
     reason: str
@@ -47,16 +48,21 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-def _place_of(record: GameRecord) -> tuple[int, int]:
+def _event_and_number(record: GameRecord) -> tuple[int, int]:
     event, number = record.game_id.split("-")
     return int(event), int(number)
 
 
 class Database:
+    """One connection to a database file. Every failure is raised as a StorageError.
+
+    Calls block, and must not overlap. From trio, use `AsyncDatabase`.
+    """
+
     def __init__(self, path: Path, *, create: bool = False, wait_s: float = LOCK_WAIT_S) -> None:
         self.path = path
-        self._player_row = lru_cache(_PLAYERS_REMEMBERED)(self._find_or_add_player)
-        with self._explaining("open"):
+        self._player_row = lru_cache(_PLAYER_CACHE_SIZE)(self._find_or_add_player)
+        with self._translating_errors("open"):
             if not create and not path.exists():
                 raise StorageError("there is no such file")
             if path.is_dir():
@@ -76,55 +82,58 @@ class Database:
         self._connection.close()
 
     def add_event(self, kind: str, settings: str) -> int:
-        with self._explaining("write to"), self._transaction():
+        with self._translating_errors("write to"), self._transaction():
             return self._insert(
                 "INSERT INTO events (kind, started, settings) VALUES (?, ?, ?)",
                 (kind, now(), settings),
             )
 
     def add_games(self, records: Iterable[GameRecord], begun: Iterable[GameRecord] = ()) -> None:
-        """All of them, on the disk, or none. Each of `begun` stands in until its game is added."""
-        with self._explaining("write to"), self._transaction():
+        """Commit all the records to the disk, or none of them.
+
+        `begun` holds placeholders for games in play. Each is deleted when its game is added.
+        """
+        with self._translating_errors("write to"), self._transaction():
             for record in begun:
-                values = (*_place_of(record), record.to_json().decode())
+                values = (*_event_and_number(record), record.to_json().decode())
                 self._insert("INSERT INTO begun VALUES (?, ?, ?)", values)
             for record in records:
                 self._add_game(record)
 
     def finish_event(self, event: int) -> None:
-        """Unless some of its games have begun, and are not stored."""
+        """Mark the event as finished, unless it still has placeholders for games in play."""
         self.change(
             "UPDATE events SET finished = 1 WHERE id = ? AND id NOT IN (SELECT event FROM begun)",
             event,
         )
 
     def copy_to(self, path: Path) -> None:
-        # In one step it is one read transaction, which neither waits for writers nor stops them.
-        with self._explaining("copy"), closing(sqlite3.connect(path)) as copy:
+        # A backup in one step is one read transaction, which neither blocks nor waits for writers.
+        with self._translating_errors("copy"), closing(sqlite3.connect(path)) as copy:
             self._connection.backup(copy)
 
     def events(self) -> list[tuple[int, bool]]:
-        """Each match's or tournament's id and whether it is finished, the latest first."""
+        """Return each match's or tournament's id and whether it is finished, the latest first."""
         query = "SELECT id, finished FROM events WHERE kind = ? ORDER BY id DESC"
         return [(event, bool(finished)) for event, finished in self.select(query, EVENT)]
 
     def settings_of(self, event: int) -> str:
-        return self._about(event, "settings")
+        return self._event_column(event, "settings")
 
     def kind_of(self, event: int) -> str:
-        return self._about(event, "kind")
+        return self._event_column(event, "kind")
 
-    def results_from(self, event: int, number: int, most: int) -> dict[int, Result]:
-        """The event's next stored results, by number."""
+    def results_from(self, event: int, number: int, limit: int) -> dict[int, Result]:
+        """Return up to `limit` of the event's results, from game `number` on, keyed by number."""
         rows = self.select(
             "SELECT number, winner, reason, score0, score1 FROM games"
             " WHERE event = ? AND number >= ? ORDER BY number LIMIT ?",
-            *(event, number, most),
+            *(event, number, limit),
         )
         return {row[0]: Result(row[1], row[2], (row[3] or 0, row[4] or 0)) for row in rows}
 
     def exported_games(self, event: int | None = None) -> Iterator[bytes]:
-        """Each record's JSON, by event and number, whatever order they finished in."""
+        """Yield each record's JSON, by event and number, whatever order the games ended in."""
         for (json,) in self.select(
             "SELECT CAST(json AS BLOB) FROM games JOIN records USING (id)"
             " WHERE event BETWEEN ? AND ? ORDER BY event, number",
@@ -147,16 +156,16 @@ class Database:
         return None
 
     def select(self, query: str, *values: object) -> Iterator[Any]:
-        with self._explaining("read"):
+        with self._translating_errors("read"):
             yield from self._connection.execute(query, values)
 
     def change(self, statement: str, *values: object) -> int:
-        """Returns how many rows it changed."""
-        with self._explaining("write to"), self._transaction():
+        """Run one statement in a transaction of its own, and return how many rows it changed."""
+        with self._translating_errors("write to"), self._transaction():
             return self._connection.execute(statement, values).rowcount
 
     def _add_game(self, record: GameRecord) -> None:
-        place = _place_of(record)
+        place = _event_and_number(record)
         players = [
             self._player_row(place[0], record.rated, record.game, name, version or "")
             for name, version in zip(record.players, record.versions or ("", ""), strict=True)
@@ -186,7 +195,7 @@ class Database:
             (*identity, name),
         )
 
-    def _about(self, event: int, column: str) -> str:
+    def _event_column(self, event: int, column: str) -> str:
         if 0 < event <= MAX_EVENT:
             for (value,) in self.select(f"SELECT {column} FROM events WHERE id = ?", event):
                 return str(value)
@@ -202,7 +211,7 @@ class Database:
                 schema.upgrade(self._connection)
 
     def _turn_on_wal(self) -> None:
-        # Of two processes that create the file together, SQLite fails one rather than wait.
+        # If two processes create the file at once, SQLite fails one of them without waiting.
         deadline = time.monotonic() + LOCK_WAIT_S
         while True:
             try:
@@ -223,11 +232,11 @@ class Database:
             with self._connection:
                 yield
         except BaseException:
-            self._player_row.cache_clear()  # The rows that it added are gone.
+            self._player_row.cache_clear()  # The rollback has removed any new players.
             raise
 
     @contextmanager
-    def _explaining(self, action: str) -> Iterator[None]:
+    def _translating_errors(self, action: str) -> Iterator[None]:
         try:
             yield
         except (sqlite3.Error, StorageError, OSError) as error:

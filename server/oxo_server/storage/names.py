@@ -1,4 +1,7 @@
-"""Registered names. A token is too random to guess, so its plain hash is safe to keep."""
+"""Names that are registered for the ladder.
+
+Only a token's hash is stored. A token is too random to guess, so the hash needs no salt.
+"""
 
 import hashlib
 import secrets
@@ -11,6 +14,8 @@ _TOKEN_BYTES = 24
 
 
 class Registration(NamedTuple):
+    """A registered name, and the hash of its token."""
+
     name: str
     token_hash: bytes
 
@@ -20,7 +25,7 @@ def hash_of(token: str) -> bytes:
 
 
 def register(database: Database, name: str) -> str:
-    """Returns a new token, which replaces any earlier one."""
+    """Return a new token for the name. It replaces any earlier one."""
     token = f"oxo_{secrets.token_hex(_TOKEN_BYTES)}"
     database.change(
         "INSERT OR REPLACE INTO names VALUES (?, ?, ?, ?)",
@@ -30,7 +35,7 @@ def register(database: Database, name: str) -> str:
 
 
 def revoke(database: Database, name: str) -> bool:
-    """Returns whether the name was registered."""
+    """End the name's registration, and return whether it had one."""
     return database.change("DELETE FROM names WHERE key = ?", name_key(name)) > 0
 
 

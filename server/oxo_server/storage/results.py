@@ -1,4 +1,8 @@
-"""Reading results across games: who met whom, and lists of games. No query reads every game."""
+"""Queries across games: totals between players, and lists of games. None reads every game.
+
+A "row" here is the id of a row in the `players` or `games` table. A list of games is read a page
+at a time: `before` is the last row of the previous page.
+"""
 
 from collections.abc import Iterator
 from heapq import nlargest
@@ -12,7 +16,7 @@ from oxo_server.storage.database import EVENT, LADDER, MAX_EVENT, Database, game
 
 
 class Player(NamedTuple):
-    """Each version of a bot is rated apart."""
+    """One version of a bot. Each version has a rating of its own."""
 
     name: str
     version: str = ""
@@ -23,11 +27,14 @@ class Player(NamedTuple):
 
 
 Meeting = tuple[Player, Player, int, int, int]
-"""Who sat first, who second, and the first's wins, draws and losses."""
+"""The players in the first and second seats, and the first one's wins, draws and losses."""
 
 
 def meetings(database: Database, game: str, *, ladder_only: bool) -> list[Meeting]:
-    """Of the ladder, and perhaps of matches and tournaments. Two players may have several."""
+    """Return the ladder's totals, and unless `ladder_only` those of matches and tournaments.
+
+    The same two players can appear in several entries, which the caller adds up.
+    """
     spellings: dict[Player, Player] = {}
     players = {
         row: spellings.setdefault(Player(key, version), Player(name, version))
@@ -60,6 +67,7 @@ def ladder_games(database: Database, game: str) -> int:
 
 
 def ladder_sizes(database: Database) -> dict[str, int]:
+    """Return how many players each game's ladder has, the largest first."""
     query = (
         "SELECT game, count(*) FROM players WHERE kind = ? AND ("
         " EXISTS (SELECT 1 FROM meetings WHERE player0 = id)"
@@ -70,7 +78,7 @@ def ladder_sizes(database: Database) -> dict[str, int]:
 
 
 def ladder_versions(database: Database, game: str, name: str) -> dict[str, int]:
-    """The name's versions on the game's ladder, the newest first, and each one's row."""
+    """Return the row of each of the name's versions on the game's ladder, the newest first."""
     query = (
         "SELECT version, id FROM players WHERE key = ? AND game = ? AND kind = ? ORDER BY id DESC"
     )
@@ -78,7 +86,7 @@ def ladder_versions(database: Database, game: str, name: str) -> dict[str, int]:
 
 
 def rivalries(database: Database, row: int) -> dict[int, tuple[Player, int, int, int]]:
-    """Each opponent of the player with this row, and the player's wins, draws and losses."""
+    """Return each opponent by row, with the player's wins, draws and losses against it."""
     rows = database.select(
         "SELECT id, name, version, sum(won), sum(drawn), sum(lost) FROM players JOIN ("
         " SELECT player1 AS id, wins AS won, draws AS drawn, losses AS lost"
@@ -90,34 +98,34 @@ def rivalries(database: Database, row: int) -> dict[int, tuple[Player, int, int,
     return {row[0]: (Player(row[1], row[2]), row[3], row[4], row[5]) for row in rows}
 
 
-def latest_results(database: Database, row: int, most: int) -> list[tuple[int, float]]:
-    """The player's last opponents' rows and its points against them, the newest first."""
-    # As one value, since each row that is fetched waits its turn with a running fit.
+def latest_results(database: Database, row: int, limit: int) -> list[tuple[int, float]]:
+    """Return the opponent's row and the player's points for its latest games, newest first."""
+    # We fetch one JSON value, since each row would wait for the GIL while a ratings fit runs.
     ((rows,),) = database.select(
         "SELECT json_group_array(json_array(id, opponent, points)) FROM ("
         " SELECT id, player1 AS opponent, coalesce(1 - winner, 0.5) AS points FROM games"
         " WHERE player0 = ? AND reason != 'aborted'"
         " UNION ALL SELECT id, player0, coalesce(winner, 0.5) FROM games"
         " WHERE player1 = ? AND reason != 'aborted' ORDER BY id DESC LIMIT ?)",
-        *(row, row, most),
+        *(row, row, limit),
     )
     newest_first = sorted(msgspec.json.decode(rows), reverse=True)
     return [(opponent, points) for _, opponent, points in newest_first]
 
 
-def rows_of_latest(database: Database, before: int | None, most: int) -> list[int]:
+def rows_of_latest(database: Database, before: int | None, limit: int) -> list[int]:
     query = "SELECT id FROM games WHERE id < ? ORDER BY id DESC LIMIT ?"
-    return _column(database.select(query, before or MAX_EVENT, most))
+    return _column(database.select(query, before or MAX_EVENT, limit))
 
 
-def rows_of_event(database: Database, event: int, before: int | None, most: int) -> list[int]:
-    """By number, the highest first. `before` is a row, as elsewhere."""
+def rows_of_event(database: Database, event: int, before: int | None, limit: int) -> list[int]:
+    """Return the rows of an event's games, the highest game number first."""
     query = (
         "SELECT id FROM games WHERE event = ?"
         " AND number < coalesce((SELECT number FROM games WHERE id = ?), ?)"
         " ORDER BY number DESC LIMIT ?"
     )
-    return _column(database.select(query, event, before, MAX_EVENT, most))
+    return _column(database.select(query, event, before, MAX_EVENT, limit))
 
 
 def rows_of_player(
@@ -126,7 +134,7 @@ def rows_of_player(
     game: str | None,
     version: str | None,
     before: int | None,
-    most: int,
+    limit: int,
 ) -> list[int]:
     players = database.select(
         "SELECT id FROM players WHERE key = ?"
@@ -140,20 +148,20 @@ def rows_of_player(
                 f"SELECT id FROM games WHERE player{seat} = ? AND id > ? AND id < ?"
                 " ORDER BY id DESC LIMIT ?"
             )
-            floor = found[-1] if len(found) == most else 0
-            rows = _column(database.select(query, player, floor, before or MAX_EVENT, most))
-            found = nlargest(most, {*found, *rows})
+            floor = found[-1] if len(found) == limit else 0
+            rows = _column(database.select(query, player, floor, before or MAX_EVENT, limit))
+            found = nlargest(limit, {*found, *rows})
     return found
 
 
 def past_game(database: Database, row: int) -> PastGame:
-    ((event, number, game, kind, *facts),) = database.select(
+    ((event, number, game, kind, *columns),) = database.select(
         "SELECT event, number, a.game, a.kind, a.name, b.name, a.version, b.version,"
         " winner, reason, started, score0, score1 FROM games"
         " JOIN players a ON a.id = player0 JOIN players b ON b.id = player1 WHERE games.id = ?",
         row,
     )
-    first, second, version0, version1, winner, reason, started, score0, score1 = facts
+    first, second, version0, version1, winner, reason, started, score0, score1 = columns
     return PastGame(
         game_id=game_id(event, number),
         game=game,

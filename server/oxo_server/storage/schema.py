@@ -16,7 +16,7 @@ _STEPS = (
             settings TEXT NOT NULL,
             finished INTEGER NOT NULL DEFAULT 0
         )""",
-        # One version of a bot, in one game, and in the lobby, in events or on the ladder.
+        # A player is one version of a bot, in one game and one kind of event.
         """CREATE TABLE players (
             id INTEGER PRIMARY KEY,
             key TEXT NOT NULL,
@@ -27,7 +27,7 @@ _STEPS = (
             UNIQUE (key, game, kind, version)
         )""",
         "CREATE INDEX players_by_game ON players (kind, game)",
-        # Narrow, so that lists of games need not read their moves.
+        # The moves are kept apart, in `records`, so that a list of games need not read them.
         """CREATE TABLE games (
             id INTEGER PRIMARY KEY,
             event INTEGER NOT NULL REFERENCES events,
@@ -41,14 +41,14 @@ _STEPS = (
             score1 INTEGER,
             UNIQUE (event, number)
         )""",
-        # They hold the results too, so that a bot's latest need no visit to the table.
+        # These indexes hold the results too, so a bot's latest can be read without the table.
         "CREATE INDEX games_by_player0 ON games (player0, id, player1, winner, reason)",
         "CREATE INDEX games_by_player1 ON games (player1, id, player0, winner, reason)",
         """CREATE TABLE records (
             id INTEGER PRIMARY KEY REFERENCES games,
             json TEXT NOT NULL
         )""",
-        # The sums of `games`, so that ratings take no longer as the games mount up.
+        # This holds the totals of `games`, so that ratings take no longer as the games mount up.
         """CREATE TABLE meetings (
             player0 INTEGER NOT NULL REFERENCES players,
             player1 INTEGER NOT NULL REFERENCES players,
@@ -66,13 +66,14 @@ _STEPS = (
                 draws = draws + excluded.draws,
                 losses = losses + excluded.losses;
         END""",
-        # A server's games in play, each as the record to store if the server dies.
+        # Each game that a server has in play is here, as the record to store if the server dies.
         """CREATE TABLE begun (
             event INTEGER NOT NULL REFERENCES events,
             number INTEGER NOT NULL,
             json TEXT NOT NULL,
             PRIMARY KEY (event, number)
         )""",
+        # This holds the latest `StandingsSnapshot` of each match and tournament.
         """CREATE TABLE bulletins (
             event INTEGER PRIMARY KEY REFERENCES events,
             json TEXT NOT NULL
@@ -89,7 +90,7 @@ VERSION = len(_STEPS)
 
 
 def version_of(connection: sqlite3.Connection) -> int:
-    """0 for an empty file. Someone else's database, or a later release's, is refused."""
+    """Return the schema's version, or 0 for an empty file. Refuse a foreign or newer file."""
     application, version, tables = connection.execute(
         "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
         " FROM pragma_application_id, pragma_user_version"

@@ -1,4 +1,7 @@
-"""The stored standings of matches and tournaments. `oxo resume` works them out again."""
+"""The stored standings of matches and tournaments, which a server shows on its web page.
+
+They are derived from the games, and `oxo resume` computes them again.
+"""
 
 from typing import ClassVar
 
@@ -7,10 +10,12 @@ import msgspec
 from oxo_protocol import queries
 from oxo_server.storage.database import MAX_EVENT, Database
 
-_MOST_PLAYERS_NAMED = 2
+_MAX_PLAYERS_NAMED = 2
 
 
-class Heading(msgspec.Struct, frozen=True, kw_only=True):
+class SnapshotHeader(msgspec.Struct, frozen=True, kw_only=True):
+    """The fields of a snapshot that a list of events needs. They are quicker to decode alone."""
+
     VERSION: ClassVar[int] = 1
 
     version: int
@@ -20,26 +25,28 @@ class Heading(msgspec.Struct, frozen=True, kw_only=True):
     games: int
 
 
-class StandingsSnapshot(Heading, frozen=True, kw_only=True):
+class StandingsSnapshot(SnapshotHeader, frozen=True, kw_only=True):
+    """An event's standings at one moment. It is stored as JSON, so its fields are fixed."""
+
     limit: str
     rows: list[queries.Placing]
     match: queries.MatchFigures | None
     sprt: queries.SprtProgress | None
 
 
-def post_bulletin(database: Database, event: int, bulletin: StandingsSnapshot) -> None:
-    json = msgspec.json.encode(bulletin).decode()
+def write_snapshot(database: Database, event: int, snapshot: StandingsSnapshot) -> None:
+    json = msgspec.json.encode(snapshot).decode()
     database.change("INSERT OR REPLACE INTO bulletins VALUES (?, ?)", event, json)
 
 
-def latest_events(database: Database, before: int | None, most: int) -> list[queries.EventSummary]:
+def latest_events(database: Database, before: int | None, limit: int) -> list[queries.EventSummary]:
     rows = database.select(
         "SELECT event, started, finished, json FROM bulletins JOIN events ON id = event"
         " WHERE event < ? ORDER BY event DESC LIMIT ?",
-        *(before or MAX_EVENT, most),
+        *(before or MAX_EVENT, limit),
     )
     return [
-        _summary(event, started, finished, msgspec.json.decode(json, type=Heading))
+        _summary(event, started, finished, msgspec.json.decode(json, type=SnapshotHeader))
         for event, started, finished, json in rows
     ]
 
@@ -51,19 +58,21 @@ def read_bulletin(
         "SELECT started, finished, json FROM bulletins JOIN events ON id = event WHERE event = ?",
         event,
     ):
-        bulletin = msgspec.json.decode(json, type=StandingsSnapshot)
-        return _summary(event, started, finished, bulletin), bulletin
+        snapshot = msgspec.json.decode(json, type=StandingsSnapshot)
+        return _summary(event, started, finished, snapshot), snapshot
     return None
 
 
-def _summary(event: int, started: str, finished: int, heading: Heading) -> queries.EventSummary:
+def _summary(
+    event: int, started: str, finished: int, header: SnapshotHeader
+) -> queries.EventSummary:
     return queries.EventSummary(
         event=event,
-        format=heading.format,
-        rules=heading.rules,
-        players=heading.players[:_MOST_PLAYERS_NAMED],
-        entrants=len(heading.players),
-        games=heading.games,
+        format=header.format,
+        rules=header.rules,
+        players=header.players[:_MAX_PLAYERS_NAMED],
+        entrants=len(header.players),
+        games=header.games,
         started=started,
         finished=bool(finished),
     )

@@ -9,8 +9,8 @@ import pytest
 from oxo_engine import Limit, get_game
 from oxo_server.events.schedule import Schedule
 from oxo_server.formats import format_for
-from oxo_server.formats.league import TOUR_GAMES
-from oxo_server.formats.swiss import most_rounds
+from oxo_server.formats.round_robin import TOUR_GAMES
+from oxo_server.formats.swiss import max_rounds
 from oxo_server.launch.program import Program
 from oxo_server.model.event import Entrant, Event, Openings, Rules
 from oxo_server.model.tally import Tally
@@ -61,7 +61,7 @@ def test_a_round_robin(players, games):
     format_, (jobs,) = run("round-robin", players, better_seed_wins, games)
     met = Counter(tuple(sorted(job.players)) for job in jobs)
     assert met == dict.fromkeys(combinations(range(players), 2), games)
-    assert max(map(abs, format_.tally.first_seats)) == games * (players - 1) % 2
+    assert max(map(abs, format_.tally.seat_balance)) == games * (players - 1) % 2
     assert format_.ranking() == list(range(players))
 
 
@@ -72,7 +72,7 @@ def test_a_gauntlet():
 
 @pytest.mark.parametrize("players", [2, 3, 5, 6, 8, 9, 10, 13])
 def test_a_swiss_never_repeats_and_shares_out_byes_and_seats(players):
-    for rounds in range(1, most_rounds(players) + 1):
+    for rounds in range(1, max_rounds(players) + 1):
         for seed in range(3):
             format_, stages = run("swiss", players, at_random(seed), games=1, rounds=rounds)
             met = [frozenset(job.players) for jobs in stages for job in jobs]
@@ -80,7 +80,7 @@ def test_a_swiss_never_repeats_and_shares_out_byes_and_seats(players):
             seated = [{player for job in jobs for player in job.players} for jobs in stages]
             assert {len(round_) for round_ in seated} == {players // 2 * 2}
             assert min(total.games for total in format_.tally.totals) >= rounds - 1
-            assert max(map(abs, format_.tally.first_seats)) <= 2
+            assert max(map(abs, format_.tally.seat_balance)) <= 2
 
 
 def test_a_swiss_pairs_like_with_like_and_gives_the_bye_to_the_last():

@@ -1,4 +1,4 @@
-"""The formats whose pairings are all known at the start."""
+"""The formats whose pairings are all known at the start: round robin, gauntlet and tour."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,24 +14,26 @@ TOUR_GAMES = ("oxo-a", "oxo-b", "oxo-c", "oxo-d")
 
 
 class RoundRobin(Format):
+    """Everyone plays everyone."""
+
     def stages(self) -> Iterator[Stage]:
         yield Stage("", self._pairings(), self.event.games)
 
     def expected_games(self) -> int:
         return len(self.players) * (len(self.players) - 1) // 2 * self.event.games
 
-    def merit(self, player: int) -> tuple[float, ...]:
-        # Sonneborn-Berger: points taken from the strong count for more.
+    def ranking_key(self, player: int) -> tuple[float, ...]:
+        # The tie-break is Sonneborn-Berger, in which points against strong players count for more.
         taken = (self.tally.between(player, o).points * self.points(o) for o in self.players)
         return self.points(player), sum(taken)
 
     def _pairings(self) -> list[Pairing]:
-        # With an odd number of games, this parity gives everyone the first seat as often.
+        # With an odd number of games, this parity shares out the first seat evenly.
         return [(a, b) if (a + b) % 2 else (b, a) for a, b in combinations(self.players, 2)]
 
 
 class Gauntlet(Format):
-    """The first player against each of the others."""
+    """The first player meets each of the others. A match is a gauntlet of two."""
 
     def stages(self) -> Iterator[Stage]:
         pairings = [(0, other) if other % 2 else (other, 0) for other in self.players[1:]]
@@ -40,13 +42,16 @@ class Gauntlet(Format):
     def expected_games(self) -> int:
         return (len(self.players) - 1) * self.event.games
 
-    def merit(self, player: int) -> tuple[float, ...]:
+    def ranking_key(self, player: int) -> tuple[float, ...]:
         total = self.tally.totals[player]
         return (total.points / max(total.games, 1),)
 
 
 class Tour(RoundRobin):
-    """Each pairing plays OXO's four boards. Most wins takes the tour, and then most points."""
+    """A round robin of tours. A tour is one game on each of OXO's four boards.
+
+    The player with more wins takes the tour. If the wins are level, the one with more OXOs does.
+    """
 
     def __init__(self, event: Event, tally: Tally) -> None:
         super().__init__(event, tally)
@@ -55,12 +60,12 @@ class Tour(RoundRobin):
         self._unfinished: dict[int, list[tuple[Job, Result]]] = defaultdict(list)
 
     def add(self, job: Job, result: Result) -> None:
-        self._unfinished[job.bout].append((job, result))
-        if len(self._unfinished[job.bout]) < len(TOUR_GAMES):
+        self._unfinished[job.mini_match].append((job, result))
+        if len(self._unfinished[job.mini_match]) < len(TOUR_GAMES):
             return
         wins, oxos = dict.fromkeys(job.players, 0), dict.fromkeys(job.players, 0)
-        for leg, outcome in self._unfinished.pop(job.bout):
-            for seat, player in enumerate(leg.players if outcome.reason != "aborted" else ()):
+        for played, outcome in self._unfinished.pop(job.mini_match):
+            for seat, player in enumerate(played.players if outcome.reason != "aborted" else ()):
                 wins[player] += outcome.winner == seat
                 oxos[player] += outcome.score[seat]
         for player, opponent in (job.players, job.players[::-1]):
@@ -71,7 +76,7 @@ class Tour(RoundRobin):
     def points(self, player: int) -> float:
         return self._tours[player].points
 
-    def merit(self, player: int) -> tuple[float, ...]:
+    def ranking_key(self, player: int) -> tuple[float, ...]:
         return self.points(player), self.tally.totals[player].wins, self._oxos[player]
 
     def remark(self, player: int) -> str:

@@ -9,10 +9,10 @@ import trio
 
 from oxo_cli import output
 from oxo_cli.events import report
+from oxo_cli.events.builder import EventBuilder
 from oxo_cli.events.display import Display
 from oxo_cli.events.executor import open_executor, pool_config_for
 from oxo_cli.events.flags import RunFlags
-from oxo_cli.events.setup import Draft
 from oxo_cli.signals import until_signal
 from oxo_server.errors import JobError, StorageError, first_cause
 from oxo_server.events import snapshots
@@ -25,35 +25,36 @@ from oxo_server.storage.async_database import AsyncDatabase
 from oxo_server.storage.claim import claim_event
 from oxo_server.storage.database import DEFAULT_PATH, EVENT, Database
 
-_Begin = Callable[[BotPool], Awaitable[Runner]]
+_MakeRunner = Callable[[BotPool], Awaitable[Runner]]
 
 
-class Session:
-    """One run of an event, from its start or from where it was left."""
+class EventRun:
+    """One run of an event, from its start or from where an earlier run stopped."""
 
     def __init__(self, flags: RunFlags) -> None:
         self._flags = flags
         self._path = flags.db or DEFAULT_PATH
-        self._display = Display(for_script=bool(flags.json or flags.csv))
+        self._display = Display(machine_readable=bool(flags.json or flags.csv))
         self._runner: Runner | None = None
-        self._held = ExitStack()
+        self._resources = ExitStack()
 
-    def start(self, draft: Draft) -> None:
-        pool_config = pool_config_for(self._flags, draft.programs, draft.event.timeout_s)
+    def start(self, builder: EventBuilder) -> None:
+        pool_config = pool_config_for(self._flags, builder.programs, builder.event.timeout_s)
 
-        async def begin(pool: BotPool) -> Runner:
-            event = await draft.complete(pool, self._display.notify)
-            database = self._held.enter_context(closing(Database(self._path, create=True)))
+        async def make_runner(pool: BotPool) -> Runner:
+            event = await builder.build(pool, self._display.notify)
+            database = self._resources.enter_context(closing(Database(self._path, create=True)))
             return self._claim(database, event, database.add_event(EVENT, event.to_json()))
 
-        with self._held:
-            self._run(pool_config, begin)
+        with self._resources:
+            self._run(pool_config, make_runner)
 
     def resume(self, event_id: int | None) -> None:
-        with self._held:
-            database = self._held.enter_context(closing(Database(self._path)))
+        with self._resources:
+            database = self._resources.enter_context(closing(Database(self._path)))
             finished = dict(database.events())
             if event_id is None and finished:
+                # This is the latest unfinished event, or else the latest of all.
                 event_id = min(finished, key=lambda event: (finished[event], -event))
             if event_id not in finished or event_id is None:
                 which = "match or tournament" + ("" if event_id is None else f" {event_id}")
@@ -63,26 +64,29 @@ class Session:
             if finished[event_id]:
                 self._display.announce(*report.heading(runner))
                 trio.run(runner.recount)
-                trio.run(snapshots.post, runner)
+                trio.run(snapshots.save, runner, self._display.notify)
                 self._report(runner)
                 return
 
-            async def begin(_: BotPool) -> Runner:
+            async def make_runner(_: BotPool) -> Runner:
                 return runner
 
             programs = [entrant.program for entrant in event.entrants]
-            self._run(pool_config_for(self._flags, programs, event.timeout_s), begin)
+            self._run(pool_config_for(self._flags, programs, event.timeout_s), make_runner)
 
     def _claim(self, database: Database, event: Event, event_id: int) -> Runner:
-        self._held.enter_context(claim_event(self._path, event_id))
+        self._resources.enter_context(claim_event(self._path, event_id))
         return Runner(event, event_id, AsyncDatabase(database))
 
-    def _run(self, pool_config: PoolConfig, begin: _Begin) -> None:
+    def _run(self, pool_config: PoolConfig, make_runner: _MakeRunner) -> None:
         cause = "interrupted"
         try:
-            trio.run(self._play, pool_config, begin)
+            trio.run(self._play, pool_config, make_runner)
         except* JobError as errors:
             cause = str(first_cause(errors))
+            if self._runner and self._runner.finished:
+                # Every game is stored, so a failure while shutting down is only a warning.
+                self._display.notify(cause)
         if (runner := self._runner) is None:
             raise JobError(cause)
         self._report(runner)
@@ -92,15 +96,15 @@ class Session:
                 words += [f"--{flag}", value] if (value := getattr(self._flags, flag)) else []
             raise JobError(f"{cause}\nTo go on: {shlex.join(words)}")
 
-    async def _play(self, pool_config: PoolConfig, begin: _Begin) -> None:
+    async def _play(self, pool_config: PoolConfig, make_runner: _MakeRunner) -> None:
         display = self._display
         async with until_signal(), pool_config.open_pool() as pool:
-            self._runner = runner = await begin(pool)
+            self._runner = runner = await make_runner(pool)
             display.announce(*report.heading(runner))
             async with (
-                snapshots.posting(runner),
+                snapshots.saving(runner, display.notify),
                 open_executor(runner.event, self._flags, pool_config, pool, display) as executor,
-                display.following(runner),
+                display.live_standings(runner),
             ):
                 await runner.run(executor, partial(display.on_game, runner))
 

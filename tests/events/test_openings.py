@@ -8,7 +8,7 @@ import pytest
 
 from oxo_engine import InputError, get_game
 from oxo_server.model.event import Event, Openings
-from oxo_server.model.opening_file import book_of, read_openings
+from oxo_server.model.opening_file import builtin_book, read_openings
 from oxo_server.model.openings import OpeningStream
 from oxo_server.storage.database import Database
 from tests.commands import oxo, refusal, scripted, stored
@@ -124,14 +124,14 @@ def test_paired_dice_give_a_pair_one_secret_and_one_opening():
 @pytest.mark.parametrize("name", ["oxomium", "ultimate", "ultimate-count"])
 def test_each_book_holds_distinct_legal_openings(name):
     game = get_game(name)
-    lines = book_of(game)
+    lines = builtin_book(game)
     assert len({after(game, line).symmetry_key() for line in lines}) == len(lines) == 2000
 
 
 def test_the_book_is_the_default_and_is_stored_with_the_event():
     for seed, flags in (1, []), (2, []), (2, ["--openings", "Book"]):
         oxo("match", scripted(), scripted(), "--games", 1, "--seed", seed, *flags)
-    book = book_of(OXOMIUM)
+    book = builtin_book(OXOMIUM)
     first, second, asked_for = (tuple(record.moves[: record.opening]) for record in stored())
     assert first != second == asked_for in book
     with closing(Database(Path("oxo.db"))) as database:

@@ -1,4 +1,4 @@
-"""From flags to an `Event`. Whatever is wrong is refused here, before any game starts."""
+"""Building an `Event` from flags. Whatever is wrong is refused here, before any game starts."""
 
 import re
 from collections.abc import Sequence
@@ -12,14 +12,14 @@ from oxo_engine.clock import DEFAULT_MARGIN_MS
 from oxo_engine.errors import shown
 from oxo_protocol.text import name_key
 from oxo_server.events.bot_spec import BotSpec, limit_from
-from oxo_server.events.entrants import plays_openings, resolve_entrants
+from oxo_server.events.entrants import accepts_openings, resolve_entrants
 from oxo_server.formats.knockout import DEFAULT_TIEBREAKS
-from oxo_server.formats.league import TOUR_GAMES
-from oxo_server.formats.swiss import most_rounds
+from oxo_server.formats.round_robin import TOUR_GAMES
+from oxo_server.formats.swiss import max_rounds
 from oxo_server.launch.bot import Notify
 from oxo_server.launch.pool import BotPool
 from oxo_server.model.event import MAX_ENTRANTS, MAX_GAMES, Event, FormatName, Openings, Rules
-from oxo_server.model.opening_file import book_of, read_openings
+from oxo_server.model.opening_file import builtin_book, read_openings
 from oxo_server.model.openings import MAX_PLIES
 from oxo_server.paths import path_from
 from oxo_server.referee.scoresheet import DEFAULT_TIMEOUT_S
@@ -30,8 +30,12 @@ DEFAULT_GAME = "oxomium"
 MAX_TIEBREAKS = 1000
 
 
-class Draft:
-    """An event that is whole but for its entrants, who have to be started to be known."""
+class EventBuilder:
+    """Builds an event in two steps.
+
+    The constructor checks the flags, and leaves `event` without entrants. `build` adds those, for
+    which it has to start the bots.
+    """
 
     def __init__(
         self,
@@ -63,7 +67,9 @@ class Draft:
             games=_games_for_each_pairing(format_name, flags.games, sprt),
             seed=random_seed() if flags.seed is None else checked_seed(flags.seed),
             openings=_openings(flags, games, from_empty_board=has_codingame),
-            margin_ms=_or("margin", flags.margin, DEFAULT_MARGIN_MS, 0, MAX_MARGIN_MS),
+            margin_ms=_within_or_default(
+                "margin", flags.margin, DEFAULT_MARGIN_MS, 0, MAX_MARGIN_MS
+            ),
             timeout_s=within(
                 "timeout",
                 DEFAULT_TIMEOUT_S if flags.timeout is None else flags.timeout,
@@ -75,12 +81,12 @@ class Draft:
             sprt=sprt,
         )
 
-    async def complete(self, pool: BotPool, notify: Notify) -> Event:
+    async def build(self, pool: BotPool, notify: Notify) -> Event:
         games = [rules.name for rules in self.event.rules]
         entrants = await resolve_entrants(self._specs, self._assignments, self._shared, games, pool)
         event = replace(self.event, entrants=entrants)
         for entrant in entrants:
-            if event.openings != Openings() and not await plays_openings(entrant, pool):
+            if event.openings != Openings() and not await accepts_openings(entrant, pool):
                 notify(
                     f"{entrant.name} does not keep to the legal list, so it cannot be given an"
                     " opening: every game starts from the empty board"
@@ -89,8 +95,10 @@ class Draft:
         return event
 
 
-def _or(name: str, value: int | None, default: int, least: int, most: int) -> int:
-    return default if value is None else within(name, value, least, most)
+def _within_or_default(
+    name: str, value: int | None, default: int, minimum: int, maximum: int
+) -> int:
+    return default if value is None else within(name, value, minimum, maximum)
 
 
 def _games(format_name: FormatName, flags: GameFlags) -> list[Game]:
@@ -107,22 +115,22 @@ def _games(format_name: FormatName, flags: GameFlags) -> list[Game]:
 
 def _games_for_each_pairing(format_name: FormatName, games: int | None, sprt: Sprt | None) -> int:
     default = MAX_GAMES if sprt else {"match": 10, "tour": len(TOUR_GAMES)}.get(format_name, 2)
-    games = _or("games", games, default, 1, MAX_GAMES)
+    games = _within_or_default("games", games, default, 1, MAX_GAMES)
     if format_name == "tour" and games % len(TOUR_GAMES):
         raise InputError(f"a tour has {len(TOUR_GAMES)} games, so games must be a multiple of it")
     return games
 
 
 def _openings(flags: GameFlags, games: list[Game], *, from_empty_board: bool) -> Openings:
-    """`from_empty_board` says what to do if the flags do not."""
+    """Read `--openings`. With `from_empty_board`, the default is none rather than the book."""
     game, text = games[0], flags.openings
     if text is None:
-        text = "book" if not from_empty_board and book_of(game) else "none"
+        text = "book" if not from_empty_board and builtin_book(game) else "none"
     word = text.strip().lower()
     if word == "book":
-        if not book_of(game):
+        if not builtin_book(game):
             raise InputError(f"{game.name} has no book; use none, random:PLIES or a file")
-        return Openings(lines=book_of(game), shuffled=True, is_book=True)
+        return Openings(lines=builtin_book(game), shuffled=True, is_book=True)
     if word == "none":
         return Openings()
     if found := re.fullmatch(r"random:\s*([0-9]{1,9})", word):
@@ -142,12 +150,12 @@ def _rounds(format_name: FormatName, rounds: int | None, players: int) -> int | 
         return None
     if format_name != "swiss":
         raise InputError("rounds is for a Swiss; for more games in other formats, raise games")
-    return within(f"with {players} bots and no repeats, rounds", rounds, 1, most_rounds(players))
+    return within(f"with {players} bots and no repeats, rounds", rounds, 1, max_rounds(players))
 
 
 def _tiebreaks(format_name: FormatName, tiebreaks: int | None) -> int:
     if format_name == "knockout":
-        return _or("tiebreaks", tiebreaks, DEFAULT_TIEBREAKS, 0, MAX_TIEBREAKS)
+        return _within_or_default("tiebreaks", tiebreaks, DEFAULT_TIEBREAKS, 0, MAX_TIEBREAKS)
     if tiebreaks is not None:
         raise InputError("tiebreaks is for a knockout")
     return 0

@@ -1,4 +1,4 @@
-"""The keys of TOML files, as people write them."""
+"""Reading the keys of a TOML file, for both a tournament's file and a server's."""
 
 from collections.abc import Collection
 from typing import Any
@@ -6,7 +6,8 @@ from typing import Any
 from oxo_engine.errors import InputError, quote, unknown
 
 
-def by_known_key(table: dict[str, Any], known: Collection[str]) -> dict[str, Any]:
+def normalize_keys(table: dict[str, Any], known: Collection[str]) -> dict[str, Any]:
+    """Return the table with its keys in snake_case. Refuse an unknown or repeated key."""
     entries = {}
     for written, value in table.items():
         key = written.strip().lower().replace("-", "_")
@@ -18,6 +19,7 @@ def by_known_key(table: dict[str, Any], known: Collection[str]) -> dict[str, Any
     return entries
 
 
-def drop_version(entries: dict[str, Any], version: int) -> None:
+def pop_version(entries: dict[str, Any], version: int) -> None:
+    """Remove the optional `version` key, and refuse any version but this one."""
     if (given := str(entries.pop("version", version))) != str(version):
         raise InputError(f"this release reads only version {version}, not {quote(given)}")
