@@ -1,4 +1,4 @@
-"""`oxo ladder`."""
+"""`oxo ladder`, which adds a batch of rated games to a database's ladder."""
 
 import signal
 from collections import Counter
@@ -6,18 +6,20 @@ from collections import Counter
 import pytest
 
 from tests.commands import OXO, oxo, oxo_json, refusal, running, scripted, stored
+from tests.events.support import quick
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
 
+@pytest.mark.usefixtures("memory_bots")
 def test_a_ladder_lasts_and_a_new_version_gets_the_games():
-    field = ["greedy", "random", scripted("name=mine", "version=1"), scripted("name=other")]
+    field = [quick("greedy", 0.15), quick("random"), quick("mine", version=1), quick("other")]
     flags = ["--db", "my ladder.db", "--seed", 1, "--concurrency", 1]
     shown = oxo("ladder", *field, "--games", 200, *flags).stdout
     assert "[200/200]" in shown
     assert "mine [1]" in shown
 
-    result = oxo_json("ladder", *field, scripted("name=mine", "version=2"), "--games", 20, *flags)
+    result = oxo_json("ladder", *field, quick("mine", version=2), "--games", 20, *flags)
     rows = {(row["name"], row["version"]): row for row in result["ratings"]}
     assert result["added"] == 20
     assert rows["mine", "2"]["games"] >= 17
@@ -37,10 +39,10 @@ def test_a_faulty_bot_loses_and_ctrl_c_keeps_what_was_played():
     with running(*OXO, "ladder", "random", scripted("crash"), "--games", 10**6) as run:
         assert any(line.startswith("[3/") for line in run.stdout)
         run.send_signal(signal.SIGINT)
-        shown, complaint = run.communicate()
+        shown, errors = run.communicate()
     assert run.returncode == 1
-    assert "my last" in complaint
-    assert f"{len(stored())} of 1,000,000 games were added" in complaint
+    assert "my last" in errors
+    assert f"{len(stored())} of 1,000,000 games were added" in errors
     assert "anchor" in shown
 
 

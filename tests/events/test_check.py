@@ -1,6 +1,11 @@
+"""`oxo check`, on bots that conform and on bots that each break one rule."""
+
 import pytest
 
+from oxo_server.launch.compliance import ComplianceCheck
+from oxo_server.launch.program import Program
 from tests.commands import oxo, scripted
+from tests.memory import FakeBot, MemoryPool
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
@@ -16,10 +21,8 @@ def test_the_house_bots_conform(bot):
     ("habit", "advice"),
     [
         ("stillborn", "no module named brains"),
-        ("mute", "answer `oxi`"),
         ("unflushed=all", "came only when it exited, so it must flush"),
         ("unflushed=bestmove", "came only when it exited, so it must flush"),
-        ("unready", "answer every `isready`"),
         ("slow=0.3", "over time"),
         ("ponder", "ignores `stop`"),
         ("cheat=a1", "you must play in board 5"),
@@ -29,8 +32,19 @@ def test_the_house_bots_conform(bot):
         ("strict", "that you do not know"),
     ],
 )
-def test_a_slip_is_named(habit, advice):
+def test_a_violation_is_named(habit, advice):
     assert advice in oxo("check", scripted(habit), "--timeout", 1.5, status=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("ignored", "advice"), [("oxi", "answer `oxi`"), ("isready", "answer every `isready`")]
+)
+async def test_a_missing_answer_is_named(ignored, advice, nursery, autojump_clock):
+    pool = MemoryPool(nursery, silent=type("Silent", (FakeBot,), {f"on_{ignored}": None}))
+    findings = []
+    await ComplianceCheck(pool, Program("cmd", ("silent",)), 100, print, findings.append).run(None)
+    assert findings[-1].level == "FAIL"
+    assert advice in findings[-1].advice
 
 
 def test_what_costs_no_game_is_only_noted():

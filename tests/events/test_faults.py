@@ -21,7 +21,10 @@ from tests.commands import (
 )
 
 pytestmark = pytest.mark.usefixtures("scratch")
-ALONE = ("--games", 2, "--concurrency", 1)
+ONE_AT_A_TIME = ("--games", 2, "--concurrency", 1)
+# A timeout also covers a bot's start, so it cannot be short. Both games wait it out at once, and
+# test_executors.py checks the restart that follows it.
+TIMEOUTS_TOGETHER = ("--timeout", 1.5, "--concurrency", 2)
 
 
 @pytest.mark.parametrize(
@@ -31,10 +34,10 @@ ALONE = ("--games", 2, "--concurrency", 1)
         ("crash child", [], "disconnect", "exited with status 3"),
         ("close", [], "disconnect", "closed its input or output"),
         ("hang", ["--set", "bad.tc=0.5"], "time", "did not move within"),
-        ("hang child", ["--nodes", 1, "--timeout", 1.5], "time", "the timeout of 1.5 s"),
+        ("hang child", ["--nodes", 1, *TIMEOUTS_TOGETHER], "time", "the timeout of 1.5 s"),
         ("slow=0.3", ["--set", "bad.movetime=100"], "time", "100 ms and a margin of 100 ms"),
         ("wrong-id", ["--set", "bad.movetime=100"], "time", "did not move"),
-        ("unready", ["--timeout", 1.5], "time", "sent no `readyok`"),
+        ("unready", TIMEOUTS_TOGETHER, "time", "sent no `readyok`"),
         ("cheat=z9", [], "illegal", "'Z9' is not a move"),
         ("cheat==JJ", ["--game", "oxo-a"], "illegal", "only the referee"),
         ("hog=300", ["--set", "bad.memory=100"], "disconnect", "more than its 100 MB"),
@@ -43,7 +46,7 @@ ALONE = ("--games", 2, "--concurrency", 1)
 )
 def test_a_fault_loses_that_game(habits, flags, reason, detail):
     bad = "bad=" + scripted("pids", *habits.split())
-    done = oxo("match", bad, scripted(), *ALONE, *flags)
+    done = oxo("match", bad, scripted(), "--games", 2, *flags)
     records = stored()
     assert [(record.winner, record.reason) for record in records] == [(1, reason), (0, reason)]
     assert all(detail in record.detail for record in records)
@@ -54,7 +57,7 @@ def test_a_fault_loses_that_game(habits, flags, reason, detail):
 
 
 def test_the_end_of_stderr_is_kept_and_shown_as_text():
-    done = oxo("match", scripted("crash"), scripted(), "--games", 2, "--concurrency", 2)
+    done = oxo("match", scripted("crash"), scripted(), "--games", 2, "--workers", 2)
     assert "  | my last \\x1b[31mwords" in done.stderr
     assert [record.stderr for record in stored()] == [["my last \\x1b[31mwords"]] * 2
 
@@ -122,18 +125,30 @@ def test_no_process_outlives_the_runner(stop, concurrency):
 
 def test_a_database_that_fails_stops_the_event_with_no_false_result():
     oxo("match", scripted(), scripted(), "--games", 1)
-    with closing(sqlite3.connect("oxo.db")) as meddler:
-        meddler.execute(
+    with closing(sqlite3.connect("oxo.db")) as connection:
+        connection.execute(
             "CREATE TRIGGER t BEFORE INSERT ON games BEGIN SELECT RAISE(FAIL,'full'); END"
         )
-    done = oxo("match", scripted("heard=log"), scripted(), *ALONE, status=1)
+    done = oxo("match", scripted("heard=log"), scripted(), *ONE_AT_A_TIME, status=1)
     assert "cannot write to oxo.db: full" in done.stderr
     assert '"winner":0' not in Path("log").read_text()
     assert '"winner":1' not in Path("log").read_text()
 
 
+def test_standings_that_cannot_be_saved_are_reported_once_and_the_event_goes_on():
+    oxo("match", scripted(), scripted(), "--games", 1)
+    with closing(sqlite3.connect("oxo.db")) as connection:
+        connection.execute(
+            "CREATE TRIGGER t BEFORE INSERT ON bulletins BEGIN SELECT RAISE(FAIL,'full'); END"
+        )
+    done = oxo("match", scripted(), scripted(), "--games", 1)
+    assert done.stderr.count("were not saved: cannot write to oxo.db: full") == 1
+    assert len(stored()) == 2
+
+
 def test_the_wire_log():
-    oxo("match", "a=" + scripted("crash"), scripted(), "--games", 2, "--log", "wire.log")
+    flags = ["--games", 2, "--workers", 2, "--log", "wire.log"]
+    oxo("match", "a=" + scripted("crash"), scripted(), *flags)
     lines = [line.split(" ", 3) for line in Path("wire.log").read_text().splitlines()]
     said = {(who.partition("[")[0], way, text[:18]) for _, who, way, text in lines}
     assert ("a", "<", '{"type":"newgame",') in said

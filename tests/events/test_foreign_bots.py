@@ -12,7 +12,7 @@ from tests.wire import Peer
 pytestmark = pytest.mark.usefixtures("scratch")
 COUNT = ["--game", "ultimate-count", "--games", 4]
 
-# It keeps its own board, as the strong ones do, and dies if the legal list disagrees with it.
+# This CodinGame program keeps its own board, as strong ones do. It dies if the legal list differs.
 PROGRAM = """
 import os, sys, time
 from oxo_engine import get_game
@@ -22,8 +22,7 @@ def move(text):
     return "abcdefghi"[column] + str(row + 1)
 
 position, turns = get_game("ultimate-count").start(), 0
-while True:
-    last = input()
+while last := sys.stdin.readline().strip():
     if last != "-1 -1":
         position = position.play(move(last))
     offered = [move(input()) for _ in range(int(input()))]
@@ -76,14 +75,14 @@ def test_another_game_is_refused():
 
 
 @contextmanager
-def hosting(*arguments):
+def listening(*arguments):
     with running(*OXO, *arguments, "--listen", "127.0.0.1:0", "--json") as runner:
         while not (line := runner.stderr.readline()).startswith("listening on"):
             assert line
         yield runner, line.split()[-1]
 
 
-def arrive(address, name):
+def connect_as(address, name):
     peer = Peer(("127.0.0.1", int(address.split(":")[1])))
     peer.expect("oxi")
     peer.send("id", name=name)
@@ -92,8 +91,8 @@ def arrive(address, name):
 
 def test_remote_bots_play_a_tournament_one_game_at_a_time():
     event = ["tournament", "remote:ann", "b=remote:Bob", scripted(), "--concurrency", 3]
-    with hosting(*event) as (runner, address):
-        with arrive(address, "eve") as stranger:
+    with listening(*event) as (runner, address):
+        with connect_as(address, "eve") as stranger:
             stranger.expect("error", code="unauthorized")
         with running(*OXO, "connect", address, "ann=greedy") as ann:
             oxo("connect", address, "bob=random")
@@ -104,18 +103,18 @@ def test_remote_bots_play_a_tournament_one_game_at_a_time():
 
 
 def test_a_remote_bot_that_drops_loses_that_game_and_may_come_back():
-    with hosting("match", "remote:ann", scripted(), "--games", 4, "--timeout", 2) as (
+    with listening("match", "remote:ann", scripted(), "--games", 4, "--timeout", 2) as (
         runner,
         address,
     ):
-        with arrive(address, "ann") as ann:
+        with connect_as(address, "ann") as ann:
             ann.until("isready")
-            with arrive(address, "ann") as twin:
+            with connect_as(address, "ann") as twin:
                 twin.expect("error", code="name_taken")
             ann.send("readyok")
             ann.until("go")
         assert "disconnected" in runner.stderr.readline() + runner.stderr.readline()
-        with arrive(address, "ann") as ann:
+        with connect_as(address, "ann") as ann:
             ann.until("isready")
             ann.send("readyok")
             ann.play_out()

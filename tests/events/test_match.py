@@ -1,3 +1,5 @@
+"""`oxo match`, and the commands that read what it stores."""
+
 import csv
 import hashlib
 import json
@@ -42,11 +44,11 @@ def test_a_match_of_every_game(game):
         assert len(openings[0]) == 6
 
 
-@pytest.mark.parametrize("game", ["oxomium", "oxo-d"])
-def test_a_seed_and_a_node_limit_give_the_same_games_at_any_concurrency(game):
+@pytest.mark.parametrize(("game", "workers"), [("oxomium", 1), ("oxo-d", 2)])
+def test_a_seed_and_a_node_limit_give_the_same_games_at_any_concurrency(game, workers):
     flags = ["--game", game, "--games", 4, "--nodes", 50, "--seed", "same"]
     oxo("match", "mcts", "greedy", *flags, "--concurrency", 1, "--db", "a.db")
-    oxo("match", "mcts", "greedy", *flags, "--concurrency", 3, "--workers", 2, "--db", "b.db")
+    oxo("match", "mcts", "greedy", *flags, "--concurrency", 2, "--workers", workers, "--db", "b.db")
     assert essence(stored("a.db")) == essence(stored("b.db"))
 
 
@@ -57,6 +59,7 @@ def test_the_games_of_a_seed_change_only_on_purpose():
     assert digest[:16] == "006ad275d75f6d4e"
 
 
+@pytest.mark.usefixtures("memory_bots")
 def test_the_seed_is_random_and_long_unless_given():
     seeds = {oxo_json("match", scripted(), scripted(), "--games", 1)["seed"] for _ in range(2)}
     assert [len(seed) for seed in seeds] == [32, 32]
@@ -167,6 +170,7 @@ def test_a_bot_is_held_to_what_it_declared():
     assert "from 1 to 9" in done.stderr
 
 
+@pytest.mark.usefixtures("memory_bots")
 def test_verify_names_each_game_that_does_not_hold():
     oxo("match", scripted(), scripted(), "--games", 3)
     lines = oxo("export").stdout.splitlines()
@@ -180,6 +184,7 @@ def test_verify_names_each_game_that_does_not_hold():
     assert "2 of 3" in done.stderr
 
 
+@pytest.mark.usefixtures("memory_bots")
 def test_a_file_that_is_not_our_database_is_left_alone():
     Path("notes.txt").write_text("precious " * 100)
     with closing(sqlite3.connect("other.db")) as other:

@@ -1,3 +1,5 @@
+"""Random openings, files of openings and the built-in books."""
+
 from contextlib import closing
 from functools import reduce
 from itertools import islice
@@ -11,9 +13,9 @@ from oxo_server.model.event import Event, Openings
 from oxo_server.model.opening_file import builtin_book, read_openings
 from oxo_server.model.openings import OpeningStream
 from oxo_server.storage.database import Database
-from tests.commands import oxo, refusal, scripted, stored
+from tests.commands import oxo, refusal, stored
 
-pytestmark = pytest.mark.usefixtures("scratch")
+pytestmark = pytest.mark.usefixtures("scratch", "memory_bots")
 OXOMIUM = get_game("oxomium")
 
 
@@ -100,7 +102,7 @@ def test_a_wrong_file_names_the_line(game, text, cause):
 
 def test_each_line_of_a_file_is_played_from_both_seats_and_the_file_comes_round_again():
     Path("my book").write_text("e5 d4\nf6\n")
-    done = oxo("match", scripted(), scripted(), "--openings", "my book", "--games", 6)
+    done = oxo("match", "random", "random", "--openings", "my book", "--games", 6)
     assert "The 2 openings were used more than once" in done.stdout
     played = [" ".join(record.moves[: record.opening]) for record in stored()]
     assert played == ["e5 d4", "e5 d4", "f6", "f6", "e5 d4", "e5 d4"]
@@ -115,7 +117,7 @@ def test_shuffling_keeps_every_line():
 
 def test_paired_dice_give_a_pair_one_secret_and_one_opening():
     flags = ["--game", "oxo-d", "--games", 4, "--paired-dice", "--openings", "random:6"]
-    oxo("match", scripted(), scripted(), *flags)
+    oxo("match", "random", "random", *flags)
     starts = [(record.secret, record.moves[: record.opening]) for record in stored()]
     assert starts[0] == starts[1] != starts[2] == starts[3]
     assert sum(move[0] != "=" for move in starts[0][1]) == 6
@@ -130,7 +132,7 @@ def test_each_book_holds_distinct_legal_openings(name):
 
 def test_the_book_is_the_default_and_is_stored_with_the_event():
     for seed, flags in (1, []), (2, []), (2, ["--openings", "Book"]):
-        oxo("match", scripted(), scripted(), "--games", 1, "--seed", seed, *flags)
+        oxo("match", "random", "random", "--games", 1, "--seed", seed, *flags)
     book = builtin_book(OXOMIUM)
     first, second, asked_for = (tuple(record.moves[: record.opening]) for record in stored())
     assert first != second == asked_for in book

@@ -1,26 +1,30 @@
 """However a run is broken, `oxo resume` ends with the games of an unbroken one."""
 
+import itertools
 import signal
-from contextlib import chdir
+from contextlib import chdir, closing
 from pathlib import Path
 
 import psutil
 import pytest
 import trio
 
+from oxo_cli.events.display import Display
 from oxo_engine import Limit
+from oxo_server.errors import JobError
 from oxo_server.events.bot_spec import parse_bot, program_of
 from oxo_server.executors.local import LocalExecutor
 from oxo_server.launch.pool import open_pool
-from oxo_server.model.event import Entrant, Rules
-from oxo_server.model.job import Job
+from oxo_server.model.event import Entrant
+from oxo_server.storage.database import LOBBY, Database
 from tests.commands import OXO, essence, oxo, oxo_json, running, scripted, stored
+from tests.events.support import make_job, quick
 
 pytestmark = pytest.mark.usefixtures("scratch")
-BOTS = [f"{name}={scripted()}" for name in "abcde"]
+BOTS = [f"{name}={scripted()}" for name in "ab"]
 
 
-def break_after(games, stop, *arguments, workers=1):
+def signal_after(games, stop, *arguments, workers=1):
     with running(*OXO, *arguments, "--concurrency", 3, "--workers", workers) as runner:
         for _ in range(2 + games):
             assert runner.stdout.readline()
@@ -28,22 +32,22 @@ def break_after(games, stop, *arguments, workers=1):
         return runner.communicate()[0]
 
 
-@pytest.mark.parametrize(
-    "event",
-    [
-        ["match", *BOTS[:2], "--games", 60],
-        ["match", "greedy", BOTS[0], "--sprt", "0,70"],
-        ["tournament", *BOTS, "--format", "swiss", "--games", 6, "--game", "oxo-a"],
-        ["tournament", *BOTS, "--format", "knockout", "--games", 14],
-    ],
-    ids=["match", "sprt", "swiss", "knockout"],
-)
-def test_resuming(event, scratch):
-    unbroken = oxo_json(*event, "--seed", 3, "--db", "unbroken.db", "--concurrency", 1)
-    break_after(5, signal.SIGKILL, *event, "--seed", 3)
-    assert len(stored()) >= 5
-    assert "Won" in break_after(3, signal.SIGINT, "resume")
-    break_after(4, signal.SIGKILL, "resume", workers=2)
+def fail_after(games, *arguments):
+    """Run `oxo` in this process, and make it fail with other games still in play."""
+    count = itertools.count(1)
+
+    def on_game(*_):
+        if next(count) == games:
+            raise JobError("stopped by the test")
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Display, "on_game", on_game)
+        done = oxo(*arguments, "--concurrency", 3, status=1)
+    assert "stopped by the test" in done.stderr
+    assert "Won" in done.stdout
+
+
+def assert_resumes_to(unbroken, scratch):
     assert len(stored()) < unbroken["games"]
     with chdir("/"):
         assert oxo_json("resume", "--db", scratch / "oxo.db") == unbroken
@@ -52,26 +56,42 @@ def test_resuming(event, scratch):
     assert not list(scratch.glob("*.lock"))
 
 
+def test_resuming_after_signals(scratch):
+    event = ["match", *BOTS, "--games", 60, "--seed", 3]
+    unbroken = oxo_json(*event, "--db", "unbroken.db", "--concurrency", 1)
+    signal_after(5, signal.SIGKILL, *event)
+    assert len(stored()) >= 5
+    assert "Won" in signal_after(3, signal.SIGINT, "resume")
+    signal_after(4, signal.SIGKILL, "resume", workers=2)
+    assert_resumes_to(unbroken, scratch)
+
+
+@pytest.mark.usefixtures("memory_bots")
+@pytest.mark.parametrize(
+    "event",
+    [
+        ["match", quick("a", 0.2), quick("b"), "--sprt", "0,70"],
+        ["tournament", *map(quick, "abcde"), "--format", "swiss", "--games", 6, "--game", "oxo-a"],
+        ["tournament", *map(quick, "abcde"), "--format", "knockout", "--games", 14],
+    ],
+    ids=["sprt", "swiss", "knockout"],
+)
+def test_resuming_an_event_whose_schedule_depends_on_its_results(event, scratch):
+    unbroken = oxo_json(*event, "--seed", 3, "--db", "unbroken.db", "--concurrency", 1)
+    fail_after(5, *event, "--seed", 3)
+    assert len(stored()) >= 5
+    fail_after(3, "resume")
+    fail_after(8, "resume")
+    assert_resumes_to(unbroken, scratch)
+
+
 async def test_a_stop_just_as_the_bots_are_ready_stores_no_game(monkeypatch):
     entrant = Entrant("a", program_of(parse_bot(scripted(), ()), {}), Limit(nodes=1))
-    job = Job(
-        game_id="1-1",
-        number=1,
-        pair=1,
-        bout=1,
-        players=(0, 1),
-        entrants=(entrant, entrant),
-        rules=Rules("oxomium", None),
-        opening=(),
-        secret=bytes(32),
-        seeds=("0", "1"),
-        margin_ms=0,
-        timeout_s=60,
-    )
+    job = make_job(entrant, entrant)
     ready, records = [], []
 
-    async def take_then_stop(*arguments):
-        ready.append(bot := await take(*arguments))
+    async def acquire_then_stop(*arguments):
+        ready.append(bot := await acquire(*arguments))
         if len(ready) == 2:
             run.cancel()
             with trio.CancelScope(shield=True):
@@ -83,17 +103,18 @@ async def test_a_stop_just_as_the_bots_are_ready_stores_no_game(monkeypatch):
 
     with trio.CancelScope() as run:
         async with open_pool(60, max_idle=2) as pool:
-            take = pool.acquire
-            monkeypatch.setattr(pool, "acquire", take_then_stop)
+            acquire = pool.acquire
+            monkeypatch.setattr(pool, "acquire", acquire_then_stop)
             await LocalExecutor(pool, 1, print).play(job, store)
     assert (len(ready), records) == (2, [])
 
 
+@pytest.mark.usefixtures("memory_bots")
 def test_an_event_keeps_its_files_and_is_found_behind_later_ones():
     Path("lines").write_text("e5 d4")
-    break_after(1, signal.SIGKILL, "match", *BOTS[:2], "--games", 100, "--openings", "lines")
+    fail_after(1, "match", quick("a"), quick("b"), "--games", 100, "--openings", "lines")
     Path("lines").unlink()
-    oxo("match", *BOTS[:2], "--games", 1)
+    oxo("match", quick("a"), quick("b"), "--games", 1)
     assert oxo_json("resume")["event"] == 1
     assert [record.moves[:2] for record in stored()[:100]] == [["e5", "d4"]] * 100
     assert len(oxo("export", "--event", 2).stdout.splitlines()) == 1
@@ -110,5 +131,7 @@ def test_a_running_event_cannot_be_resumed_and_survives_a_dead_worker():
         assert "a worker process died, with status -9\nTo go on" in runner.communicate()[1]
 
 
-def test_there_may_be_nothing_to_resume(server):
-    assert "holds no match or tournament" in oxo("resume", "--db", server.db, status=1).stderr
+def test_a_servers_games_are_not_an_event_to_resume():
+    with closing(Database(Path("oxo.db"), create=True)) as database:
+        database.add_event(LOBBY, "{}")
+    assert "holds no match or tournament" in oxo("resume", status=1).stderr

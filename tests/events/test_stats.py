@@ -1,3 +1,5 @@
+"""Elo, the SPRT and ratings, and the commands that print them."""
+
 import json
 import math
 from pathlib import Path
@@ -47,6 +49,7 @@ def test_oxo_stats():
     assert oxo_json("stats", "--wdl", "600,0,400")["elo"] == pytest.approx(70.4365, abs=1e-4)
     assert oxo_json("stats", "--penta", "0,0,0,0,0", "--sprt", "-5,0")["llr"] == 0
     assert "H1 accepted" in oxo("stats", "--penta", "0,0,0,0,5550", "--sprt", "0,5").stdout
+    assert "± too few games to say" in oxo("stats", "--wdl", "2,0,1").stdout
     assert "5 counts" in refusal("stats", "--penta", "1,2,3")
 
 

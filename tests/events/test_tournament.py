@@ -1,3 +1,5 @@
+"""`oxo tournament`, its config file, and matches with an SPRT."""
+
 import csv
 import json
 import os
@@ -10,25 +12,27 @@ import pytest
 
 from oxo_engine import Limit
 from tests.commands import OXO, ROOT, oxo, oxo_json, refusal, running, scripted, stored
+from tests.events.support import quick
 
 pytestmark = pytest.mark.usefixtures("scratch")
 FIELD = ["greedy", "a=" + scripted(), "b=" + scripted(), "quitter=" + scripted()]
 QUITS = ["--set", "quitter.Resign=on", "--seed", 1, "--game", "oxo-a"]
 
 
+@pytest.mark.usefixtures("memory_bots")
 @pytest.mark.parametrize(
     ("name", "games"),
     [("round-robin", 12), ("gauntlet", 6), ("Swiss", 8), ("knockout", 6), ("tour", 24)],
 )
 def test_each_format_finds_the_best_bot(name, games):
-    result = oxo_json(
-        "tournament", *FIELD, *QUITS, "--format", name, *["--tiebreaks", 0] * (name == "knockout")
-    )
+    field = map(quick, ["best", "a", "b", "quitter"], [0, 0.5, 0.5, 1])
+    flags = ["--seed", 1, "--game", "oxo-a", *["--tiebreaks", 0] * (name == "knockout")]
+    result = oxo_json("tournament", *field, "--format", name, *flags)
     assert result["games"] == len(stored()) == games
     assert sum(p["wins"] + p["draws"] + p["losses"] for p in result["pairings"]) == games
     standings = {row["name"]: row for row in result["standings"]}
-    assert (standings["greedy"]["rank"], standings["quitter"]["wins"]) == (1, 0)
-    assert standings["greedy"]["elo"] > standings["quitter"]["elo"]
+    assert (standings["best"]["rank"], standings["quitter"]["wins"]) == (1, 0)
+    assert standings["best"]["elo"] > standings["quitter"]["elo"]
 
 
 def test_the_tables_and_the_csv():
@@ -42,9 +46,8 @@ def test_a_terminal_gets_live_standings_and_a_time_estimate():
     screen, terminal = pty.openpty()
     bots = [f"{name}={scripted('slow=0.005')}" for name in "abc"]
     environment = os.environ | {"TERM": "xterm", "COLUMNS": "100"}
-    with running(
-        *OXO, "tournament", *bots, "--games", 4, stdout=terminal, stderr=terminal, env=environment
-    ):
+    command = [*OXO, "tournament", *bots, "--games", 4, "--workers", 1]
+    with running(*command, stdout=terminal, stderr=terminal, env=environment):
         os.close(terminal)
         shown = b""
         with suppress(OSError):
@@ -119,16 +122,26 @@ def test_a_wrong_config_is_refused_before_any_game(text, cause):
     assert not Path("oxo.db").exists()
 
 
-@pytest.mark.parametrize(("bots", "verdict"), [(FIELD[:2], "H1"), (FIELD[1::-1], "H0")])
-def test_an_sprt_stops_at_the_same_game_at_any_concurrency(bots, verdict):
+def assert_sprt_ignores_concurrency(bots, verdict, *parallel):
     flags = ["--sprt", "0,150", "--seed", 1]
     alone = oxo_json("match", *bots, *flags, "--concurrency", 1)
-    assert alone == oxo_json("match", *bots, *flags, "--concurrency", 5, "--db", "b.db")
+    assert alone == oxo_json("match", *bots, *flags, *parallel, "--db", "b.db")
     assert alone["verdict"] == verdict
     assert abs(alone["llr"]) >= 2.944
     assert alone["games"] == len(stored()) == len(stored("b.db"))
 
 
+@pytest.mark.usefixtures("memory_bots")
+@pytest.mark.parametrize(("resigns", "verdict"), [((0.1, 0.5), "H1"), ((0.5, 0.1), "H0")])
+def test_an_sprt_stops_at_the_same_game_at_any_concurrency(resigns, verdict):
+    assert_sprt_ignores_concurrency(list(map(quick, "ab", resigns)), verdict, "--concurrency", 5)
+
+
+def test_an_sprt_stops_at_the_same_game_on_worker_processes():
+    assert_sprt_ignores_concurrency(FIELD[1::-1], "H0", "--concurrency", 2, "--workers", 2)
+
+
+@pytest.mark.usefixtures("memory_bots")
 def test_an_sprt_may_run_out_of_games():
-    result = oxo_json("match", *FIELD[:2], "--sprt", "0,5", "--games", 2)
+    result = oxo_json("match", quick("a"), quick("b"), "--sprt", "0,5", "--games", 2)
     assert (result["verdict"], result["games"], result["finished"]) == (None, 2, True)

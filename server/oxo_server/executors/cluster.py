@@ -7,6 +7,7 @@ A game is played again only if its worker died or lost touch with the runner, an
 of each such worker. Any other failure stops the event with its cause.
 """
 
+import asyncio
 import logging
 import math
 import secrets
@@ -161,9 +162,11 @@ class _DaskLogHandler(logging.Handler):
         self._seen: set[tuple[str, int]] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
+        error = record.exc_info and record.exc_info[1]
+        if isinstance(error, asyncio.CancelledError):
+            return  # A client that is closing logs the cancellation of its own tasks.
         if (place := (record.pathname, record.lineno)) not in self._seen:
             self._seen.add(place)
-            error = record.exc_info and record.exc_info[1]
             cause = f" ({describe_error(error)})" if error else ""
             self._notify(f"Dask: {printable(record.getMessage(), 400)}{cause}")
 

@@ -1,0 +1,54 @@
+"""Jobs, and bots that run in memory, for the tests of events."""
+
+import trio
+
+from oxo_engine import Limit
+from oxo_server.launch.program import Program
+from oxo_server.model.event import Entrant, Rules
+from oxo_server.model.job import Job
+from tests.memory import FakeBot
+
+
+class QuickBot(FakeBot):
+    """Ends games early by resigning. `cmd:quick NAME CHANCE [VERSION]` gives the chance a move.
+
+    Its seed decides its games. They take different times, so they end out of order.
+    """
+
+    def identity(self):
+        _, name, _, *version = self.program.words
+        return super().identity() | {"name": name, "version": "".join(version) or None}
+
+    async def on_go(self, message):
+        for _ in range(self.random.randrange(20)):
+            await trio.lowlevel.checkpoint()
+        if self.random.random() < float(self.program.words[2]):
+            self.peer.send("resign")
+        else:
+            await super().on_go(message)
+
+
+def quick(name, resigns=0.5, version=""):
+    """Return a BOT for a test that uses the `memory_bots` fixture."""
+    return f"cmd:quick {name} {resigns} {version}"
+
+
+def entrant(word):
+    return Entrant(word, Program("cmd", (word,)), Limit(nodes=1))
+
+
+def make_job(first, second, **fields):
+    defaults = {
+        "game_id": "1-1",
+        "number": 1,
+        "pair": 1,
+        "mini_match": 1,
+        "players": (0, 1),
+        "rules": Rules("oxomium", None),
+        "opening": (),
+        "secret": bytes(32),
+        "seeds": ("0", "1"),
+        "margin_ms": 0,
+        "timeout_s": 60,
+    }
+    return Job(entrants=(first, second), **defaults | fields)
