@@ -36,7 +36,8 @@ def test_a_ladder_lasts_and_a_new_version_gets_the_games():
 
 
 def test_a_faulty_bot_loses_and_ctrl_c_keeps_what_was_played():
-    with running(*OXO, "ladder", "random", scripted("crash"), "--games", 10**6) as run:
+    flags = ["--games", 10**6, "--concurrency", 2, "--workers", 1]
+    with running(*OXO, "ladder", "random", scripted("crash"), *flags) as run:
         assert any(line.startswith("[3/") for line in run.stdout)
         run.send_signal(signal.SIGINT)
         shown, errors = run.communicate()

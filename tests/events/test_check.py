@@ -11,7 +11,9 @@ pytestmark = pytest.mark.usefixtures("scratch")
 
 
 @pytest.mark.parametrize("bot", ["random", "greedy", "mcts"])
-def test_the_house_bots_conform(bot):
+def test_the_house_bots_conform(bot, monkeypatch):
+    # The check asks for a hundred moves, and mcts would use all of its time on each.
+    monkeypatch.setattr("oxo_server.launch.compliance.MOVETIME_MS", 10)
     report = oxo("check", bot, "--margin", 1000).stdout.splitlines()
     assert all(line.startswith("ok") for line in report[:-1] if "ompil" not in line)
     assert "ok    plays oxo-all" in report

@@ -19,20 +19,19 @@ FIELD = ["greedy", "a=" + scripted(), "b=" + scripted(), "quitter=" + scripted()
 QUITS = ["--set", "quitter.Resign=on", "--seed", 1, "--game", "oxo-a"]
 
 
-@pytest.mark.usefixtures("memory_bots")
 @pytest.mark.parametrize(
     ("name", "games"),
     [("round-robin", 12), ("gauntlet", 6), ("Swiss", 8), ("knockout", 6), ("tour", 24)],
 )
 def test_each_format_finds_the_best_bot(name, games):
-    field = map(quick, ["best", "a", "b", "quitter"], [0, 0.5, 0.5, 1])
-    flags = ["--seed", 1, "--game", "oxo-a", *["--tiebreaks", 0] * (name == "knockout")]
-    result = oxo_json("tournament", *field, "--format", name, *flags)
+    result = oxo_json(
+        "tournament", *FIELD, *QUITS, "--format", name, *["--tiebreaks", 0] * (name == "knockout")
+    )
     assert result["games"] == len(stored()) == games
     assert sum(p["wins"] + p["draws"] + p["losses"] for p in result["pairings"]) == games
     standings = {row["name"]: row for row in result["standings"]}
-    assert (standings["best"]["rank"], standings["quitter"]["wins"]) == (1, 0)
-    assert standings["best"]["elo"] > standings["quitter"]["elo"]
+    assert (standings["greedy"]["rank"], standings["quitter"]["wins"]) == (1, 0)
+    assert standings["greedy"]["elo"] > standings["quitter"]["elo"]
 
 
 def test_the_tables_and_the_csv():
@@ -138,7 +137,8 @@ def test_an_sprt_stops_at_the_same_game_at_any_concurrency(resigns, verdict):
 
 
 def test_an_sprt_stops_at_the_same_game_on_worker_processes():
-    assert_sprt_ignores_concurrency(FIELD[1::-1], "H0", "--concurrency", 2, "--workers", 2)
+    bots = [*FIELD[1:3], "--set", "b.Resign=on"]
+    assert_sprt_ignores_concurrency(bots, "H1", "--concurrency", 3, "--workers", 2)
 
 
 @pytest.mark.usefixtures("memory_bots")
