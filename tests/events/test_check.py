@@ -1,5 +1,7 @@
 """`oxo check`, on bots that conform and on bots that each break one rule."""
 
+import json
+
 import pytest
 
 from oxo_server.launch.compliance import ComplianceCheck
@@ -30,7 +32,6 @@ def test_the_house_bots_conform(bot, monkeypatch):
         ("cheat=a1", "you must play in board 5"),
         ("crash", "exited with status 3"),
         ("wrong-id", "dropped as stale"),
-        ("twice", "exactly once"),
         ("strict", "that you do not know"),
     ],
 )
@@ -38,13 +39,29 @@ def test_a_violation_is_named(habit, advice):
     assert advice in oxo("check", scripted(habit), "--timeout", 1.5, status=1).stdout
 
 
+class Mute(FakeBot):
+    on_oxi = None
+
+
+class Unready(FakeBot):
+    on_isready = None
+
+
+class MovesTwice(FakeBot):
+    async def on_go(self, message):
+        # Both go in one write. A copy that came after the next `go` would be reported as stale.
+        line = json.dumps({"type": "bestmove", "id": message["id"], "move": message["legal"][0]})
+        self.peer.type(f"{line}\n{line}")
+
+
 @pytest.mark.parametrize(
-    ("ignored", "advice"), [("oxi", "answer `oxi`"), ("isready", "answer every `isready`")]
+    ("kind", "advice"),
+    [(Mute, "answer `oxi`"), (Unready, "answer every `isready`"), (MovesTwice, "exactly once")],
 )
-async def test_a_missing_answer_is_named(ignored, advice, nursery, autojump_clock):
-    pool = MemoryPool(nursery, silent=type("Silent", (FakeBot,), {f"on_{ignored}": None}))
+async def test_a_missing_or_extra_answer_is_named(kind, advice, nursery, autojump_clock):
+    pool = MemoryPool(nursery, bad=kind)
     findings = []
-    await ComplianceCheck(pool, Program("cmd", ("silent",)), 100, print, findings.append).run(None)
+    await ComplianceCheck(pool, Program("cmd", ("bad",)), 100, print, findings.append).run(None)
     assert findings[-1].level == "FAIL"
     assert advice in findings[-1].advice
 
