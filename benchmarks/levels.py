@@ -1,4 +1,4 @@
-"""What each level of `best` scores against the one below it, and the first against `random`."""
+"""Measures each level of `best` against the level below it, and the first against `random`."""
 
 import argparse
 import tempfile

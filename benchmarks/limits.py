@@ -9,8 +9,8 @@ import psutil
 
 from benchmarks._launched import LaunchedBot
 from benchmarks._running import Targets, oxo_json
-from oxo_bots.house import house_command
-from oxo_engine import GAMES, Position, get_game
+from oxo_bots.house import games_of, house_command
+from oxo_engine import Position, get_game
 
 ENDLESS = 10**15
 POSITIONS = {"ultimate": ["e5"], "oxomium": ["d4"], "oxo-all": ["roll", "=JJ"]}
@@ -26,7 +26,7 @@ def main() -> None:
     with Targets() as targets:
         if arguments.think:
             measure_answers(targets, arguments.bot, arguments.think)
-        if games := arguments.games // len(GAMES):
+        if games := arguments.games // len(games_of(arguments.bot)):
             play_on_the_clock(targets, arguments.bot, games, arguments.concurrency)
 
 
@@ -40,17 +40,20 @@ def measure_answers(targets: Targets, name: str, think_s: float) -> None:
                 position = position.play(move)
             timed = [answer_ms(bot, position, movetime_ms=10) for _ in range(100)]
             stopped = [answer_ms(bot, position, 0.005, nodes=ENDLESS) for _ in range(100)]
-            for title, times_ms, most in ("movetime 10", timed, 10), ("stop", stopped, 5):
+            for title, times_ms, limit in ("movetime 10", timed, 10), ("stop", stopped, 5):
                 typical, slow = np.percentile(times_ms, [50, 95])
                 about = f"median {typical:.1f}, longest {max(times_ms):.1f}"
-                targets.at_most(f"{game}, ms for 95% of answers to {title}", slow, most, about)
+                targets.at_most(f"{game}, ms for 95% of answers to {title}", slow, limit, about)
         answer_ms(bot, get_game("ultimate").start(), think_s, nodes=ENDLESS)
         megabytes = psutil.Process(bot.pid).memory_info().rss >> 20
         targets.at_most(f"MB after thinking for {think_s:g} s", megabytes, 512)
 
 
 def answer_ms(bot: LaunchedBot, position: Position, stop_s: float = 0, **limits: int) -> float:
-    """From `go`, or from `stop` if one is sent. It is a game's first move, which is the slowest."""
+    """Time an answer from `go`, or from `stop` if one is sent.
+
+    It is always the first move of a game, which is the slowest.
+    """
     game = position.game
     details = {"seat": position.seat, "players": ["a", "b"], "rated": False, "layout": game.layout}
     bot.tell("newgame", game_id="g", game=game.name, **details)
@@ -67,7 +70,7 @@ def answer_ms(bot: LaunchedBot, position: Position, stop_s: float = 0, **limits:
 
 def play_on_the_clock(targets: Targets, name: str, games: int, concurrency: int) -> None:
     with tempfile.TemporaryDirectory() as directory:
-        for game in GAMES:
+        for game in games_of(name):
             result = oxo_json(
                 *("match", name, "greedy", "--game", game, "--games", games, "--tc", "1+0.01"),
                 *("--concurrency", concurrency, "--seed", 1, "--db", f"{directory}/games.db"),

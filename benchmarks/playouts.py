@@ -14,7 +14,7 @@ from oxo_bots.house import house_command
 from oxo_engine import Position, get_game
 
 GAMES = ("oxomium", "ultimate", "ultimate-count")
-# Later positions would measure walks to finished games, not playouts.
+# In later positions the search mostly reaches finished games, and makes few playouts.
 PLIES = (0, 4, 10, 20, 30)
 
 
@@ -32,7 +32,7 @@ def sample_positions(name: str, games: int) -> list[Position]:
 
 
 def search(bot: LaunchedBot, position: Position, movetime_ms: int) -> tuple[int, float]:
-    """The playouts, and the seconds that they took."""
+    """Search for this long, and return the number of playouts and the seconds that they took."""
     details = {"seat": position.seat, "players": ["a", "b"], "rated": False}
     bot.tell("newgame", game_id="g", game=position.game.name, **details)
     bot.tell("position", game_id="g", fen=position.fen(), ply=0, since=[])

@@ -1,4 +1,4 @@
-"""The house bots. Each plays every game, in a process of its own."""
+"""The house bots. Each runs in a process of its own, and `house` declares which games it plays."""
 
 from oxo_bots.house import HOUSE_BOTS
 

@@ -1,21 +1,28 @@
-"""`greedy`: the move that looks best one move ahead, with ties broken at random."""
+"""`greedy`: plays the move that looks best one move ahead, and breaks ties at random."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from oxo_bots.house import require_game
 from oxo_clients import Bot, Turn
-from oxo_engine import Position
+from oxo_engine import Game, Position
 from oxo_engine.nested.position import NestedPosition
 from oxo_engine.oxo.position import OxoPosition
 
 Rank = tuple[int, ...]
-"""Compared item by item; the higher is the better move."""
+"""Ranks are compared item by item, and the higher one is the better move."""
 
-# Among moves that leave as many completions: a free roll may score, and a mark cannot.
-_KEENNESS = {"roll": 2, "end": 1}
+# This orders OXO moves that leave the same number of completions. A free roll is best, because it
+# may still score.
+_TIE_BREAK = {"roll": 2, "end": 1}
 
 
 class GreedyBot(Bot):
+    """Plays one of `greedy_moves`, chosen at random."""
+
+    def new_game(self, game: Game) -> None:
+        require_game("greedy", game)
+
     def choose(self, position: Position, turn: Turn) -> str:
         return turn.random.choice(greedy_moves(position))
 
@@ -32,11 +39,11 @@ def greedy_moves(position: Position) -> list[str]:
 def _best(moves: Sequence[str], rank: Callable[[str], Rank]) -> list[str]:
     ranks = [rank(move) for move in moves]
     top = max(ranks)
-    return [move for move, its_rank in zip(moves, ranks, strict=True) if its_rank == top]
+    return [move for move, move_rank in zip(moves, ranks, strict=True) if move_rank == top]
 
 
 def _rank_nested(position: NestedPosition, move: str) -> Rank:
-    """Win the game, or at least do not lose it; win a board; deny a free choice of board."""
+    """Prefer to win the game or not to lose it, then to win a board, then to deny a free choice."""
     after = position.play(move)
     winner = after.outcome.winner if after.outcome else None
     result = 0 if winner is None else 1 if winner == position.seat else -1
@@ -44,7 +51,7 @@ def _rank_nested(position: NestedPosition, move: str) -> Rank:
 
 
 def _oxo_candidates(position: OxoPosition) -> list[str]:
-    """Strikes, else scoring plain marks, else scoring picks, else whatever spends no card."""
+    """The first that exist of: strikes, scoring marks, scoring picks, moves that spend no card."""
     read_move = position.game.sheet.notation.read_move
     moves = [read_move(text) for text in position.legal_moves()]
     scoring = [move for move in moves if move.mark & position.scoring]
@@ -58,6 +65,6 @@ def _oxo_candidates(position: OxoPosition) -> list[str]:
 
 
 def _rank_oxo(position: OxoPosition, move: str) -> Rank:
-    """Form the most OXOs, then leave the fewest completions."""
+    """Prefer to form the most OXOs, and then to leave the fewest completions."""
     after = position.play(move)
-    return len(after.new_lines), -after.scoring.bit_count(), _KEENNESS.get(move, 0)
+    return len(after.new_lines), -after.scoring.bit_count(), _TIE_BREAK.get(move, 0)

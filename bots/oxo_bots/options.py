@@ -1,15 +1,18 @@
-"""What the searching bots' options have in common."""
+"""The option that `mcts` and `best` share, and how both read the value of an option."""
 
 from oxo_clients import Option, Turn
 
-LEAST_MB = 16
-"""For a tree. Half of it then holds the children of the longest path that there can be."""
-DEFAULT_MB, MOST_MB = 256, 4096
-MEMORY = Option("MemoryMB", "spin", DEFAULT_MB, min=LEAST_MB, max=MOST_MB)
+MIN_MB = 16
+"""The smallest tree. Half of it holds the children of every node on the longest possible path."""
+DEFAULT_MB, MAX_MB = 256, 4096
+MEMORY = Option("MemoryMB", "spin", DEFAULT_MB, min=MIN_MB, max=MAX_MB)
 
 
 def spin_value(turn: Turn, option: Option) -> int:
-    """The nearest to what was set. Only the runner checks values, and anyone may send one."""
+    """The value of an integer option, clamped to its range.
+
+    Only our own runner checks values before it sends them. Another referee may send anything.
+    """
     assert option.min is not None
     assert option.max is not None
     wanted = turn.options.get(option.name)

@@ -1,25 +1,26 @@
-"""`oxo analyse`."""
+"""`oxo analyse`: the best moves of a position, or the turning points of a stored game."""
 
 import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from oxo_bots.best.analysis import Analysis, Analyst, Choice, Effort
+from oxo_bots.best.analysis import Analyser, Analysis, Choice, MoveReview, SearchLimits, review_game
 from oxo_bots.best.engine import Engine
-from oxo_bots.best.review import Remark, review
+from oxo_bots.best.options import Settings
+from oxo_bots.house import require_game
 from oxo_cli.finding import game_in_database, game_in_export
 from oxo_cli.output import print_json, table
 from oxo_cli.search import NO_SEARCH_FLAGS, SearchFlags, notify
 from oxo_cli.values import MAX_COUNT, MAX_TIMEOUT_S, within
-from oxo_engine import GameRecord, InputError, MoveError, Position, get_game, read_boards
+from oxo_engine import Game, GameRecord, InputError, MoveError, Position, get_game, read_boards
 from oxo_engine.errors import quote
 from oxo_protocol.text import printable
 from oxo_server.model.opening_file import split_moves
 from oxo_server.storage.database import DEFAULT_PATH
 
 _POSITION_MS, _GAME_MS = 1000, 50
-_MOST_CHOICES = 1000
-_SHOWN_OF_A_LINE = 8
+_MAX_CHOICES = 1000
+_MAX_LINE_MOVES = 8
 
 
 def analyse(
@@ -46,7 +47,7 @@ def analyse(
     game_id
         A stored game, such as 1-7. With --db or --file alone, the last one.
     game
-        A position's game; oxomium unless told.
+        A position's game; the default is oxomium.
     fen
         The position.
     moves
@@ -56,26 +57,26 @@ def analyse(
     top
         How many of a position's moves to show.
     db
-        The stored game's database; oxo.db unless told.
+        The stored game's database; the default is oxo.db.
     file
-        What `oxo export` wrote, instead of a database.
+        A file that `oxo export` wrote, to read instead of a database.
     swing
-        The least change in the expected result, from 0 to 1, that is a turning point.
+        The smallest change in the expected result, from 0 to 1, that is a turning point.
     movetime
-        The ms for each position; 1000 unless told, or 50 in a game.
+        Milliseconds for each position; the default is 1000, or 50 in a stored game.
     nodes
-        The nodes for each position. They give the same analysis every time.
+        Nodes for each position. A node limit gives the same analysis every time.
     json
         Print one JSON object and nothing else.
     """
     settings = search.settings()
-    within("top", top, 1, _MOST_CHOICES)
+    within("top", top, 1, _MAX_CHOICES)
     within("swing", swing, 0, 1)
     if game_id is None and db is None and file is None:
         position, played = _position(game or "oxomium", boards, fen, moves or "")
-        effort = _effort(movetime, nodes, _POSITION_MS)
-        analyst = Analyst(Engine(notify), position.game, settings, effort)
-        _show_position(position, analyst.analyse(position, played, top), json)
+        limits = _limits(movetime, nodes, _POSITION_MS)
+        analyser = _analyser(position.game, settings, limits)
+        _show_position(position, analyser.analyse(position, played, top), json)
         return
     if any(flag is not None for flag in (game, fen, moves, boards)):
         raise InputError("a stored game takes no --game, --fen, --moves or --boards")
@@ -86,18 +87,23 @@ def analyse(
     )
     rules = get_game(record.game, layout=record.layout)
     _, played = _play(rules.start(), record.moves)
-    effort = _effort(movetime, nodes, _GAME_MS)
-    analyst = Analyst(Engine(notify), rules, settings, effort)
-    _show_game(record, list(review(analyst, rules, played)), swing, json)
+    limits = _limits(movetime, nodes, _GAME_MS)
+    analyser = _analyser(rules, settings, limits)
+    _show_game(record, list(review_game(analyser, rules, played)), swing, json)
 
 
-def _effort(movetime: int | None, nodes: int | None, default_ms: int) -> Effort:
+def _analyser(game: Game, settings: Settings, limits: SearchLimits) -> Analyser:
+    require_game("best", game)  # We refuse before the engine takes the time to compile.
+    return Analyser(Engine(notify), game, settings, limits)
+
+
+def _limits(movetime: int | None, nodes: int | None, default_ms: int) -> SearchLimits:
     if movetime is None and nodes is None:
         movetime = default_ms
-    most_ms = MAX_TIMEOUT_S * 1000
-    return Effort(
+    max_ms = MAX_TIMEOUT_S * 1000
+    return SearchLimits(
         nodes=math.inf if nodes is None else within("nodes", nodes, 1, MAX_COUNT),
-        seconds=math.inf if movetime is None else within("movetime", movetime, 1, most_ms) / 1000,
+        seconds=math.inf if movetime is None else within("movetime", movetime, 1, max_ms) / 1000,
     )
 
 
@@ -111,6 +117,7 @@ def _position(
 
 
 def _play(position: Position, moves: Sequence[str]) -> tuple[Position, list[str]]:
+    """Return the position after these moves, and the moves in their standard spelling."""
     for number, move in enumerate(moves, 1):
         try:
             position = position.play(move)
@@ -129,41 +136,45 @@ def _show_position(position: Position, analysis: Analysis, json: bool) -> None:
     if position.outcome:
         return
     print(f"\nThe mover's expected result is {analysis.score:.1%}, after {analysis.nodes:,} nodes.")
-    rows = [(each.move, _verdict(each), _spell(each.line)) for each in analysis.choices]
+    rows = [(each.move, _format_result(each), _format_line(each.line)) for each in analysis.choices]
     if rows:
         print("", *table([("move", "result", "line"), *rows], "<><"), sep="\n")
 
 
-def _verdict(choice: Choice) -> str:
+def _format_result(choice: Choice) -> str:
     exact = {1.0: "wins", 0.5: "draws", 0.0: "loses"} if choice.proven else {}
     return exact.get(choice.score, f"{choice.score:.1%}")
 
 
-def _spell(line: list[str]) -> str:
-    return " ".join(line[:_SHOWN_OF_A_LINE])
+def _format_line(line: list[str]) -> str:
+    return " ".join(line[:_MAX_LINE_MOVES])
 
 
-def _show_game(record: GameRecord, remarks: list[Remark], swing: float, json: bool) -> None:
-    turns = [remark for remark in remarks[record.opening :] if remark.turns_the_game(swing)]
+def _show_game(record: GameRecord, reviews: list[MoveReview], swing: float, json: bool) -> None:
+    turning_points = [
+        review for review in reviews[record.opening :] if review.is_turning_point(swing)
+    ]
     if json:
         facts = {"game_id": record.game_id, "game": record.game, "players": record.players}
-        moves = [remark._asdict() for remark in remarks]
-        print_json(facts | {"moves": moves, "turning_points": [turn.ply for turn in turns]})
+        moves = [review._asdict() for review in reviews]
+        print_json(
+            facts | {"moves": moves, "turning_points": [point.ply for point in turning_points]}
+        )
         return
     print(printable(f"Game {record.game_id}, {record.game}: {record.summary()}", 400))
-    if not turns:
+    if not turning_points:
         print(f"No move or roll changed the expected result by {swing:.0%}.")
         return
     rows = [
         (
-            turn.ply,
-            printable(record.players[turn.seat], 40),
-            turn.move,
-            f"{turn.before:.0%}",
-            f"{turn.after:.0%}",
-            _spell(turn.best_line) or "(the dice)",
+            point.ply,
+            printable(record.players[point.seat], 40),
+            point.move,
+            f"{point.before:.0%}",
+            f"{point.after:.0%}",
+            _format_line(point.best_line) or "(the dice)",
         )
-        for turn in turns
+        for point in turning_points
     ]
     heading = ("ply", "player", "played", "before", "after", "better")
     print("", *table([heading, *rows], "><<>><"), sep="\n")

@@ -1,4 +1,4 @@
-"""`oxo bot`."""
+"""`oxo bot`: runs a house bot as a program, for any referee to launch."""
 
 from oxo_bots.house import HOUSE_BOTS, run_house_bot
 from oxo_engine.errors import InputError, unknown

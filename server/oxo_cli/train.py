@@ -1,12 +1,13 @@
-"""`oxo train`."""
+"""`oxo train`: trains a network by self-play, and then tests it in a match."""
 
 from pathlib import Path
 
 from oxo_bots.best.weights import network_name
+from oxo_bots.house import require_game
 from oxo_bots.kernels.loader import load_kernels
-from oxo_bots.training.course import Course
 from oxo_bots.training.kernels import TRAINING_KERNELS
 from oxo_bots.training.plan import SHIPPED, Plan
+from oxo_bots.training.run import TrainingRun
 from oxo_cli.events import match
 from oxo_cli.events.flags import GameFlags, RunFlags, SprtFlags
 from oxo_cli.search import notify
@@ -16,7 +17,7 @@ from oxo_server.errors import JobError
 from oxo_server.model.event import MAX_GAMES
 from oxo_server.stats.sprt import DEFAULT_ERROR_RATE
 
-_MOST_IN_WINDOW = 20_000_000  # Positions. They and their copy then take under 4 GB.
+_MAX_WINDOW_POSITIONS = 20_000_000  # This many positions, and a copy of them, take under 4 GB.
 
 
 def train(
@@ -45,15 +46,15 @@ def train(
     game
         The game. One network plays all the OXO games, and trains on them all.
     dir
-        The folder for the run and its network; train-NETWORK unless told.
+        The folder for the run and its network; the default is train-NETWORK.
     start
-        shipped, random, or a network's file.
+        The weights to start from: shipped, random, or a network's file.
     generations
         Rounds of self-play and learning.
     positions
         New positions in each generation.
     nodes
-        The nodes for each move of self-play; 100 unless told, or 1 in OXO.
+        The nodes for each move of self-play; the default is 100, or 1 in OXO.
     reuse
         How many times a position is learnt from, on average.
     window
@@ -61,27 +62,30 @@ def train(
     rate
         The learning rate at the start. It falls steadily to a fiftieth.
     hindsight
-        The share of a position's target that comes from the next one's, from 0 to 1.
+        The lambda of TD(lambda): the share of a position's target that comes from the next one's.
     seed
         Decides the random weights and the games.
     sprt
         ELO0,ELO1 for the test.
     test_games
-        The most games in the test; 0 for no test.
+        The maximum number of games in the test; 0 for no test.
     test_nodes
         The nodes for each move of the test.
     """
     rules = get_game(game)
+    require_game("best", rules)
     if nodes is None:
         nodes = 1 if rules.has_dice else 100
     plan = Plan(
         game=rules.name,
         start=start,
         generations=within("generations", generations, 1, 1_000_000),
-        positions=within("positions", positions, 100, _MOST_IN_WINDOW),
+        positions=within("positions", positions, 100, _MAX_WINDOW_POSITIONS),
         nodes=within("nodes", nodes, 1, 1_000_000),
         reuse=within("reuse", reuse, 1, 1000),
-        window=within("with so many positions, window", window, 1, _MOST_IN_WINDOW // positions),
+        window=within(
+            "with so many positions, window", window, 1, _MAX_WINDOW_POSITIONS // positions
+        ),
         rate=within("rate", rate, 0, 0.1),
         hindsight=within("hindsight", hindsight, 0, 1),
         seed=within("seed", seed, 0, 2**63),
@@ -91,14 +95,14 @@ def train(
     within("test-nodes", test_nodes, 1, 10**9)
     folder = dir or Path(f"train-{network_name(rules)}")
     try:
-        course = _run_course(plan, folder)
-    except BrokenPipeError:
+        training_run = _run_training(plan, folder)
+    except BrokenPipeError:  # The reader of our output has gone, which is no fault of the folder.
         raise
     except OSError as error:
         raise JobError(f"cannot write in {folder}: {error.strerror}") from None
-    print(f"The network is {course.new_file}. To play with it: --set best.Networks={folder}")
+    print(f"The network is {training_run.new_file}. To play with it: --set best.Networks={folder}")
     if test_games:
-        sides = [f"new.Networks={folder}", f"old.Networks={course.old_file.parent}"]
+        sides = [f"new.Networks={folder}", f"old.Networks={training_run.old_file.parent}"]
         games = GameFlags(
             game=rules.name,
             games=test_games,
@@ -112,12 +116,12 @@ def train(
         match("new=best", "old=best", games=games, test=SprtFlags(sprt=sprt), run=run)
 
 
-def _run_course(plan: Plan, folder: Path) -> Course:
-    with Course.claimed(plan, folder) as course:
+def _run_training(plan: Plan, folder: Path) -> TrainingRun:
+    with TrainingRun.open(plan, folder) as training_run:
         load_kernels(notify, TRAINING_KERNELS)
-        if course.generations_done:
-            print(f"Resuming after generation {course.generations_done}.")
-        for number, error, seconds in course.run():
+        if training_run.generations_done:
+            print(f"Resuming after generation {training_run.generations_done}.")
+        for number, error, seconds in training_run.run():
             progress = f"Generation {number} of {plan.generations}"
             print(f"{progress}: error {error:.4f}, {seconds:,.0f} s of CPU so far", flush=True)
-    return course
+    return training_run

@@ -53,7 +53,7 @@ def oxo_position(
     return get_game(game).read_fen(fen)
 
 
-def homemade_game(name: str, random: Random) -> Game:
+def random_sheet_game(name: str, random: Random) -> Game:
     """OXO on a sheet that is thick with printed marks and special cells."""
 
     def cell() -> str:
@@ -74,11 +74,11 @@ def random_positions(game: Game, random: Random) -> Iterator[Position]:
         playthrough.play(random.choice(playthrough.position.legal_moves()))
 
 
-def match_score(bot: Bot, rival: Bot, game: Game, *, games: int, nodes: int, **options) -> float:
+def match_score(bot: Bot, opponent: Bot, game: Game, *, games: int, nodes: int, **options) -> float:
     """The first bot's share of the points, with seats swapped from game to game."""
     random, points = Random(game.name), 0.0
     for number in range(games):
-        players = (rival, bot) if number % 2 else (bot, rival)
+        players = (opponent, bot) if number % 2 else (bot, opponent)
         playthrough = Playthrough(game, random.randbytes(32))
         for player in players:
             player.new_game(game)

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from oxo_bots.best.analysis import Analyst, Effort
-from oxo_bots.best.settings import Settings
+from oxo_bots.best.analysis import Analyser, SearchLimits
+from oxo_bots.best.options import Settings
 from oxo_bots.best.weights import SHIPPED
-from oxo_bots.training.book import most_even_openings
+from oxo_bots.training.book import balanced_openings
 from oxo_cli import main
 from oxo_engine import get_game
 from tests.bots.support import after, oxo_position
@@ -67,7 +67,7 @@ def test_a_stored_game_turns_on_the_weaker_players_moves(game):
     record, flags = stored()[0], ["1-1", "--nodes", 300, "--swing", 0.1]
     found = json.loads(output("analyse", *flags, "--json"))
     assert found == json.loads(output("analyse", *flags, "--json", "--file", "games.jsonl"))
-    assert [remark["move"] for remark in found["moves"]] == record.moves
+    assert [review["move"] for review in found["moves"]] == record.moves
     turns = [found["moves"][ply - 1] for ply in found["turning_points"]]
     mistakes = [turn for turn in turns if turn["best_line"]]
     assert {turn["seat"] for turn in mistakes} == {1}
@@ -107,11 +107,11 @@ def test_the_bench_signature_changes_with_a_network_and_not_otherwise():
 
 def test_a_book_keeps_the_openings_that_are_nearest_to_even(engine):
     game = get_game("ultimate")
-    everything, kept = (most_even_openings(engine, game, 30, ((50, n),)) for n in (30, 5))
+    everything, kept = (balanced_openings(engine, game, 30, ((50, n),)) for n in (30, 5))
 
-    analyst = Analyst(engine, game, Settings(), Effort(nodes=50))
+    analyser = Analyser(engine, game, Settings(), SearchLimits(nodes=50))
 
-    def tilt(line):
-        return abs(analyst.analyse(after(game.name, " ".join(line))).score - 0.5)
+    def imbalance(line):
+        return abs(analyser.analyse(after(game.name, " ".join(line))).score - 0.5)
 
-    assert max(map(tilt, kept)) <= min(map(tilt, set(everything) - set(kept)))
+    assert max(map(imbalance, kept)) <= min(map(imbalance, set(everything) - set(kept)))

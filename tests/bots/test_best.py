@@ -6,21 +6,21 @@ from types import SimpleNamespace
 
 import pytest
 
-from oxo_bots.best.analysis import Analyst, Effort
+from oxo_bots.best.analysis import Analyser, SearchLimits
 from oxo_bots.best.forced_win import forced_win_move
-from oxo_bots.best.helper import Helper
 from oxo_bots.best.levels import LEVELS
-from oxo_bots.best.settings import Settings
+from oxo_bots.best.options import Settings
+from oxo_bots.best.parallel import HelperThread
 from oxo_bots.greedy import GreedyBot
 from oxo_engine import get_game
 from tests.bots.support import (
     NESTED_GAMES,
     after,
     ask,
-    homemade_game,
     make_turn,
     match_score,
     oxo_position,
+    random_sheet_game,
 )
 
 
@@ -30,7 +30,7 @@ def test_beats_mcts_at_the_nested_games(best, mcts, name):
 
 
 def test_beats_greedy_at_oxo_on_sheets_that_it_has_never_seen(best):
-    games = [homemade_game(name, Random(name)) for name in ("oxo-a", "oxo-b", "oxo-c", "oxo-d")]
+    games = [random_sheet_game(name, Random(name)) for name in ("oxo-a", "oxo-b", "oxo-c", "oxo-d")]
     scores = [match_score(best, GreedyBot(), game, games=10, nodes=60) for game in games]
     assert sum(scores) / len(scores) >= 0.7
 
@@ -86,7 +86,7 @@ def test_higher_levels_score_more(best, mcts):
 @pytest.mark.parametrize("level", LEVELS)
 def test_a_level_limits_the_search_but_never_misses_a_win_in_one(best, level):
     assert ask(best, after("ultimate", "e5"), 10_000, Level=level)[1].nodes == min(
-        LEVELS[level].most_nodes, 10_000
+        LEVELS[level].max_nodes, 10_000
     )
     position = oxo_position("OX", phase="rolled", dice="OJ", score="14:14")
     assert ask(best, position, 10_000, Level=level)[0] == "O@c1"
@@ -103,39 +103,39 @@ def test_threads_share_the_nodes_and_give_a_legal_line_every_time(best, position
 
 @pytest.mark.parametrize("position", [after("ultimate", "a2 b4"), after("oxo-d", "roll =X7")])
 def test_threads_out_of_step_all_search_and_are_still_once_read(engine, position):
-    team = engine.new_team(position.game, Settings(threads=2))
-    team.set_root(position, [], Random(0))
-    team.in_step = False
-    nodes = sum(team.run(128) for _ in range(20))
-    verdicts = team.verdicts()
-    assert nodes + team.run(0) > 20 * 64  # More than the leader's share.
-    assert verdicts == team.verdicts()
+    search = engine.new_search(position.game, Settings(threads=2))
+    search.set_root(position, [], Random(0))
+    search.lockstep = False
+    nodes = sum(search.run(128) for _ in range(20))
+    root_moves = search.root_moves()
+    assert nodes + search.run(0) > 20 * 64  # More than the leader's share.
+    assert root_moves == search.root_moves()
 
 
 def test_a_helper_that_is_forgotten_stops_by_itself():
     with ThreadPoolExecutor(1) as threads:
-        helper = Helper(SimpleNamespace(run=lambda size: size), threads)
+        helper = HelperThread(SimpleNamespace(run=lambda size: size), threads)
         helper.grant(slices=4, size=10)
-    assert (helper.new_descents(), helper.new_descents()) == (40, 0)
+    assert (helper.take_iteration_count(), helper.take_iteration_count()) == (40, 0)
 
 
 @pytest.mark.parametrize("position", [after("ultimate", "e5"), after("oxo-d", "roll =JJ")])
 def test_slicing_does_not_change_a_search(engine, position):
-    def verdicts(slices):
-        team = engine.new_team(position.game, Settings())
-        team.set_root(position, [], Random(0))
+    def root_moves(slices):
+        search = engine.new_search(position.game, Settings())
+        search.set_root(position, [], Random(0))
         for size in slices:
-            team.run(size * 64)
-        return team.verdicts()
+            search.run(size * 64)
+        return search.root_moves()
 
-    assert verdicts([55]) == verdicts(range(1, 11))
+    assert root_moves([55]) == root_moves(range(1, 11))
 
 
 @pytest.mark.parametrize(("name", "nodes"), [("ultimate", 400_000), ("oxo-all", 60_000)])
 def test_a_search_goes_on_when_its_memory_is_full(engine, name, nodes):
     position = get_game(name).start()
-    analyst = Analyst(engine, position.game, Settings(megabytes=16), Effort(nodes=nodes))
-    analysis = analyst.analyse(position)
+    analyser = Analyser(engine, position.game, Settings(megabytes=16), SearchLimits(nodes=nodes))
+    analysis = analyser.analyse(position)
     assert analysis.nodes == nodes
     assert 0.4 < analysis.score < 0.8
     for move in analysis.choices[0].line:
@@ -145,10 +145,10 @@ def test_a_search_goes_on_when_its_memory_is_full(engine, name, nodes):
 def test_a_roll_is_worth_the_average_of_its_outcomes(engine):
     # Only an O on a1 scores, and whoever scores wins.
     position = oxo_position(".XO", game="oxo-c", score="14:14").play("roll")
-    analyst = Analyst(engine, position.game, Settings(), Effort(nodes=27))
-    before = analyst.analyse(position).score
-    analyst = Analyst(engine, position.game, Settings(), Effort(nodes=1))
+    analyser = Analyser(engine, position.game, Settings(), SearchLimits(nodes=27))
+    before = analyser.analyse(position).score
+    analyser = Analyser(engine, position.game, Settings(), SearchLimits(nodes=1))
     odds = {roll: 2 if roll.endswith("J") else 1 for roll in position.legal_moves()}
-    outcomes = [share * analyst.analyse(position.play(roll)).score for roll, share in odds.items()]
+    outcomes = [share * analyser.analyse(position.play(roll)).score for roll, share in odds.items()]
     assert before == pytest.approx(sum(outcomes) / 30, abs=0.02)
     assert max(outcomes) == 2

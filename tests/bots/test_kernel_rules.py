@@ -11,7 +11,6 @@ from oxo_bots.kernels.nested import encoding as nested_encoding
 from oxo_bots.kernels.nested import rules as nested_rules
 from oxo_bots.kernels.nested.playout import play_out
 from oxo_bots.kernels.oxo import encoding as oxo_encoding
-from oxo_bots.kernels.oxo import legal as oxo_legal
 from oxo_bots.kernels.oxo import rules as oxo_rules
 from oxo_bots.kernels.oxo.state import OVER
 from oxo_bots.kernels.rng import Rng
@@ -20,9 +19,9 @@ from oxo_engine import get_game
 from tests.bots.support import (
     NESTED_GAMES,
     OXO_GAMES,
-    homemade_game,
     oxo_position,
     random_positions,
+    random_sheet_game,
 )
 
 pytestmark = pytest.mark.usefixtures("kernels")
@@ -105,7 +104,7 @@ def compare_oxo_game(position, choose):
     state = oxo_encoding.encode_position(position)
     while position.outcome is None:
         legal = position.legal_moves()
-        assert listed(oxo_legal.legal_moves, sheet, state) == sorted(map(codes.get, legal))
+        assert listed(oxo_rules.legal_moves, sheet, state) == sorted(map(codes.get, legal))
         move = choose(position, legal)
         position = strike_all(position.play(move))
         oxo_rules.play(sheet, state, codes[move])
@@ -119,7 +118,7 @@ def compare_oxo_game(position, choose):
 
 @pytest.mark.parametrize("homemade", [False, True], ids=["standard", "homemade"])
 @pytest.mark.parametrize("name", OXO_GAMES)
-def test_oxo_rules(name, homemade):
+def test_oxo_rules(name, random_sheet):
     random, seen = Random(name), Counter()
 
     def choose(position, legal):
@@ -131,7 +130,7 @@ def test_oxo_rules(name, homemade):
         return random.choice([move for move in legal if kind_of(move) == kind])
 
     for _ in range(12):
-        game = homemade_game(name, random) if homemade else get_game(name)
+        game = random_sheet_game(name, random) if random_sheet else get_game(name)
         compare_oxo_game(game.start(), choose)
     assert all(seen[kind] for kind in ("pick", "change", "claims", "chain"))
 

@@ -8,18 +8,18 @@ from numba.core import event
 
 from oxo_bots.greedy import GreedyBot
 from oxo_bots.kernels import pool
+from oxo_bots.mcts.engine import Searcher
 from oxo_bots.mcts.games import kernels_for
-from oxo_bots.mcts.searcher import Searcher
 from oxo_engine import GAMES, get_game
 from tests.bots.support import (
     NESTED_GAMES,
     OXO_GAMES,
     after,
     ask,
-    homemade_game,
     match_score,
     oxo_position,
     random_positions,
+    random_sheet_game,
 )
 
 pytestmark = pytest.mark.usefixtures("kernels")
@@ -66,7 +66,7 @@ def test_any_position_gets_a_legal_line_and_compiles_nothing(searching_bot, name
     random = Random(name)
     games = [get_game(name)]
     if name in OXO_GAMES:
-        games += [homemade_game(name, random) for _ in range(3)]
+        games += [random_sheet_game(name, random) for _ in range(3)]
     with event.install_recorder("numba:compile") as compilations:
         for game in games:
             for position in random_positions(game, random):
@@ -133,8 +133,8 @@ def test_the_tree_is_dropped_when_the_moves_do_not_lead_to_the_position():
 def test_slicing_does_not_change_a_search(position):
     whole, sliced = searcher_at(position), searcher_at(position)
     whole.run(5050)
-    for descents in range(1, 101):
-        sliced.run(descents)
+    for iterations in range(1, 101):
+        sliced.run(iterations)
     assert whole.report() == sliced.report()
 
 
@@ -142,10 +142,10 @@ def test_slicing_does_not_change_a_search(position):
     ("position", "descents"),
     [(after("ultimate", "e5"), 300_000), (after("oxo-c", "roll =X7"), 30_000)],
 )
-def test_a_search_goes_on_when_its_memory_is_full(position, descents):
+def test_a_search_goes_on_when_its_memory_is_full(position, iterations):
     tree, _ = memory = pool.allocate(1)
     searcher = searcher_at(position, memory=memory)
-    assert searcher.run(descents) == descents
+    assert searcher.run(iterations) == iterations
     assert tree.front > 5 * tree.ring_size
     line = searcher.report().line
     assert len(line) > 1

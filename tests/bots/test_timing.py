@@ -2,14 +2,14 @@
 
 import pytest
 
-from oxo_bots.mcts.timing import Pace, budget_ms, may_save_time, next_slice
+from oxo_bots.mcts.search_loop import MovesToGo, may_save_time, move_budget_ms, next_slice
 from tests.bots.support import make_turn
 
 
 @pytest.mark.parametrize("movetime", [1, 5, 20, 1000])
 def test_the_budget_is_inside_movetime(movetime):
     turn = make_turn(movetime_ms=movetime, time_ms=(600_000, 1), inc_ms=100)
-    assert movetime - 2 < budget_ms(turn, Pace(20, 1)) < movetime
+    assert movetime - 2 < move_budget_ms(turn, MovesToGo(20, 1)) < movetime
 
 
 @pytest.mark.parametrize(("clock", "increment"), [(1000, 10), (1000, 0), (50, 100), (60_000, 0)])
@@ -17,7 +17,7 @@ def test_a_clock_outlasts_turns_with_more_choices_than_expected(clock, increment
     for turns_left in range(100, 0, -1):
         for _ in range(4):
             turn = make_turn(time_ms=(int(clock), 0), inc_ms=increment)
-            clock -= budget_ms(turn, Pace(turns_left + 8, 2))
+            clock -= move_budget_ms(turn, MovesToGo(turns_left + 8, 2))
             assert clock >= 19
         clock += increment
 

@@ -8,20 +8,20 @@ from random import Random
 import numpy as np
 import pytest
 
-from oxo_bots.best.analysis import Analyst, Effort
+from oxo_bots.best.analysis import Analyser, SearchLimits
 from oxo_bots.best.kernels.network import Weights
-from oxo_bots.best.settings import Settings
+from oxo_bots.best.options import Settings
 from oxo_bots.best.weights import SHIPPED, quantise, read_network
 from oxo_bots.kernels.loader import load_kernels
 from oxo_bots.kernels.nested.encoding import encode_position
 from oxo_bots.kernels.rng import Rng
 from oxo_bots.kernels.structs import dtype_of
-from oxo_bots.training.course import Course
 from oxo_bots.training.kernels import TRAINING_KERNELS, nested_games, oxo_games
-from oxo_bots.training.kernels.descent import Scratch
+from oxo_bots.training.kernels.gradient import Scratch
 from oxo_bots.training.learner import random_weights
 from oxo_bots.training.plan import Plan
-from oxo_bots.training.teachers import teacher_for
+from oxo_bots.training.run import TrainingRun
+from oxo_bots.training.self_play import self_play_for
 from oxo_engine import InputError, get_game
 from tests.bots.support import NESTED_GAMES, random_positions
 from tests.commands import OXO, oxo, refusal, running
@@ -43,10 +43,10 @@ def plan_for(game, **changes):
 def test_the_search_and_the_trainer_see_the_same_network(engine, name):
     game, compared = get_game(name), 0
     weights, gradient = read_network(SHIPPED / f"{name}.npz").weights, Weights.paged()
-    analyst = Analyst(engine, game, Settings(), Effort(nodes=1))
+    analyser = Analyser(engine, game, Settings(), SearchLimits(nodes=1))
     sample = np.zeros(1, dtype_of(nested_games.Sample))
     for position in random_positions(game, Random(name)):
-        for choice in analyst.analyse(position, most=81).choices:
+        for choice in analyser.analyse(position, top=81).choices:
             if not choice.proven:
                 sample["state"] = encode_position(position.play(choice.move))
                 sample["target"] = 1 - choice.score
@@ -59,7 +59,7 @@ def test_the_search_and_the_trainer_see_the_same_network(engine, name):
 
 def test_the_gradient_is_the_slope_of_the_output():
     weights = random_weights(1)
-    samples = teacher_for(get_game("oxo-a")).play(quantise(weights), plan_for("oxo-a"), 1)[40:41]
+    samples = self_play_for(get_game("oxo-a")).play(quantise(weights), plan_for("oxo-a"), 1)[40:41]
     samples["target"] = 0
 
     def output(gradient):
@@ -98,9 +98,9 @@ def test_a_run_that_is_killed_and_resumed_makes_the_same_network(game):
         assert process.stdout.readline().startswith("Generation 1 ")
         process.send_signal(signal.SIGSTOP)
         assert "another `oxo train` is using killed" in refusal(*words)
-    with Course.claimed(plan, Path("killed")) as resumed:
+    with TrainingRun.open(plan, Path("killed")) as resumed:
         assert 0 < len(list(resumed.run())) < 12
-    with Course.claimed(plan, Path("whole")) as whole:
+    with TrainingRun.open(plan, Path("whole")) as whole:
         assert len(list(whole.run())) == 12
     first, second, old = map(read_network, (resumed.new_file, whole.new_file, whole.old_file))
     assert first.weights == second.weights != old.weights

@@ -1,1 +1,1 @@
-"""`best`: a best-first search with a solver, guided by a network."""
+"""`best`: a best-first search with a solver, guided by a value network."""

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from oxo_engine import Position
 from oxo_engine.nested.grid import CENTRE, PLACES, cell_name
 
-_CENTRE_FILLED = 16  # Plies.
+_CENTRE_FILLED = 16  # O has filled the centre board after this many plies.
 _CELLS = 9
 
 
 def is_forced_win(position: Position, moves: Sequence[str]) -> bool:
-    """Whether these moves led here, with all of X's by the strategy."""
+    """Whether these moves led to the position, and all of X's followed the strategy."""
     if position.game.name != "oxomium":
         return False
     taken = {
@@ -25,6 +25,7 @@ def is_forced_win(position: Position, moves: Sequence[str]) -> bool:
 
 
 def forced_win_move(position: Position, moves: Sequence[str]) -> str | None:
+    """X's next move by the strategy, or None if the strategy does not apply."""
     return _next_move(moves) if position.seat == 0 and is_forced_win(position, moves) else None
 
 

@@ -1,9 +1,9 @@
-"""Each family of games as `mcts` knows it, with the search of `best` in place of its own."""
+"""The game adapters of `mcts`, with the network search of `best` in place of its own search."""
 
 from typing import Any
 
 from oxo_bots.best.kernels import nested_search, oxo_search
-from oxo_bots.best.kernels.nested_symmetry import SYMMETRIES, turn
+from oxo_bots.best.kernels.nested_symmetry import SYMMETRIES, apply_symmetry
 from oxo_bots.best.kernels.network import Network, Workspace
 from oxo_bots.kernels.nested.encoding import encode_position
 from oxo_bots.kernels.nested.rules import BOARD_SHIFT, CELL_MASK, State
@@ -16,10 +16,13 @@ from oxo_engine.nested.position import NestedPosition
 from oxo_engine.oxo.game import OxoGame
 
 
-class GuidedNested(NestedKernels):
-    """It sees the game turned or mirrored, and so makes errors of its own."""
+class NestedNetworkKernels(NestedKernels):
+    """The network search for a nested game, seen through one of the board's eight symmetries.
 
-    granule = nested_search.LONGEST_RUN
+    The network's errors differ from one symmetry to the next, so each thread gets a different one.
+    """
+
+    slice_multiple = nested_search.MAX_RUN
     keeps_tree = True
 
     def __init__(self, network: Network, work: Workspace, symmetry: int) -> None:
@@ -30,40 +33,43 @@ class GuidedNested(NestedKernels):
             for name, code in self.move_codes.items()
         }
         self.move_names = {code: name for name, code in self.move_codes.items()}
-        self.caution = nested_search.CAUTION
+        self.lcb_weight = nested_search.LCB_WEIGHT
         self._symmetry = symmetry
-        self._tools = network, work, nested_search.new_path()
+        self._search_args = network, work, nested_search.new_path()
 
     def encode(self, position: NestedPosition) -> Struct:
-        turned = State.zeroed()
-        turn(encode_position(position), self._symmetry, turned)
-        return turned
+        transformed = State.zeroed()
+        apply_symmetry(encode_position(position), self._symmetry, transformed)
+        return transformed
 
-    def search(self, tree: Tree, nodes: Nodes, state: Any, descents: int) -> int:
-        return nested_search.search(tree, nodes, *self._tools, state, descents)
+    def search(self, tree: Tree, nodes: Nodes, state: Any, iterations: int) -> int:
+        return nested_search.search(tree, nodes, *self._search_args, state, iterations)
 
 
-class GuidedOxo(OxoKernels):
-    granule = 1
+class OxoNetworkKernels(OxoKernels):
+    """The network search for OXO on one game's sheet."""
+
+    slice_multiple = 1
     keeps_tree = False
-    """Only a root has every mark among its children."""
+    """A subtree cannot become the root, because only the root has every mark as a child."""
 
     def __init__(self, game: OxoGame, network: Network, work: Workspace) -> None:
         super().__init__(game)
-        self.caution = oxo_search.CAUTION
-        self._tools = network, work, self._sheet
+        self.lcb_weight = oxo_search.LCB_WEIGHT
+        self._search_args = network, work, self._sheet
 
-    def search(self, tree: Tree, nodes: Nodes, state: Any, descents: int) -> int:
-        return oxo_search.search(tree, nodes, *self._tools, state, descents)
-
-
-Guided = GuidedNested | GuidedOxo
+    def search(self, tree: Tree, nodes: Nodes, state: Any, iterations: int) -> int:
+        return oxo_search.search(tree, nodes, *self._search_args, state, iterations)
 
 
-def guided_kernels(game: Game, network: Network, work: Workspace, thread: int) -> Guided:
+NetworkKernels = NestedNetworkKernels | OxoNetworkKernels
+
+
+def network_kernels(game: Game, network: Network, work: Workspace, thread: int) -> NetworkKernels:
     if isinstance(game, OxoGame):
-        return GuidedOxo(game, network, work)
+        return OxoNetworkKernels(game, network, work)
     if isinstance(game, NestedGame):
+        # The memo may hold accumulators from another game's network.
         work.memo_keys[:] = 0
-        return GuidedNested(network, work, thread)
+        return NestedNetworkKernels(network, work, thread)
     raise TypeError(f"best has no kernels for {game.name}")

@@ -1,12 +1,14 @@
-"""How `best` holds back: it looks less far ahead, and misjudges what it sees."""
+"""The strength levels of `best`. A lower level searches fewer nodes, and adds noise to values."""
 
 import math
 from typing import NamedTuple
 
 
 class Level(NamedTuple):
-    most_nodes: float
-    blur: float
+    """How one level weakens the search."""
+
+    max_nodes: float
+    noise: float
     """The standard deviation of an error that is added to each move's expected result."""
 
 

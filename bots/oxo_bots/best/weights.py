@@ -1,4 +1,7 @@
-"""A network's file, and its weights in the form that a search uses."""
+"""Reads and writes network files, and quantises their weights for the search.
+
+A file is a NumPy archive with one array for each layer, and a `label` that holds JSON.
+"""
 
 import zipfile
 import zlib
@@ -9,12 +12,12 @@ import msgspec
 import numpy as np
 
 from oxo_bots.best.kernels.network import (
+    ACCUMULATOR_SCALE,
     FIRST,
-    FIRST_UNIT,
+    FIRST_SCALE,
     HEADS,
     MAX_WEIGHT,
     PRODUCTS,
-    SUM_UNIT,
     Network,
     Weights,
 )
@@ -23,39 +26,44 @@ from oxo_engine import Game, InputError
 
 SHIPPED = Path(__file__).with_name("networks")
 _LAYERS = dtype_of(Weights).names or ()
-_MOST_BYTES = 4 << 20  # Unpacked. A network takes a little over a quarter of it.
+# This bounds the unpacked size. A network takes a little over a quarter of it.
+_MAX_BYTES = 4 << 20
 
 
-class Run(msgspec.Struct, frozen=True):
-    """One `oxo train`."""
+class HistoryEntry(msgspec.Struct, frozen=True):
+    """One run of `oxo train` that contributed to a network."""
 
     command: str
     cpu_seconds: int
 
 
 class Label(msgspec.Struct, frozen=True):
+    """Says what a network is for, and how it was made."""
+
     format: Literal[1]
     network: str
-    history: tuple[Run, ...]
-    """From random weights on."""
+    history: tuple[HistoryEntry, ...]
+    """Every run of training, starting with the one that began from random weights."""
 
 
 class NetworkFile(NamedTuple):
+    """The contents of a network's file."""
+
     label: Label
     weights: Weights
 
 
 def network_name(game: Game) -> str:
-    """One network plays every OXO sheet."""
+    """The name of a game's network. Each nested game has its own, and all OXO games share one."""
     return "oxo" if game.has_dice else game.name
 
 
-def file_in(folder: Path, name: str) -> Path:
+def network_path(folder: Path, name: str) -> Path:
     return folder / f"{name}.npz"
 
 
 def read_network(path: Path) -> NetworkFile:
-    arrays, weights = read_arrays(path, _MOST_BYTES), Weights.paged()
+    arrays, weights = read_arrays(path, _MAX_BYTES), Weights.paged()
     try:
         label = msgspec.json.decode(arrays["label"].tobytes(), type=Label)
         for name in _LAYERS:
@@ -70,30 +78,34 @@ def read_network(path: Path) -> NetworkFile:
 
 def write_network(path: Path, network: NetworkFile) -> None:
     layers = {name: getattr(network.weights, name) for name in _LAYERS}
-    layers["inputs"] = np.rint(layers["inputs"] * SUM_UNIT) / SUM_UNIT  # Finer is never used.
+    # The search uses no finer precision than this, and rounded weights compress better.
+    layers["inputs"] = np.rint(layers["inputs"] * ACCUMULATOR_SCALE) / ACCUMULATOR_SCALE
     halved = {name: layer.astype(np.float16) for name, layer in layers.items()}
-    write_arrays(path, halved | {"label": as_array(network.label)}, compressed=True)
+    write_arrays(path, halved | {"label": json_array(network.label)}, compressed=True)
 
 
 def quantise(weights: Weights) -> Network:
+    """Convert the two large layers to 16-bit integers, in the layout that the kernels read."""
     network = Network.paged()
-    network.inputs[:] = np.rint(weights.inputs * SUM_UNIT)
+    network.inputs[:] = np.rint(weights.inputs * ACCUMULATOR_SCALE)
     pairs = weights.first.reshape(HEADS, FIRST, PRODUCTS // 2, 2).swapaxes(1, 2)
-    network.first[:] = np.rint(pairs.reshape(network.first.shape) * FIRST_UNIT)
+    network.first[:] = np.rint(pairs.reshape(network.first.shape) * FIRST_SCALE)
     for name in set(_LAYERS) - {"inputs", "first"}:
         getattr(network, name)[:] = getattr(weights, name)
     return network
 
 
-def as_array(value: msgspec.Struct) -> Array:
+def json_array(value: msgspec.Struct) -> Array:
+    """A value's JSON as an array of bytes, which a NumPy archive can hold."""
     return np.frombuffer(msgspec.json.encode(value), np.uint8)
 
 
-def read_arrays(path: Path, most_bytes: int) -> dict[str, Array]:
+def read_arrays(path: Path, max_bytes: int) -> dict[str, Array]:
+    """Read a NumPy archive, or raise an InputError if it is damaged or too large unpacked."""
     try:
         with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > most_bytes:
-                raise ValueError(f"it holds more than {most_bytes >> 20} MB")
+            if sum(member.file_size for member in archive.infolist()) > max_bytes:
+                raise ValueError(f"it holds more than {max_bytes >> 20} MB")
         with np.load(path) as arrays:
             return {name: np.asarray(array) for name, array in arrays.items()}
     except OSError as error:
@@ -103,8 +115,8 @@ def read_arrays(path: Path, most_bytes: int) -> dict[str, Array]:
 
 
 def write_arrays(path: Path, arrays: dict[str, Any], *, compressed: bool = False) -> None:
-    """Whole or not at all, should the process be killed."""
-    draft = path.with_suffix(".draft")
-    with draft.open("wb") as file:
+    """Write a NumPy archive atomically, so that a killed process leaves no half-written file."""
+    temporary = path.with_suffix(".draft")
+    with temporary.open("wb") as file:
         (np.savez_compressed if compressed else np.savez)(file, **arrays)
-    draft.replace(path)
+    temporary.replace(path)

@@ -1,5 +1,6 @@
-"""Compiled code: the rules again as bitboards, playouts, and tree search.
+"""The compiled code of `mcts`: the rules on bitboards, playouts, and tree search.
 
-Importing a module here compiles nothing; `loader.load_kernels` does, all at once. Kernels take
-no constant from outside this package, since only its sources decide when the cache is stale.
+A *kernel* is a function that Numba compiles. Importing a module here compiles nothing, and
+`loader.load_kernels` compiles them all at once. Kernels must take no constant from outside this
+package, because only its sources decide when the cache is stale.
 """

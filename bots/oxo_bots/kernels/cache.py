@@ -1,7 +1,8 @@
 """The folder that keeps compiled kernels between runs.
 
-Numba alone would miss an edit to a kernel's callee, and would run a damaged file. So a folder is
-named for everything that goes into it, and counts only if its seal, written last, fits its files.
+Numba's own cache would miss an edit to a kernel's callee, and would run a damaged file. So a
+folder's name is a hash of all the sources and tools that go into it, and the folder is used only if
+its checksum, which is written last, matches its files.
 """
 
 import contextlib
@@ -18,52 +19,66 @@ from platformdirs import user_cache_path
 
 _APPLICATION = "oxo-arena"
 _PREFIX = "kernels-"
-_UNUSED_FOR_S = 30 * 86_400  # Then a folder is taken for an old release's, and removed.
+_MAX_UNUSED_S = 30 * 86_400  # A folder that is unused for this long belongs to an old release.
 
 
 class KernelCache:
+    """The cache folder of one package of kernels. Hold its lock to change it."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._seal = folder / "seal"
+        self._checksum = folder / "checksum"
         self.code = folder / "code"
-        """Where Numba writes."""
+        """The folder in which Numba writes."""
 
     @classmethod
-    def open(cls, sources: Path, toolchain: str) -> "KernelCache | None":
-        """In the first place that can be written, if any."""
-        # Numba files its code under the sources' path, so that is part of the name too.
+    def open(
+        cls, sources: Path, toolchain: str, on_error: Callable[[OSError], None]
+    ) -> "KernelCache | None":
+        """Open the cache in the first place that can be written, or return None if none can.
+
+        `on_error` is told why each place was passed over.
+        """
+        # Numba files its code under the path of the sources, so that path is part of the name too.
         name = _PREFIX + digest_of(sources, "*.py", f"{sources} {toolchain}")[:20]
-        for base in _configured_base, _user_base, _temporary_base:
-            with contextlib.suppress(OSError):
-                folder = base() / name
-                folder.mkdir(parents=True, exist_ok=True)
-                (folder / "lock").open("a").close()
-                os.utime(folder)
-                return cls(folder)
+        for find_base in _configured_base, _user_base, _temporary_base:
+            try:
+                if base := find_base():
+                    folder = base / name
+                    folder.mkdir(parents=True, exist_ok=True)
+                    (folder / "lock").open("a").close()
+                    os.utime(folder)  # This keeps `remove_unused_caches` away from it.
+                    return cls(folder)
+            except OSError as error:
+                on_error(error)
         return None
 
-    def is_sealed(self) -> bool:
+    def is_complete(self) -> bool:
+        """Whether a compilation has finished here, and no file has changed since."""
         try:
-            return self._seal.read_bytes() == digest_of(self.code, "*").encode()
-        except OSError:
+            return self._checksum.read_bytes() == digest_of(self.code, "*").encode()
+        except FileNotFoundError:  # Nothing was compiled yet, or another process is clearing it.
             return False
 
-    def empty(self) -> None:
-        self._seal.unlink(missing_ok=True)
-        shutil.rmtree(self.code, ignore_errors=True)
+    def clear(self) -> None:
+        self._checksum.unlink(missing_ok=True)
+        if self.code.exists():
+            shutil.rmtree(self.code)
 
-    def seal(self) -> None:
-        self._seal.write_text(digest_of(self.code, "*"))
+    def mark_complete(self) -> None:
+        self._checksum.write_text(digest_of(self.code, "*"))
 
-    def remove_unused_neighbours(self) -> None:
+    def remove_unused_caches(self) -> None:
+        """Remove the caches beside this one that nothing has opened for a long time."""
         for folder in self._folder.parent.glob(_PREFIX + "*"):
+            # Another process may be removing the same folder. One that stays only takes up space.
             with contextlib.suppress(OSError):
-                if time.time() - folder.stat().st_mtime > _UNUSED_FOR_S:
+                if time.time() - folder.stat().st_mtime > _MAX_UNUSED_S:
                     shutil.rmtree(folder)
 
     @contextlib.contextmanager
     def locked(self, on_wait: Callable[[], None]) -> Iterator[None]:
-        """The system frees the lock if its holder is killed."""
+        """Hold the folder's lock. The system releases it if this process is killed."""
         with (self._folder / "lock").open("a") as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -74,6 +89,7 @@ class KernelCache:
 
 
 def digest_of(folder: Path, pattern: str, salt: str = "") -> str:
+    """A hash of the names and contents of the matching files, at any depth."""
     digest = hashlib.sha256(os.fsencode(salt))
     for path in sorted(folder.rglob(pattern)):
         if path.is_file():
@@ -81,10 +97,9 @@ def digest_of(folder: Path, pattern: str, salt: str = "") -> str:
     return digest.hexdigest()
 
 
-def _configured_base() -> Path:
-    if not (base := os.environ.get("NUMBA_CACHE_DIR")):
-        raise FileNotFoundError("NUMBA_CACHE_DIR is not set")
-    return Path(base) / _APPLICATION
+def _configured_base() -> Path | None:
+    base = os.environ.get("NUMBA_CACHE_DIR")
+    return Path(base) / _APPLICATION if base else None
 
 
 def _user_base() -> Path:
@@ -94,7 +109,7 @@ def _user_base() -> Path:
 def _temporary_base() -> Path:
     base = Path(tempfile.gettempdir()) / f"{_APPLICATION}-{os.getuid()}"
     base.mkdir(mode=0o700, exist_ok=True)
-    # Cached code gets run, so nobody else may have been able to put any here.
+    # We run the cached code, so no other user may have been able to put any here.
     status = base.lstat()
     if status.st_uid != os.getuid() or status.st_mode & 0o077:
         raise PermissionError(f"{base} is not private")

@@ -1,8 +1,8 @@
-"""Typed decorators over Numba. A kernel's annotations are its one signature.
+"""The decorators that declare kernels. A kernel's type annotations are its only signature.
 
-So arguments and results are converted as declared, and no call can start a compilation.
-Define a kernel before its callers: they are compiled in that order. Avoid `:=`, which Numba
-mistranslates in conditions.
+Arguments and results are converted to the declared types, so no call can start a compilation while
+a clock runs. Define a kernel before its callers, because kernels are compiled in the order of their
+definitions. Avoid `:=`, which Numba mistranslates in conditions.
 """
 
 from collections.abc import Callable, Iterator
@@ -10,35 +10,45 @@ from typing import Any, NamedTuple, TypeVar, cast, get_args, get_origin, get_typ
 
 import numba
 
+from oxo_bots.kernels.numba_internals import compile_only, make_dispatcher
 from oxo_bots.kernels.structs import dtype_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_numba: Any = numba  # Its own annotations are partial.
+_numba: Any = numba  # Numba's own annotations are incomplete.
 _SCALARS = {int: _numba.int64, float: _numba.float64, bool: _numba.boolean, type(None): _numba.void}
 
 
 class Kernel(NamedTuple):
+    """A declared kernel, which may not be compiled yet."""
+
     dispatcher: Any
-    is_entry: bool
+    is_entry_point: bool
+
+    @property
+    def is_compiled(self) -> bool:
+        return bool(self.dispatcher.signatures)
 
     def compile_callees(self) -> None:
-        """Those from another package are not compiled yet, if it was loaded from its cache."""
+        """Compile the kernels that this one calls.
+
+        A package that was loaded from its cache has only its entry points, so its other kernels
+        have to be compiled when a kernel of another package calls them.
+        """
         for callee in _called_by(self.dispatcher):
-            if not callee.dispatcher.signatures:
+            if not callee.is_compiled:
                 callee.compile_callees()
                 callee.compile()
 
     def compile(self) -> None:
-        """Or load from the cache, if the dispatcher has one."""
+        """Compile the kernel, or load it if it has a cache."""
         hints = get_type_hints(self.dispatcher.py_func, include_extras=True)
         result = _numba_type(hints.pop("return"))
-        self.dispatcher.compile(result(*map(_numba_type, hints.values())))
-        self.dispatcher.disable_compile()
+        compile_only(self.dispatcher, result(*map(_numba_type, hints.values())))
 
 
 KERNELS: dict[Any, Kernel] = {}
-"""By dispatcher, in the order of their definitions."""
+"""Every kernel by its Numba dispatcher, in the order of their definitions."""
 
 
 def _called_by(dispatcher: Any) -> Iterator[Kernel]:
@@ -48,36 +58,33 @@ def _called_by(dispatcher: Any) -> Iterator[Kernel]:
             yield from [KERNELS[named]] if named in KERNELS else _called_by(named)
 
 
-def entry(function: Function) -> Function:
-    """A kernel that Python may call. Only these are cached, each with all that it calls."""
-    return _register(function, is_entry=True, nogil=True)
+def entry_point(function: Function) -> Function:
+    """Declare a kernel that Python may call. Only these are cached, each with all that it calls."""
+    return _register(function, is_entry_point=True)
 
 
 def kernel(function: Function) -> Function:
-    """A kernel for other kernels only. Without a wrapper for Python it compiles sooner."""
-    return _register(function, is_entry=False, no_cpython_wrapper=True)
+    """Declare a kernel that only other kernels call."""
+    return _register(function, is_entry_point=False)
 
 
 def inlined(function: Function) -> Function:
-    """As `kernel`, for the inner loops, where a call would cost more than the work."""
-    return _register(function, is_entry=False, no_cpython_wrapper=True, forceinline=True)
+    """Declare a kernel that LLVM always inlines, because a call would cost more than its work."""
+    return _register(function, is_entry_point=False, inline=True)
 
 
-def spliced(function: Function) -> Function:
-    """A large part of one other kernel. It is compiled only there, as once is quicker than twice.
+def numba_inlined(function: Function) -> Function:
+    """Declare a function that Numba pastes into its caller before it infers any types.
 
-    Its annotations convert nothing.
+    Use this for a large function with one caller, which is then compiled once instead of twice. Its
+    annotations convert nothing.
     """
     return cast(Function, _numba.njit(inline="always")(function))
 
 
-def _register(function: Function, *, is_entry: bool, **options: bool) -> Function:
-    # Kernels allocate nothing, so they do without reference counts (`_nrt`), and never divide
-    # by zero, so they do without that check.
-    dispatcher = _numba.njit(_nrt=False, error_model="numpy", no_cfunc_wrapper=True, **options)(
-        function
-    )
-    KERNELS[dispatcher] = Kernel(dispatcher, is_entry)
+def _register(function: Function, *, is_entry_point: bool, inline: bool = False) -> Function:
+    dispatcher = make_dispatcher(function, for_python=is_entry_point, inline=inline)
+    KERNELS[dispatcher] = Kernel(dispatcher, is_entry_point)
     return cast(Function, dispatcher)
 
 

@@ -1,12 +1,16 @@
-"""Getting every kernel ready, from the cache if possible, before any clock runs."""
+"""Makes every kernel of a package ready to run, before any clock starts.
 
-import contextlib
+The kernels are loaded from the cache if it is complete. Otherwise one process compiles and saves
+them, while any others wait for its lock. A cache that cannot be used never stops a bot: the loader
+reports the cause, and compiles without it.
+"""
+
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import llvmlite.binding as llvm  # type: ignore[import-untyped]
 import numba
@@ -14,18 +18,20 @@ import numpy as np
 
 from oxo_bots.kernels.cache import KernelCache, digest_of
 from oxo_bots.kernels.jit import KERNELS, Kernel
+from oxo_bots.kernels.numba_internals import disable_cache, enable_cache, without_blas
 
-_BLAS_PACKAGE = "scipy.linalg"
-_config: Any = numba.config
+_WAITING = "waiting for another bot that is compiling the kernels"
+_HOW_LONG = "this happens once, and takes 10 to 30 seconds"
 
 
 class KernelPackage(NamedTuple):
-    """Kernels that are compiled and cached together, so that a bot pays only for its own."""
+    """Kernels that are compiled and cached together, so that a bot compiles only what it uses."""
 
     name: str
     top_modules: tuple[str, ...]
-    """Between them these import every kernel."""
+    """Importing these modules defines every kernel of the package."""
     title: str
+    """What messages call the package."""
     base: "KernelPackage | None" = None
     """The package whose kernels these call."""
 
@@ -34,6 +40,7 @@ class KernelPackage(NamedTuple):
         return Path(import_module(self.name).__path__[0])
 
     def base_digest(self) -> str:
+        """A hash of the sources of every package below this one."""
         return digest_of(self.base.folder, "*.py", self.base.base_digest()) if self.base else ""
 
 
@@ -42,23 +49,14 @@ SEARCH_KERNELS = KernelPackage(
 )
 
 
-@contextlib.contextmanager
-def _without_blas() -> Iterator[None]:
-    """Numba imports SciPy's linear algebra only to see if it is there: a third of the start-up."""
-    modules: dict[str, Any] = sys.modules
-    modules.setdefault(_BLAS_PACKAGE, None)  # None makes the import fail.
-    try:
-        yield
-    finally:
-        if modules.get(_BLAS_PACKAGE, ...) is None:
-            del modules[_BLAS_PACKAGE]
+@without_blas()
+def load_kernels(notify: Callable[[str], None], package: KernelPackage = SEARCH_KERNELS) -> None:
+    """Load or compile a package and its bases. A second call does nothing.
 
-
-@_without_blas()
-def load_kernels(say: Callable[[str], None], package: KernelPackage = SEARCH_KERNELS) -> None:
-    """`say` hears of anything slow. A second call does nothing."""
+    `notify` is told of every long wait, and of every problem with the cache.
+    """
     if package.base:
-        load_kernels(say, package.base)
+        load_kernels(notify, package.base)
     for module in package.top_modules:
         import_module(f"{package.name}.{module}")
     kernels = [
@@ -66,54 +64,56 @@ def load_kernels(say: Callable[[str], None], package: KernelPackage = SEARCH_KER
         for kernel in KERNELS.values()
         if kernel.dispatcher.py_func.__module__.startswith(f"{package.name}.")
     ]
-    entries = [kernel for kernel in kernels if kernel.is_entry]
-    if all(kernel.dispatcher.signatures for kernel in entries):
+    entry_points = [kernel for kernel in kernels if kernel.is_entry_point]
+    if all(kernel.is_compiled for kernel in entry_points):
         return
-    cache = KernelCache.open(package.folder, _toolchain() + package.base_digest())
+
+    def report(error: OSError) -> None:
+        notify(f"cannot cache {package.title}: {error}")
+
+    cache = KernelCache.open(package.folder, _toolchain() + package.base_digest(), report)
     if cache is None:
-        say(f"compiling {package.title}; no cache folder can be written, so every start will")
-        _compile(kernels, None)
+        notify(f"compiling {package.title}; no cache folder can be written, so every start will")
+        _compile(kernels)
         return
-    if not cache.is_sealed():
-        with cache.locked(lambda: say("waiting for another bot that is compiling the kernels")):
-            if not cache.is_sealed():
-                say(f"compiling {package.title}; this happens once, and takes 10 to 30 seconds")
-                _compile(kernels, cache)
-                return
-    _attach(kernels, cache)
-    for kernel in entries:
-        kernel.compile()
+    try:
+        if not cache.is_complete():
+            with cache.locked(lambda: notify(_WAITING)):
+                if not cache.is_complete():
+                    notify(f"compiling {package.title}; {_HOW_LONG}")
+                    _rebuild(kernels, cache)
+                    return
+        for kernel in entry_points:
+            enable_cache(kernel.dispatcher, cache.code)
+        for kernel in entry_points:
+            kernel.compile()
+    except OSError as error:  # The disk may be full, or the folder read-only.
+        report(error)
+        for kernel in entry_points:
+            disable_cache(kernel.dispatcher)
+        _compile(kernels)
 
 
-def _compile(kernels: list[Kernel], cache: KernelCache | None) -> None:
-    if cache:
-        cache.empty()
-        _attach(kernels, cache)
-    all_saved = True
+def _rebuild(kernels: list[Kernel], cache: KernelCache) -> None:
+    """Compile the kernels into an emptied cache, which counts only once all of them are saved."""
+    cache.clear()
     for kernel in kernels:
-        try:
+        if kernel.is_entry_point:
+            enable_cache(kernel.dispatcher, cache.code)
+    _compile(kernels)
+    cache.mark_complete()
+    cache.remove_unused_caches()
+
+
+def _compile(kernels: list[Kernel]) -> None:
+    for kernel in kernels:
+        if not kernel.is_compiled:
             kernel.compile_callees()
-            if not kernel.dispatcher.signatures:
-                kernel.compile()
-        except OSError:  # A full disk. The kernel is compiled by now, only not saved.
-            kernel.dispatcher.disable_compile()
-            all_saved = False
-    if cache and all_saved:
-        with contextlib.suppress(OSError):
-            cache.seal()
-        cache.remove_unused_neighbours()
-
-
-def _attach(kernels: list[Kernel], cache: KernelCache) -> None:
-    usual, _config.CACHE_DIR = _config.CACHE_DIR, str(cache.code)
-    for kernel in kernels:
-        if kernel.is_entry:
-            kernel.dispatcher.enable_caching()
-    _config.CACHE_DIR = usual
+            kernel.compile()
 
 
 def _toolchain() -> str:
-    """All that shapes the machine code, the sources aside."""
+    """Everything but the sources that affects the machine code."""
     settings = sorted(
         item
         for item in os.environ.items()
@@ -126,5 +126,5 @@ def _toolchain() -> str:
 def _host_features() -> str:
     try:
         return str(llvm.get_host_cpu_features().flatten())
-    except RuntimeError:  # LLVM cannot tell on every system.
+    except RuntimeError:  # LLVM cannot list them on every system. Numba then uses none either.
         return ""

@@ -1,4 +1,4 @@
-"""What the rules of every game hand to a search: lists of moves, and results."""
+"""What the rules of every game give to a search: lists of moves, and results."""
 
 from typing import Annotated
 
@@ -7,14 +7,16 @@ import numpy as np
 from oxo_bots.kernels.jit import inlined
 from oxo_bots.kernels.structs import Array, Int64, Struct
 
-MAX_MOVES = 1040  # Either symbol on 256 cells, as a plain mark or a pick, and a few more.
+MAX_MOVES = 1040  # This allows both symbols on 256 cells, as a mark or a pick, and a few more.
 NO_MOVE = -1
 
-# A result is the share of the point that goes to seat 0, unless it says for whom.
+# A result is the share of the point that goes to seat 0, unless another seat is named.
 LOSS, DRAW, WIN = 0.0, 0.5, 1.0
 
 
 class MoveList(Struct):
+    """A list of move codes, of which the first `count` are in use."""
+
     count: Int64
     codes: Annotated[Array, (np.int16, MAX_MOVES)]
 
@@ -27,7 +29,7 @@ def add_move(moves: MoveList, move: int) -> None:
 
 @inlined
 def for_seat(seat: int, result: float) -> float:
-    """Turns seat 0's result into this seat's, and back."""
+    """Convert seat 0's result into this seat's. The same call converts it back."""
     return seat + (1 - 2 * seat) * result
 
 

@@ -1,4 +1,4 @@
-"""A small random generator whose whole state is in the caller's hands."""
+"""A small random number generator. The caller holds its whole state, so a seed fixes a search."""
 
 from typing import Annotated
 
@@ -13,6 +13,8 @@ _INCREMENT = np.uint64(3037000493)
 
 
 class Rng(Struct):
+    """The state of one generator."""
+
     state: Annotated[np.uint64, np.uint64]
 
 

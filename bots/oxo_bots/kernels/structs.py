@@ -19,7 +19,7 @@ _DTYPES: dict[type, np.dtype[np.void]] = {}
 
 
 class Struct:
-    """Describes a NumPy record. A kernel receives one by reference."""
+    """Declares a NumPy record type by its annotations. A kernel receives a record by reference."""
 
     def __init_subclass__(cls) -> None:
         fields = [
@@ -34,14 +34,15 @@ class Struct:
 
     @classmethod
     def paged(cls) -> Self:
-        """As `zeroed`, for a large struct of vectors, which must not straddle cache lines."""
+        """Like `zeroed`, but aligned to a page, so that its vectors do not straddle cache lines."""
         return cast(Self, paged_array(cls, 1)[0])
 
 
 def paged_array(struct: type[Struct], length: int) -> Array:
-    """Zeroed. The system lends each page only when it is first reached."""
+    """A zeroed array of structs. The system allocates each page only when it is first touched."""
     memory = mmap.mmap(-1, length * dtype_of(struct).itemsize, flags=mmap.MAP_PRIVATE)
-    # NumPy would ask for huge pages, and the first touch of one can stall a move for 4 ms.
+    # We avoid the huge pages that NumPy would ask for, because the first touch of one can stall a
+    # move for 4 ms. A system without them rejects this advice, which does no harm.
     with contextlib.suppress(AttributeError, OSError):
         memory.madvise(mmap.MADV_NOHUGEPAGE)
     return np.frombuffer(memory, dtype_of(struct)).view(np.recarray)
@@ -52,5 +53,5 @@ def dtype_of(struct: type[Struct]) -> np.dtype[np.void]:
 
 
 def same_fields(first: Struct, second: Struct) -> bool:
-    """Compares bytes, so both must come from `zeroed`, which clears the padding too."""
+    """Compare two structs byte by byte. Both must come from `zeroed`, which clears the padding."""
     return bytes(cast(np.void, first).data) == bytes(cast(np.void, second).data)

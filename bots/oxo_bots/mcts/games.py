@@ -1,4 +1,4 @@
-"""What the search must know about each family of games."""
+"""The adapters between the search and each family of games: nested, and OXO."""
 
 from abc import ABC, abstractmethod
 from typing import Any
@@ -11,7 +11,7 @@ from oxo_bots.kernels.oxo import rules as oxo_rules
 from oxo_bots.kernels.oxo import search as oxo_search
 from oxo_bots.kernels.pool import Nodes, Tree
 from oxo_bots.kernels.structs import Struct
-from oxo_bots.mcts.timing import Pace
+from oxo_bots.mcts.search_loop import MovesToGo
 from oxo_engine import Game
 from oxo_engine.nested.game import NestedGame
 from oxo_engine.nested.position import NestedPosition
@@ -20,17 +20,21 @@ from oxo_engine.oxo.position import OxoPosition
 
 
 class GameKernels(ABC):
-    """Positions are the engine's, and states the kernels', both of the subclass's game."""
+    """Gives the search one interface to the kernels of any game.
 
-    def __init__(self, move_codes: dict[str, int], caution: float) -> None:
+    A *position* is the engine's object, and a *state* is the same thing as the kernels hold it.
+    """
+
+    def __init__(self, move_codes: dict[str, int], lcb_weight: float) -> None:
         self.move_codes = move_codes
-        """Moves that are missing here are made by the kernels unasked."""
+        """The kernels' number for each move. Strikes have none, as the kernels make them unasked.
+        """
         self.move_names = {code: name for name, code in move_codes.items()}
-        self.caution = caution
-        """How much a move's uncertainty counts against it in the final choice."""
+        self.lcb_weight = lcb_weight
+        """The final choice ranks moves by value - lcb_weight / sqrt(visits + 1), a lower bound."""
 
-    def obvious_move(self, position: Any) -> str | None:
-        """A move that must be made before the position can be searched."""
+    def instant_move(self, position: Any) -> str | None:
+        """A move to play without a search, because the kernels cannot represent the position."""
         return None
 
     @abstractmethod
@@ -40,15 +44,17 @@ class GameKernels(ABC):
     def play(self, state: Any, move: int) -> None: ...
 
     @abstractmethod
-    def search(self, tree: Tree, nodes: Nodes, state: Any, descents: int) -> int: ...
+    def search(self, tree: Tree, nodes: Nodes, state: Any, iterations: int) -> int: ...
 
     @abstractmethod
-    def pace(self, position: Any) -> Pace: ...
+    def moves_to_go(self, position: Any) -> MovesToGo: ...
 
 
 class NestedKernels(GameKernels):
+    """The kernels for OXOmium and Ultimate Tic-Tac-Toe."""
+
     def __init__(self) -> None:
-        super().__init__(nested_encoding.MOVE_CODES, caution=2 * nested_search.EXPLORATION)
+        super().__init__(nested_encoding.MOVE_CODES, lcb_weight=2 * nested_search.EXPLORATION)
 
     def encode(self, position: NestedPosition) -> Struct:
         return nested_encoding.encode_position(position)
@@ -56,20 +62,24 @@ class NestedKernels(GameKernels):
     def play(self, state: Any, move: int) -> None:
         nested_rules.play(state, move)
 
-    def search(self, tree: Tree, nodes: Nodes, state: Any, descents: int) -> int:
-        return nested_search.search(tree, nodes, state, descents)
+    def search(self, tree: Tree, nodes: Nodes, state: Any, iterations: int) -> int:
+        return nested_search.search(tree, nodes, state, iterations)
 
-    def pace(self, position: NestedPosition) -> Pace:
-        # Half the free cells are the opponent's, and the last moves are mostly proven.
-        return Pace(choices_left=_count_free(position.rows) / 4 + 2, choices_a_turn=1)
+    def moves_to_go(self, position: NestedPosition) -> MovesToGo:
+        # Half of the free cells go to the opponent, and the last moves are mostly proven at once.
+        return MovesToGo(in_game=_count_free(position.rows) / 4 + 2, per_turn=1)
 
 
 class OxoKernels(GameKernels):
+    """The kernels for OXO on one game's sheet."""
+
     def __init__(self, game: OxoGame) -> None:
-        super().__init__(oxo_encoding.move_codes(game.sheet.width), caution=oxo_search.EXPLORATION)
+        super().__init__(
+            oxo_encoding.move_codes(game.sheet.width), lcb_weight=oxo_search.EXPLORATION
+        )
         self._sheet = oxo_encoding.encode_sheet(game)
 
-    def obvious_move(self, position: OxoPosition) -> str | None:
+    def instant_move(self, position: OxoPosition) -> str | None:
         strikes = position.new_lines + (position.old_lines if position.phase == "start" else ())
         return strikes[0] if strikes else None
 
@@ -79,12 +89,12 @@ class OxoKernels(GameKernels):
     def play(self, state: Any, move: int) -> None:
         oxo_rules.play(self._sheet, state, move)
 
-    def search(self, tree: Tree, nodes: Nodes, state: Any, descents: int) -> int:
-        return oxo_search.search(tree, nodes, self._sheet, state, descents)
+    def search(self, tree: Tree, nodes: Nodes, state: Any, iterations: int) -> int:
+        return oxo_search.search(tree, nodes, self._sheet, state, iterations)
 
-    def pace(self, position: OxoPosition) -> Pace:
-        # A turn has its die mark to choose, and often whether to play a card.
-        return Pace(choices_left=_count_free(position.rows) / 2 + 8, choices_a_turn=2)
+    def moves_to_go(self, position: OxoPosition) -> MovesToGo:
+        # In a turn the bot chooses where to put its die mark, and often whether to play a card.
+        return MovesToGo(in_game=_count_free(position.rows) / 2 + 8, per_turn=2)
 
 
 def kernels_for(game: Game) -> GameKernels:

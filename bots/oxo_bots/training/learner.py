@@ -1,4 +1,4 @@
-"""A network that is being trained."""
+"""The learner: a network's weights, and the optimiser that updates them."""
 
 from typing import Any
 
@@ -7,13 +7,14 @@ import numpy as np
 from oxo_bots.best.kernels.network import Weights
 from oxo_bots.kernels.rng import Rng
 from oxo_bots.kernels.structs import Array, paged_array
-from oxo_bots.training.kernels.descent import Scratch, adam_step
-from oxo_bots.training.teachers import Teacher
+from oxo_bots.training.kernels.gradient import Scratch, adam_step
+from oxo_bots.training.self_play import SelfPlay
 
 BATCH = 2048
 _WARM_UP_STEPS = 200
-# The mean and spread of each layer at the start. They leave most units neither off nor clamped.
-_FIRST_WEIGHTS = {
+# These are the mean and standard deviation of each layer's initial weights. They leave most units
+# neither dead nor saturated.
+_INITIAL_WEIGHTS = {
     "inputs": (0.005, 0.04),
     "first": (0.0, 0.12),
     "first_bias": (0.2, 0.0),
@@ -25,17 +26,20 @@ _FIRST_WEIGHTS = {
 
 def random_weights(seed: int) -> Weights:
     random, weights = np.random.default_rng(seed), Weights.paged()
-    for name, (mean, spread) in _FIRST_WEIGHTS.items():
+    for name, (mean, deviation) in _INITIAL_WEIGHTS.items():
         layer = getattr(weights, name)
-        # The heads start alike, so that at first they pull the inputs the same way.
-        layer[:] = random.normal(mean, spread, layer.shape[name != "inputs" :])
+        # All heads start with the same weights, so that at first their gradients for the input
+        # layer agree.
+        layer[:] = random.normal(mean, deviation, layer.shape[name != "inputs" :])
     return weights
 
 
 class Learner:
+    """Holds the weights and the state of the AdamW optimiser, and takes training steps."""
+
     def __init__(self, weights: Weights) -> None:
-        self.weights, self._flat_weights = _both_views()
-        self._gradient, self._flat_gradient = _both_views()
+        self.weights, self._flat_weights = _zeroed_weights()
+        self._gradient, self._flat_gradient = _zeroed_weights()
         self._flat_weights[:] = np.frombuffer(weights.data, np.float32)  # type: ignore[attr-defined]
         self._moments = np.zeros((2, len(self._flat_weights)), np.float32)
         self._steps = np.zeros((), np.int64)
@@ -43,12 +47,12 @@ class Learner:
 
     @property
     def arrays(self) -> dict[str, Array]:
-        """All of its state, to be saved, or restored in place."""
+        """All of the learner's state, for a checkpoint to save or to restore in place."""
         return {"weights": self._flat_weights, "moments": self._moments, "steps": self._steps}
 
-    def learn(self, teacher: Teacher, batch: Array, rate: float, rng: Rng) -> float:
-        """One step. Returns the mean squared error before it."""
-        loss = teacher.add_gradients(self.weights, self._gradient, self._scratch, rng, batch)
+    def learn(self, self_play: SelfPlay, batch: Array, rate: float, rng: Rng) -> float:
+        """Take one step on a batch, and return the mean squared error before the step."""
+        loss = self_play.add_gradients(self.weights, self._gradient, self._scratch, rng, batch)
         self._steps += 1
         rate *= min(1.0, int(self._steps) / _WARM_UP_STEPS)
         mean, square = self._moments
@@ -56,7 +60,7 @@ class Learner:
         return loss
 
 
-def _both_views() -> tuple[Any, Array]:
-    """Zeroed weights as a struct, and as one run of floats."""
+def _zeroed_weights() -> tuple[Any, Array]:
+    """Two views of the same zeroed weights: a struct, and a flat array of floats."""
     records = paged_array(Weights, 1)
     return records[0], np.frombuffer(records.data, np.float32)

@@ -1,4 +1,4 @@
-"""What one run of training is to do. This module loads no Numba."""
+"""The hyperparameters of a run of training. This module loads no Numba."""
 
 import shlex
 
@@ -9,7 +9,7 @@ SHIPPED = "shipped"
 
 
 class Plan(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Each field is the flag of `oxo train` that has its name."""
+    """The flags of `oxo train` that decide the network, by name. Checkpoints store these fields."""
 
     game: str
     start: str

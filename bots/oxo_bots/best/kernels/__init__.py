@@ -1,4 +1,4 @@
-"""The network and its search, compiled. They build on the rules and the pool of `mcts`."""
+"""The compiled network and searches of `best`. They build on the rules and the tree of `mcts`."""
 
 from oxo_bots.kernels.loader import SEARCH_KERNELS, KernelPackage
 

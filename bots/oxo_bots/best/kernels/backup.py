@@ -1,22 +1,22 @@
-"""The steps that both searches share, in a tree whose every leaf has been judged."""
+"""The node updates that both searches of `best` share. Every leaf in their trees has a value."""
 
 from oxo_bots.kernels.jit import inlined
 from oxo_bots.kernels.moves import LOSS, WIN
-from oxo_bots.kernels.pool import MAX_VISITS, UNTRIED, Node
+from oxo_bots.kernels.pool import MAX_VISITS, UNVISITED, Node
 
-_NEARLY = 1e-6  # Only a proof may reach a sure win or loss.
+_EPSILON = 1e-6  # An estimate stays this far from 0 and 1, so only a proof is a sure win or loss.
 
 
 @inlined
-def set_guess(node: Node, value: float, uncertainty: float) -> None:
-    node.value = node.minimax = min(max(value, LOSS + _NEARLY), WIN - _NEARLY)
+def set_estimate(node: Node, value: float, uncertainty: float) -> None:
+    node.value = node.minimax = min(max(value, LOSS + _EPSILON), WIN - _EPSILON)
     node.uncertainty = uncertainty
 
 
 @inlined
 def set_proven(node: Node, value: float) -> None:
     node.value = node.minimax = value
-    node.uncertainty = -UNTRIED
+    node.uncertainty = -UNVISITED
     node.proven = True
 
 

@@ -1,23 +1,24 @@
-"""What the network sees of a nested game, always from the mover's side.
+"""The network's inputs for a nested game, always from the mover's point of view.
 
-A position is made of *parts*: the nine boards, the board to play in once more, and the large
-board. A move changes few of them, and a search meets the same ones again and again. So each has a
-short key, under which its sums are remembered. The board to play in also chooses the head.
+A position is made of *parts*: the nine small boards, the board to play in a second time, and the
+large board. A move changes few of them, and a search meets the same ones again and again. So each
+part has a short key, under which its share of the accumulator is memoised. The board to play in
+also chooses the network's head.
 """
 
 import numpy as np
 
 from oxo_bots.best.kernels.network import (
     MEMO_BITS,
+    Accumulator,
     Inputs,
     Network,
-    Sums,
     Workspace,
-    sum_inputs,
-    turn_on,
-    turn_on_each,
+    accumulate,
+    activate,
+    activate_each,
 )
-from oxo_bots.best.kernels.vectors import prefetch_row, rarely_called, row, set_row
+from oxo_bots.best.kernels.vectors import mark_cold, prefetch_row, row, set_row
 from oxo_bots.kernels.intrinsics import count_bits
 from oxo_bots.kernels.jit import inlined, kernel
 from oxo_bots.kernels.nested.rules import (
@@ -29,18 +30,20 @@ from oxo_bots.kernels.nested.rules import (
     free_cells,
 )
 
-# Inputs come in blocks of 64. These are the first blocks of each kind, which has one for a board.
-_OPEN, _TARGET, _DECIDED, _LARGE, _EXITS = 0, 9, 18, 27, 28
+# Inputs come in blocks of 64, and these are the first block of each kind. The first three kinds
+# have one block for each small board.
+_OPEN, _TARGET, _DECIDED, _LARGE, _MOBILITY = 0, 9, 18, 27, 28
 _BLOCK = 64
-_FREE_CHOICE = _EXITS * _BLOCK + 255
+_FREE_CHOICE = _MOBILITY * _BLOCK + 255
 
-# A small board's key is `1 << 23 | block << 18 | first << 9 | second`. On an open board the two
-# sets are each side's marks. On a decided one they are the free cells, and one of these bits.
+# A small board's key is `1 << 23 | block << 18 | first << 9 | second`. On an open board, `first`
+# and `second` are the two sides' marks. On a decided board, `first` is the free cells, and `second`
+# is made of these bits.
 _MINE, _THEIRS, _NOBODYS, _AS_TARGET = 1, 2, 4, 8
 _SMALL_KEY, _LARGE_KEY = 1 << 23, 1 << 27
 _HASH = 0x9E37_79B1
 
-_PROSPECTS = 5
+_POTENTIALS = 5
 _LINES_THROUGH = np.array(
     [
         sum(1 << number for number, line in enumerate(LINES) if line & places)
@@ -51,35 +54,41 @@ _LINES_THROUGH = np.array(
 
 
 @kernel
-def _prospect(held: int, blocked: int) -> int:
-    """0: no line is left; 1: only untouched ones; 2: one is begun; 3, 4: one threat, or more."""
+def _line_potential(held: int, blocked: int) -> int:
+    """Rate a side's chances of a line on a 3 by 3 grid.
+
+    0 means that no line is left, 1 that only untouched lines are, and 2 that a line is begun. 3
+    means one threat to complete a line, and 4 means several.
+    """
     threats = count_bits(COMPLETIONS[held] & ~(held | blocked))
     lines = 0xFF & ~_LINES_THROUGH[blocked]
     return 2 + min(threats, 2) if threats else (lines != 0) + (lines & _LINES_THROUGH[held] != 0)
 
 
 @kernel
-def _turn_on_grid(inputs: Inputs, first: int, mine: int, theirs: int, drawn: int) -> None:
-    """Three by three places: who holds them, who threatens them, and each side's prospect."""
+def _activate_grid(inputs: Inputs, first: int, mine: int, theirs: int, drawn: int) -> None:
+    """Encode a 3 by 3 grid: who holds each place, who threatens it, and each side's potential."""
     free = ALL_NINE & ~(mine | theirs | drawn)
     threats = COMPLETIONS[mine] & free | (COMPLETIONS[theirs] & free) << 9
-    turn_on_each(inputs, first, mine | theirs << 9 | threats << 18)
-    prospects = _prospect(mine, theirs | drawn) * _PROSPECTS + _prospect(theirs, mine | drawn)
-    turn_on(inputs, first + 36 + prospects)
+    activate_each(inputs, first, mine | theirs << 9 | threats << 18)
+    potentials = _line_potential(mine, theirs | drawn) * _POTENTIALS + _line_potential(
+        theirs, mine | drawn
+    )
+    activate(inputs, first + 36 + potentials)
 
 
 @kernel
-def _turn_on_part(inputs: Inputs, key: int) -> None:
+def _activate_part(inputs: Inputs, key: int) -> None:
     block, first, second = key >> 18 & ALL_NINE, key >> 9 & ALL_NINE, key & ALL_NINE
     if key & _LARGE_KEY:
-        _turn_on_grid(inputs, _LARGE * _BLOCK, first, second, block)
+        _activate_grid(inputs, _LARGE * _BLOCK, first, second, block)
         return
     block &= 31
     if block < _DECIDED:
-        _turn_on_grid(inputs, block * _BLOCK, first, second, 0)
+        _activate_grid(inputs, block * _BLOCK, first, second, 0)
     else:
         at = block * _BLOCK + (_BLOCK // 2 if second & _AS_TARGET else 0)
-        turn_on_each(inputs, at, first | (second & ~_AS_TARGET) << 9 | 1 << 12 + count_bits(first))
+        activate_each(inputs, at, first | (second & ~_AS_TARGET) << 9 | 1 << 12 + count_bits(first))
 
 
 @inlined
@@ -104,7 +113,7 @@ def large_key(state: State) -> int:
 
 @inlined
 def threat_on(state: State, seat: int, board: int) -> int:
-    """This board as a set, if one move would win it for the seat; else the empty set."""
+    """Return this board as a one-bit set if one move would win it for the seat, or else 0."""
     threats = COMPLETIONS[state.marks[seat & 1, board & 15]] & free_cells(state, board & 15)
     return int((threats != 0) << board & ~(state.won[0] | state.won[1]))
 
@@ -118,11 +127,13 @@ def threatened_boards(state: State, seat: int) -> int:
 
 
 @inlined
-def exits_input(state: State, threatened: int) -> int:
-    """Where the mover's moves lead, given the boards that the opponent threatens.
+def mobility_input(state: State, threatened: int) -> int:
+    """Return the one input that sums up the mover's options.
 
-    It counts those that are safe, that give a free choice, and that give away a board, leaving out
-    any that lose at once; and says if the mover can win the board to play in, and safely.
+    `threatened` is the set of boards that the opponent could win in one move. The input counts the
+    moves that are safe, that give a free choice of board, and that give away a board, leaving out
+    any that lose at once. It also says whether the mover can win the board to play in, and can do
+    so safely.
     """
     if state.target == ANY_BOARD:
         return _FREE_CHOICE
@@ -133,27 +144,27 @@ def exits_input(state: State, threatened: int) -> int:
     taking = COMPLETIONS[state.marks[state.seat, state.target]] * is_open
     kind = min(count_bits(safe), 4) * 4 + min(count_bits(cells & state.closed), 3)
     kind = kind * 4 + min(count_bits(cells & threatened), 3)
-    return int(_EXITS * _BLOCK + kind * 3 + (taking & cells != 0) + (taking & safe != 0))
+    return int(_MOBILITY * _BLOCK + kind * 3 + (taking & cells != 0) + (taking & safe != 0))
 
 
 @kernel
 def list_inputs(state: State, inputs: Inputs) -> None:
-    """The whole position at once, as training needs it."""
+    """List all the active inputs of a position. Training needs this, and the search does not."""
     inputs.count, inputs.head = 0, state.target
     for board in range(9):
-        _turn_on_part(inputs, board_key(state, state.seat, board, False))
+        _activate_part(inputs, board_key(state, state.seat, board, False))
     if state.target != ANY_BOARD:
-        _turn_on_part(inputs, board_key(state, state.seat, state.target, True))
-    _turn_on_part(inputs, large_key(state))
-    turn_on(inputs, exits_input(state, threatened_boards(state, state.seat ^ 1)))
+        _activate_part(inputs, board_key(state, state.seat, state.target, True))
+    _activate_part(inputs, large_key(state))
+    activate(inputs, mobility_input(state, threatened_boards(state, state.seat ^ 1)))
 
 
 @kernel
-def _remember(network: Network, work: Workspace, key: int, slot: int) -> None:
-    rarely_called()
+def _memoise(network: Network, work: Workspace, key: int, slot: int) -> None:
+    mark_cold()
     work.inputs.count = 0
-    _turn_on_part(work.inputs, key)
-    set_row(work.memo, slot, sum_inputs(network, work.inputs))
+    _activate_part(work.inputs, key)
+    set_row(work.memo, slot, accumulate(network, work.inputs))
     work.memo_keys[slot] = key
 
 
@@ -163,15 +174,16 @@ def _slot_of(key: int) -> int:
 
 
 @inlined
-def send_for(work: Workspace, key: int) -> int:
-    """Start to fetch this key's sums from memory, and return the key."""
+def prefetch_part(work: Workspace, key: int) -> int:
+    """Start to fetch this part's memo entry into the processor's cache, and return the key."""
     prefetch_row(work.memo, _slot_of(key))
     return key
 
 
 @inlined
-def sums_of(network: Network, work: Workspace, key: int) -> Sums:
+def part_accumulator(network: Network, work: Workspace, key: int) -> Accumulator:
+    """The sum of the weights of this part's inputs, from the memo if it is there."""
     slot = _slot_of(key)
     if work.memo_keys[slot] != key:
-        _remember(network, work, key, slot)
+        _memoise(network, work, key, slot)
     return row(work.memo, slot)

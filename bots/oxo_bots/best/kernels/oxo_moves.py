@@ -1,10 +1,10 @@
-"""Which OXO moves `best` searches: those of `mcts`, less repeats, and at the root some more."""
+"""Which OXO moves `best` searches: those of `mcts` without duplicates, and more at the root."""
 
-from oxo_bots.kernels.jit import inlined, kernel, spliced
+from oxo_bots.kernels.jit import inlined, kernel, numba_inlined
 from oxo_bots.kernels.moves import MoveList, add_move
 from oxo_bots.kernels.oxo.candidates import list_candidates
-from oxo_bots.kernels.oxo.legal import add_marks, may_change, may_pick, number_fits, open_cells
-from oxo_bots.kernels.oxo.playout import loud_cells
+from oxo_bots.kernels.oxo.playout import threat_cells
+from oxo_bots.kernels.oxo.rules import add_marks, may_change, may_pick, number_fits, open_cells
 from oxo_bots.kernels.oxo.state import (
     ANY_NUMBER,
     ANY_SYMBOL,
@@ -20,7 +20,7 @@ from oxo_bots.kernels.oxo.state import (
 )
 from oxo_bots.kernels.rng import Rng
 
-# How many quiet marks of one symbol to try over the whole sheet, and as many loud ones.
+# For each symbol, the search tries this many quiet marks on the sheet, and as many threats.
 _SAMPLED_MARKS, _EVERY_MARK = 16, 256
 
 
@@ -31,35 +31,36 @@ def is_scoring(state: State, move: int) -> bool:
 
 
 @kernel
-def _prizes(sheet: Sheet, state: State, number: int) -> int:
-    """What the symbol die and this number would reach: the O harvest, the X harvest, an x2 cell."""
-    prizes = 0
+def _reachable_targets(sheet: Sheet, state: State, number: int) -> int:
+    """What the symbol die and this number reach, as bits: the O chain, the X chain, an x2 cell."""
+    targets = 0
     for board in range(sheet.boards):
         cells = sheet.showing[number, board] & open_cells(sheet, state, board)
         for symbol in range(2):
             if state.symbol != symbol ^ 1 and cells & state.scoring[symbol, board]:
-                prizes |= 1 << symbol
-        prizes |= (cells & sheet.x2_cells[board] != 0) << 2
-    return prizes
+                targets |= 1 << symbol
+        targets |= (cells & sheet.x2_cells[board] != 0) << 2
+    return targets
 
 
-@spliced
+@numba_inlined
 def _drop_repeated_changes(sheet: Sheet, state: State, moves: MoveList) -> None:
+    """Drop each change of number that reaches the same targets as the dice or an earlier change."""
     count, moves.count = moves.count, 0
-    seen = 1 << _prizes(sheet, state, state.number)
+    seen = 1 << _reachable_targets(sheet, state, state.number)
     for place in range(count):
         move = moves.codes[place]
         if move & ~DETAIL_MASK == CHANGE_NUMBER:
-            prizes = 1 << _prizes(sheet, state, move & DETAIL_MASK)
-            if seen & prizes:
+            targets = 1 << _reachable_targets(sheet, state, move & DETAIL_MASK)
+            if seen & targets:
                 continue
-            seen |= prizes
+            seen |= targets
         add_move(moves, move)
 
 
-@spliced
+@numba_inlined
 def _add_other_changes(sheet: Sheet, state: State, moves: MoveList) -> None:
-    """They score nothing, but may be the only way to a safe mark."""
+    """Add the changes that score nothing, since one may be the only way to a safe mark."""
     listed = 0
     for place in range(moves.count):
         move = moves.codes[place]
@@ -78,18 +79,18 @@ def _add_other_changes(sheet: Sheet, state: State, moves: MoveList) -> None:
         add_move(moves, CHANGE_SYMBOL | state.symbol ^ 1)
 
 
-@spliced
-def _add_preparing_picks(sheet: Sheet, state: State, moves: MoveList) -> None:
-    """They score nothing, but set up a harvest for the roll that follows."""
+@numba_inlined
+def _add_setup_picks(sheet: Sheet, state: State, moves: MoveList) -> None:
+    """Add the picks that score nothing, but set up a chain for the roll that follows."""
     for symbol in range(2):
         for board in range(sheet.boards):
             cells = open_cells(sheet, state, board) & ~state.scoring[symbol, board]
-            add_marks(moves, PICK, symbol, board, cells & loud_cells(state, symbol, board))
+            add_marks(moves, PICK, symbol, board, cells & threat_cells(state, symbol, board))
 
 
 @kernel
 def list_moves(sheet: Sheet, state: State, rng: Rng, moves: MoveList, is_root: bool) -> None:
-    """For a player's move on a board that is not full. Any scoring marks come first."""
+    """Fill `moves`, with any scoring marks first. A player must be to move, and a cell free."""
     list_candidates(sheet, state, rng, moves, _EVERY_MARK if is_root else _SAMPLED_MARKS)
     if state.phase == ROLLED and may_change(state):
         if is_root:
@@ -97,4 +98,4 @@ def list_moves(sheet: Sheet, state: State, rng: Rng, moves: MoveList, is_root: b
         else:
             _drop_repeated_changes(sheet, state, moves)
     elif is_root and may_pick(state) and not is_scoring(state, moves.codes[0]):
-        _add_preparing_picks(sheet, state, moves)
+        _add_setup_picks(sheet, state, moves)

@@ -1,7 +1,8 @@
-"""Vectors of numbers, held in registers. Only kernels can use them.
+"""SIMD vectors for kernels, built with Numba's extension API.
 
-Numba would widen every int16 to 64 bits. These are LLVM's own vectors, which it splits to fit any
-processor. `+`, `-` and `*` work lane by lane, and take a plain number on the right.
+Numba's own arithmetic would widen every int16 to 64 bits. These are LLVM's vectors instead, which
+LLVM splits to fit any processor. `+`, `-` and `*` work lane by lane, and accept a plain number on
+the right. The other operations are listed at the end of this file.
 """
 
 import operator
@@ -20,12 +21,16 @@ _CACHE_LINE = 64
 
 
 class Vector(Protocol):
+    """A vector as mypy sees it. At run time it exists only inside kernels."""
+
     def __add__(self, other: "Vector | float") -> "Vector": ...
     def __sub__(self, other: "Vector | float") -> "Vector": ...
     def __mul__(self, other: "Vector | float") -> "Vector": ...
 
 
 class VectorType(_types.Type):  # type: ignore[misc]
+    """A vector as Numba sees it: an element type, and a number of lanes."""
+
     def __init__(self, element: Any, lanes: int) -> None:
         self.element, self.lanes = element, lanes
         super().__init__(f"Vector({element}, {lanes})")
@@ -46,18 +51,18 @@ def _shuffle(builder: Any, first: Any, second: Any, lanes: Any) -> Any:
     return builder.shuffle_vector(first, second, ir.VectorType(_INDEX, len(lanes))(list(lanes)))
 
 
-def _spread(builder: Any, value: Any, lanes: int) -> Any:
+def _broadcast(builder: Any, value: Any, lanes: int) -> Any:
     single = builder.insert_element(ir.VectorType(value.type, 1)(None), value, _INDEX(0))
     return _shuffle(builder, single, single, [0] * lanes)
 
 
 def _as_vectors(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
-    """Plain numbers become vectors like the first argument."""
+    """Broadcast each argument that is a plain number to a vector like the first argument."""
     vector = signature.args[0]
     return [
         value
         if isinstance(kind, VectorType)
-        else _spread(builder, context.cast(builder, value, kind, vector.element), vector.lanes)
+        else _broadcast(builder, context.cast(builder, value, kind, vector.element), vector.lanes)
         for kind, value in zip(signature.args, arguments, strict=True)
     ]
 
@@ -87,18 +92,18 @@ for _name in "add", "sub", "mul":
     _define_operator(getattr(operator, f"i{_name}"), _name)
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any, held: Any) -> Any:
-    """Of item `arguments[1]`, taking the array `arguments[0]` as items of the type `held`."""
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, item_type: Any) -> Any:
+    """The address of item `arguments[1]`, reading the array `arguments[0]` as `item_type` items."""
     data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    return builder.gep(builder.bitcast(data, held.as_pointer()), [arguments[1]])
+    return builder.gep(builder.bitcast(data, item_type.as_pointer()), [arguments[1]])
 
 
 def _row(_typing: Any, array: Any, _index: Any) -> Any:
     vector = VectorType(array.dtype, array.shape[-1])
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        held = context.get_value_type(vector)
-        return builder.load(_address(context, builder, signature, arguments, held), align=2)
+        item_type = context.get_value_type(vector)
+        return builder.load(_address(context, builder, signature, arguments, item_type), align=2)
 
     return vector(array, _types.int64), emit
 
@@ -120,12 +125,13 @@ def _prefetch_row(_typing: Any, array: Any, _index: Any) -> Any:
             line = builder.gep(bytes_, [_INDEX(0), _INDEX(offset)])
             kind = ir.FunctionType(ir.VoidType(), [line.type, _INDEX, _INDEX, _INDEX])
             prefetch = builder.module.declare_intrinsic("llvm.prefetch", [line.type], kind)
-            builder.call(prefetch, [line, _INDEX(0), _INDEX(3), _INDEX(1)])  # To read, soon, data.
+            # The flags ask for a read of data that is needed soon.
+            builder.call(prefetch, [line, _INDEX(0), _INDEX(3), _INDEX(1)])
 
     return _types.void(array, _types.int64), emit
 
 
-def _rarely_called(_typing: Any) -> Any:
+def _mark_cold(_typing: Any) -> Any:
     def emit(_context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
         builder.function.attributes.add("noinline")
         builder.function.attributes.add("cold")
@@ -135,20 +141,20 @@ def _rarely_called(_typing: Any) -> Any:
 
 def _clamp(_typing: Any, vector: Any, low: Any, high: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        value, least, most = _as_vectors(context, builder, signature, arguments)
+        value, lower, upper = _as_vectors(context, builder, signature, arguments)
         compare = builder.fcmp_ordered if _is_float(vector) else builder.icmp_signed
-        value = builder.select(compare(">", value, least), value, least)
-        return builder.select(compare("<", value, most), value, most)
+        value = builder.select(compare(">", value, lower), value, lower)
+        return builder.select(compare("<", value, upper), value, upper)
 
     return vector(vector, low, high), emit
 
 
 def _where_between(_typing: Any, tested: Any, low: Any, high: Any, _kept: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        value, least, most, kept = _as_vectors(context, builder, signature, arguments)
+        value, lower, upper, kept = _as_vectors(context, builder, signature, arguments)
         above, below = (
-            builder.fcmp_ordered(">", value, least),
-            builder.fcmp_ordered("<", value, most),
+            builder.fcmp_ordered(">", value, lower),
+            builder.fcmp_ordered("<", value, upper),
         )
         return builder.select(builder.and_(above, below), kept, kept.type(None))
 
@@ -195,16 +201,16 @@ def _to_floats(_typing: Any, vector: Any) -> Any:
 def _high_product(_typing: Any, vector: Any, _other: Any) -> Any:
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         product = builder.mul(*(_widen(builder, factor) for factor in arguments))
-        high = builder.lshr(product, _spread(builder, _INDEX(16), vector.lanes))
+        high = builder.lshr(product, _broadcast(builder, _INDEX(16), vector.lanes))
         return builder.trunc(high, arguments[0].type)
 
     return vector(vector, vector), emit
 
 
-def _weigh_pair(_typing: Any, array: Any, _index: Any, weights: Any) -> Any:
+def _dot_pairs(_typing: Any, array: Any, _index: Any, weights: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         pair = builder.load(_address(context, builder, signature, arguments, _INDEX), align=2)
-        pairs = builder.bitcast(_spread(builder, pair, weights.lanes // 2), arguments[2].type)
+        pairs = builder.bitcast(_broadcast(builder, pair, weights.lanes // 2), arguments[2].type)
         products = builder.mul(_widen(builder, pairs), _widen(builder, arguments[2]))
         sides = [
             _shuffle(builder, products, products, range(at, weights.lanes, 2)) for at in (0, 1)
@@ -217,20 +223,20 @@ def _weigh_pair(_typing: Any, array: Any, _index: Any, weights: Any) -> Any:
 _intrinsic: Any = _extending.intrinsic
 
 row: Callable[[Array, int], Vector] = _intrinsic(_row)
-"""Of a struct's array. Rows are counted straight through, however many dimensions it has."""
+"""Loads a row of a struct's array. Rows are numbered straight through all its outer dimensions."""
 set_row: Callable[[Array, int, Vector], None] = _intrinsic(_set_row)
 prefetch_row: Callable[[Array, int], None] = _intrinsic(_prefetch_row)
-rarely_called: Callable[[], None] = _intrinsic(_rarely_called)
-"""Keeps the kernel that says so out of its callers, where it would crowd their vectors out."""
+mark_cold: Callable[[], None] = _intrinsic(_mark_cold)
+"""Stops the calling kernel from being inlined, where it would push vectors out of registers."""
 clamp: Callable[[Vector, float, float], Vector] = _intrinsic(_clamp)
 where_between: Callable[[Vector, float, float, Vector], Vector] = _intrinsic(_where_between)
-"""The last vector's lanes where the first's are strictly between the bounds, else 0."""
+"""Keeps the last vector's lanes where the first's lie strictly within bounds, and zeroes others."""
 halves: Callable[[Vector], tuple[Vector, Vector]] = _intrinsic(_halves)
 join: Callable[[Vector, Vector], Vector] = _intrinsic(_join)
 total: Callable[[Vector], float] = _intrinsic(_total)
-"""Of floats, added in an order that is the same on every processor."""
+"""Sums the lanes of a float vector, in an order that is the same on every processor."""
 to_floats: Callable[[Vector], Vector] = _intrinsic(_to_floats)
 high_product: Callable[[Vector, Vector], Vector] = _intrinsic(_high_product)
-"""Of int16s: the product over 65,536."""
-weigh_pair: Callable[[Array, int, Vector], Vector] = _intrinsic(_weigh_pair)
-"""The array's nth pair of int16s, times each pair of weights, summed to one int32 for each."""
+"""Multiplies int16 lanes, and keeps the high 16 bits of each product."""
+dot_pairs: Callable[[Array, int, Vector], Vector] = _intrinsic(_dot_pairs)
+"""Gives the int32 dot product of the array's nth pair of int16s with each pair of weights."""

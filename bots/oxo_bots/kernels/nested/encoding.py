@@ -1,4 +1,4 @@
-"""From the engine's nested positions and moves to the kernels', and back."""
+"""Converts the engine's nested positions and moves to the form that the kernels use."""
 
 from oxo_bots.kernels.nested.rules import ALL_NINE, ANY_BOARD, BOARD_SHIFT, State
 from oxo_engine.nested.grid import PLACES

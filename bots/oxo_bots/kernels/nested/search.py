@@ -1,7 +1,7 @@
-"""UCT for the nested games, with proofs."""
+"""MCTS for the nested games: UCT with random playouts and a solver."""
 
 from oxo_bots.kernels.intrinsics import clone
-from oxo_bots.kernels.jit import entry, spliced
+from oxo_bots.kernels.jit import entry_point, numba_inlined
 from oxo_bots.kernels.moves import NO_MOVE, add_move
 from oxo_bots.kernels.nested.playout import play_out
 from oxo_bots.kernels.nested.rules import (
@@ -12,16 +12,19 @@ from oxo_bots.kernels.nested.rules import (
     play,
     winning_move,
 )
-from oxo_bots.kernels.pool import ROOT, Node, Nodes, Tree, add_children, keep_children
-from oxo_bots.kernels.tree import back_up, most_urgent_child, prove, result_of
+from oxo_bots.kernels.pool import ROOT, Node, Nodes, Tree, add_children, retain_children
+from oxo_bots.kernels.tree import backpropagate, mark_proven, result_of, select_ucb1
 
 EXPLORATION = 0.55
-_VISITS_TO_EXPAND = 4  # Most leaves are never seen again; children for them would cost time.
+_VISITS_TO_EXPAND = 4  # Most leaves are never visited again, so expanding them would waste time.
 
 
-@spliced
+@numba_inlined
 def _expand(tree: Tree, nodes: Nodes, node: Node, state: State, is_root: bool) -> bool:
-    """Give a leaf children, if it has earned them. A move that wins is the only one needed."""
+    """Expand a leaf if it has had enough visits, and return whether it was expanded.
+
+    If a move wins the game, that move is the only child.
+    """
     move = winning_move(state)
     if move != NO_MOVE:
         tree.moves.count = 0
@@ -34,30 +37,30 @@ def _expand(tree: Tree, nodes: Nodes, node: Node, state: State, is_root: bool) -
     return True
 
 
-@spliced
-def _descend(tree: Tree, nodes: Nodes, state: State) -> tuple[int, float]:
-    """Walk to a leaf, filling `tree.path`. Returns its depth and a result for it."""
+@numba_inlined
+def _select_leaf(tree: Tree, nodes: Nodes, state: State) -> tuple[int, float]:
+    """Walk to a leaf, filling `tree.path`. Return the leaf's depth and a result for it."""
     node, depth = nodes[ROOT], 0
     while not node.proven:
-        if not keep_children(tree, nodes, node):
+        if not retain_children(tree, nodes, node):
             if is_over(state):
-                prove(node, final_result(state))
+                mark_proven(node, final_result(state))
                 break
             if not _expand(tree, nodes, node, state, depth == 0):
                 return depth, play_out(state, tree.rng)
         depth += 1
-        tree.path[depth] = most_urgent_child(tree, nodes, node, EXPLORATION)
+        tree.path[depth] = select_ucb1(tree, nodes, node, EXPLORATION)
         node = nodes[tree.path[depth]]
         play(state, node.move)
     return depth, result_of(node)
 
 
-@entry
-def search(tree: Tree, nodes: Nodes, root: State, descents: int) -> int:
-    """Returns how many descents it made: fewer only once the root is proven."""
-    for done in range(descents):
+@entry_point
+def search(tree: Tree, nodes: Nodes, root: State, iterations: int) -> int:
+    """Run MCTS. Return the number of iterations, which is lower only if the root gets proven."""
+    for done in range(iterations):
         if nodes[ROOT].proven:
             return done
-        depth, result = _descend(tree, nodes, clone(root))
-        back_up(tree, nodes, depth, result)
-    return descents
+        depth, result = _select_leaf(tree, nodes, clone(root))
+        backpropagate(tree, nodes, depth, result)
+    return iterations

@@ -1,13 +1,14 @@
-"""Which of a player's moves, up to a thousand of them, deserve a search.
+"""Move pruning for OXO: which of a player's moves, up to a thousand of them, get searched.
 
-A chain ends the same in any order, so one scoring mark stands for all of its symbol. A chain mark
-or claim that is passed over goes to the opponent, so none ever is.
+A chain ends the same way in any order, so one scoring mark stands for all those of its symbol. A
+chain mark or a claim that is passed over goes to the opponent, so the search always takes it.
 """
 
 from oxo_bots.kernels.intrinsics import count_bits, lowest_bit
-from oxo_bots.kernels.jit import kernel, spliced
+from oxo_bots.kernels.jit import kernel, numba_inlined
 from oxo_bots.kernels.moves import NO_MOVE, MoveList, add_move
-from oxo_bots.kernels.oxo.legal import (
+from oxo_bots.kernels.oxo.playout import has_completions, scoring_mark, threat_cells
+from oxo_bots.kernels.oxo.rules import (
     add_marks,
     add_roll_and_end,
     may_change,
@@ -16,7 +17,6 @@ from oxo_bots.kernels.oxo.legal import (
     open_cells,
     plain_marks,
 )
-from oxo_bots.kernels.oxo.playout import has_completions, loud_cells, scoring_mark
 from oxo_bots.kernels.oxo.state import (
     ANY_NUMBER,
     ANY_SYMBOL,
@@ -35,47 +35,48 @@ from oxo_bots.kernels.oxo.state import (
 from oxo_bots.kernels.rng import Rng, random_below
 
 SAMPLED_MARKS = 8
-"""How many quiet die marks of one symbol to try over the whole sheet, and as many loud ones."""
+"""For each symbol, the search tries this many quiet die marks on the sheet, and as many threats."""
 
 
 @kernel
-def _sample(rng: Rng, cells: int, most: int) -> int:
-    """At most so many of the cells, each as likely as the next."""
+def _sample(rng: Rng, cells: int, max_samples: int) -> int:
+    """Choose up to `max_samples` of the cells, uniformly at random."""
     chosen = 0
     for remaining in range(count_bits(cells), 0, -1):
         cell = 1 << lowest_bit(cells)
         cells ^= cell
-        if random_below(rng, remaining) < most:
+        if random_below(rng, remaining) < max_samples:
             chosen |= cell
-            most -= 1
+            max_samples -= 1
     return chosen
 
 
-@spliced
+@numba_inlined
 def _add_plain_marks(
-    sheet: Sheet, state: State, rng: Rng, moves: MoveList, symbol: int, most: int
+    sheet: Sheet, state: State, rng: Rng, moves: MoveList, symbol: int, max_samples: int
 ) -> None:
-    """Those that spoil a completion or use a special cell, and a sample of the others."""
+    """Add the marks that block a completion or use a special cell, and a sample of the others."""
     listed = scoring_mark(sheet, state, symbol)
     _, listed_board, listed_cell = split_mark(listed)
     for board in range(sheet.boards):
         cells = plain_marks(sheet, state, symbol, board)
         if not cells:
             continue
-        spoiling = state.scoring[symbol ^ 1, board] & ~state.scoring[symbol, board]
-        wanted = cells & (spoiling | sheet.x2_cells[board] | sheet.reroll_cells[board])
-        if most:
-            loud = cells & loud_cells(state, symbol, board)
-            wanted |= _sample(rng, cells & ~loud, most // sheet.boards)
-            # An x2 mark may prepare the next one's harvest, so each loud one counts.
-            wanted |= loud if state.x2 else _sample(rng, loud, most // sheet.boards)
+        blocking = state.scoring[symbol ^ 1, board] & ~state.scoring[symbol, board]
+        wanted = cells & (blocking | sheet.x2_cells[board] | sheet.reroll_cells[board])
+        if max_samples:
+            threats = cells & threat_cells(state, symbol, board)
+            wanted |= _sample(rng, cells & ~threats, max_samples // sheet.boards)
+            # The first x2 mark may set up a chain for the second, so every threat is searched.
+            wanted |= threats if state.x2 else _sample(rng, threats, max_samples // sheet.boards)
         if listed != NO_MOVE and board == listed_board:
             wanted &= ~listed_cell
         add_marks(moves, MARK, symbol, board, wanted)
 
 
-@spliced
+@numba_inlined
 def _add_scoring_pick(sheet: Sheet, state: State, moves: MoveList, symbol: int) -> None:
+    """Add one pick that scores with this symbol, if there is any."""
     for board in range(sheet.boards):
         cells = state.scoring[symbol, board] & open_cells(sheet, state, board)
         if cells:
@@ -95,8 +96,9 @@ def _is_promising(sheet: Sheet, state: State, face: int, number: int) -> bool:
     return cells != 0
 
 
-@spliced
+@numba_inlined
 def _add_changes(sheet: Sheet, state: State, moves: MoveList) -> None:
+    """Add each use of the `change` card that would reach a scoring mark or an x2 cell."""
     if state.number != ANY_NUMBER:
         for number in range(ANY_NUMBER):
             if number != state.number and _is_promising(sheet, state, state.symbol, number):
@@ -106,8 +108,10 @@ def _add_changes(sheet: Sheet, state: State, moves: MoveList) -> None:
 
 
 @kernel
-def list_candidates(sheet: Sheet, state: State, rng: Rng, moves: MoveList, most: int) -> None:
-    """For a player's move on a board that is not full. There is always one."""
+def list_candidates(
+    sheet: Sheet, state: State, rng: Rng, moves: MoveList, max_samples: int
+) -> None:
+    """Fill `moves` with at least one move. A player must be to move, and the sheet not full."""
     moves.count = 0
     for symbol in range(2):
         mark = scoring_mark(sheet, state, symbol)
@@ -118,7 +122,7 @@ def list_candidates(sheet: Sheet, state: State, rng: Rng, moves: MoveList, most:
         return
     add_roll_and_end(sheet, state, moves)
     for symbol in range(2):
-        _add_plain_marks(sheet, state, rng, moves, symbol, 0 if can_score else most)
+        _add_plain_marks(sheet, state, rng, moves, symbol, 0 if can_score else max_samples)
         if may_pick(state):
             _add_scoring_pick(sheet, state, moves, symbol)
     if state.phase == ROLLED and may_change(state):

@@ -1,4 +1,4 @@
-"""From the engine's OXO sheets, positions and moves to the kernels'."""
+"""Converts the engine's OXO sheets, positions and moves to the form that the kernels use."""
 
 from functools import cache
 
@@ -25,7 +25,7 @@ _PHASES = {
 
 @cache
 def move_codes(width: int) -> dict[str, int]:
-    """Every move and roll on a sheet of this width, strikes aside."""
+    """The code of every move and roll on a sheet of this width. Strikes have none."""
     moves = {"roll": codes.ROLL, "end": codes.END, "reroll": codes.REROLL}
     for index, name in enumerate(notation_for(width).cell_names):
         row, column = divmod(index, width)
@@ -57,7 +57,7 @@ def encode_sheet(game: OxoGame) -> Sheet:
 
 
 def encode_position(position: OxoPosition) -> State:
-    """Of a position in which no strike is legal."""
+    """Encode a position. No strike may be legal in it, because a `State` cannot hold that."""
     state = State.zeroed()
     mark_sets = [position.placed, position.scoring, position.claims, position.forgotten]
     words = _by_board(mark_sets, position.game.sheet.width, 2)
@@ -84,7 +84,7 @@ _SAME_FIELDS = (
 
 
 def _by_board(sets: list[int], width: int, symbols: int) -> Array:
-    """The engine's sets, which run across the whole sheet, as words[set, symbol, board]."""
+    """Split the engine's bit sets, which span the whole sheet, into words[set, symbol, board]."""
     across = width // _SIDE
     data = b"".join(bits.to_bytes(symbols * width * across, "little") for bits in sets)
     # A byte is one row of one board.

@@ -1,32 +1,32 @@
-"""Judging an OXO position in which the mover is about to roll.
+"""The hand-written evaluation of an OXO position in which the mover is about to roll.
 
-One scoring mark opens a chain that takes every completion of its symbol: a *harvest*. So a
-position is worth the lead, the cards in hand, and each harvest times the odds of reaching it.
-The weights are in points, and were chosen by self-play.
+One scoring mark opens a chain, which takes every completion of its symbol. So a position is worth
+the lead, plus the cards in hand, plus each chain's points times the probability of opening it. The
+weights are in points, and were tuned by self-play.
 """
 
 import math
 
 from oxo_bots.kernels.jit import inlined, kernel
 from oxo_bots.kernels.moves import LOSS, WIN, for_seat
-from oxo_bots.kernels.oxo.legal import count_free, may_change, may_pick, open_cells
 from oxo_bots.kernels.oxo.lines import count_lines, scoring_crosses, scoring_noughts
+from oxo_bots.kernels.oxo.rules import count_free, may_change, may_pick, open_cells
 from oxo_bots.kernels.oxo.state import ANY_NUMBER, CROSS, NONE, NOUGHT, Sheet, State
 
-_PICK_WORTH = 3.0
-_CHANGE_WORTH = 2.0
-_REROLL_WORTH = 0.8
-_CARDS_FADE_CELLS = 24.0  # With fewer free cells than this, a card has fewer chances left.
-_CARDS_FADE_POINTS = 6.0  # Likewise when the leader is this near the target.
-_THREAT_SHARE = 0.2  # What a harvest left to the opponent costs, for each of its points.
+_PICK_VALUE = 3.0
+_CHANGE_VALUE = 2.0
+_REROLL_VALUE = 0.8
+_CARDS_FADE_CELLS = 24.0  # With fewer free cells than this, cards start to lose their value.
+_CARDS_FADE_POINTS = 6.0  # They also do when the leader is this close to the target.
+_THREAT_SHARE = 0.2  # Each point of a chain that is left to the opponent costs this much.
 _POINTS_PER_CELL = 0.4
-_VARIANCE = 3.0  # Of the final lead, for each point still to come.
+_VARIANCE = 3.0  # This is the variance of the final lead, for each point still to be scored.
 _NUMBER_FACES = 10  # J is on two of them.
 
 
 @kernel
-def harvest(sheet: Sheet, state: State, symbol: int) -> tuple[int, int]:
-    """The points in a whole chain, and those that it leaves in the other symbol."""
+def chain_points(sheet: Sheet, state: State, symbol: int) -> tuple[int, int]:
+    """Return the points of this symbol's whole chain, and those that it leaves in the other."""
     gained = left = 0
     for board in range(sheet.boards):
         if not state.scoring[NOUGHT, board] | state.scoring[CROSS, board]:
@@ -36,7 +36,7 @@ def harvest(sheet: Sheet, state: State, symbol: int) -> tuple[int, int]:
         if symbol == CROSS:
             crosses |= state.scoring[CROSS, board]
         with_crosses = count_lines(noughts, crosses)
-        # Each O can prepare another; an X never prepares an X.
+        # An O can make a completion for another O, but an X never makes one for an X.
         previous = ~noughts
         while noughts != previous:
             previous = noughts
@@ -52,17 +52,22 @@ def harvest(sheet: Sheet, state: State, symbol: int) -> tuple[int, int]:
 
 
 @inlined
-def _hand_worth(state: State, seat: int) -> float:
+def _hand_value(state: State, seat: int) -> float:
     return float(
-        _PICK_WORTH * state.picks[seat]
-        + _CHANGE_WORTH * state.changes[seat]
-        + _REROLL_WORTH * state.rerolls[seat]
+        _PICK_VALUE * state.picks[seat]
+        + _CHANGE_VALUE * state.changes[seat]
+        + _REROLL_VALUE * state.rerolls[seat]
     )
 
 
 @kernel
-def _outlook(sheet: Sheet, state: State, free: int, gained: int, left: int, spent: float) -> float:
-    """The mover's expected result after a turn that gains points, leaves some and spends cards."""
+def _expected_result(
+    sheet: Sheet, state: State, free: int, gained: int, left: int, spent: float
+) -> float:
+    """The mover's expected result after a turn.
+
+    The turn scores `gained` points, leaves a chain of `left` points, and uses cards worth `spent`.
+    """
     seat, other = state.seat, state.seat ^ 1
     mine, theirs = state.points[seat] + gained, state.points[other]
     if mine >= sheet.target:
@@ -73,8 +78,8 @@ def _outlook(sheet: Sheet, state: State, free: int, gained: int, left: int, spen
     if state.picks[other]:
         if theirs + left >= sheet.target:
             threat = left
-        threat = max(threat, left - _PICK_WORTH * fade)
-    cards = _hand_worth(state, seat) - spent - _hand_worth(state, other)
+        threat = max(threat, left - _PICK_VALUE * fade)
+    cards = _hand_value(state, seat) - spent - _hand_value(state, other)
     lead = mine - theirs - threat + cards * fade
     to_come = min(to_target, free * _POINTS_PER_CELL) + 0.5
     return float(0.5 + 0.5 * lead / math.sqrt(lead * lead + _VARIANCE * to_come))
@@ -91,37 +96,41 @@ def _reaches(sheet: Sheet, state: State, symbol: int, number: int) -> bool:
 
 
 @kernel
-def _harvest_outlooks(
+def _chain_results(
     sheet: Sheet, state: State, free: int, gained: int, left: int
 ) -> tuple[float, float, float]:
-    """For a harvest reached by the dice alone, with `change`, and with `pick`."""
+    """The expected results if a chain is opened by the dice alone, by `change`, and by `pick`."""
     by_dice = by_change = by_pick = LOSS
     if gained:
-        by_dice = _outlook(sheet, state, free, gained, left, 0.0)
+        by_dice = _expected_result(sheet, state, free, gained, left, 0.0)
         if may_change(state):
-            by_change = _outlook(sheet, state, free, gained, left, _CHANGE_WORTH)
-        if may_pick(state):  # The mover still rolls, so has the first try at what is left.
-            by_pick = _outlook(sheet, state, free, gained, 0, _PICK_WORTH - _THREAT_SHARE * left)
+            by_change = _expected_result(sheet, state, free, gained, left, _CHANGE_VALUE)
+        # After a pick the mover still rolls, and so gets the first try at what is left.
+        if may_pick(state):
+            by_pick = _expected_result(
+                sheet, state, free, gained, 0, _PICK_VALUE - _THREAT_SHARE * left
+            )
     return by_dice, by_change, by_pick
 
 
 @kernel
 def evaluate(sheet: Sheet, state: State) -> float:
-    """Seat 0's expected result."""
+    """Return seat 0's expected result, averaged over the rolls."""
     free = count_free(sheet, state)
-    o_gain, o_left = harvest(sheet, state, NOUGHT)
-    x_gain, x_left = harvest(sheet, state, CROSS)
-    miss = _outlook(sheet, state, free, 0, max(o_gain, x_gain), 0.0)
+    o_gain, o_left = chain_points(sheet, state, NOUGHT)
+    x_gain, x_left = chain_points(sheet, state, CROSS)
+    miss = _expected_result(sheet, state, free, 0, max(o_gain, x_gain), 0.0)
     if o_gain + x_gain == 0:
         return for_seat(state.seat, miss)
-    o_by_dice, o_by_change, o_by_pick = _harvest_outlooks(sheet, state, free, o_gain, o_left)
-    x_by_dice, x_by_change, x_by_pick = _harvest_outlooks(sheet, state, free, x_gain, x_left)
+    o_by_dice, o_by_change, o_by_pick = _chain_results(sheet, state, free, o_gain, o_left)
+    x_by_dice, x_by_change, x_by_pick = _chain_results(sheet, state, free, x_gain, x_left)
 
     total = 0.0
     for number in range(ANY_NUMBER + 1):
         o_fits = _reaches(sheet, state, NOUGHT, number)
         x_fits = _reaches(sheet, state, CROSS, number)
-        # `change` turns either the number to this symbol's harvest, or the symbol to the other.
+        # `change` can turn the number to reach this symbol's chain, or the symbol to reach the
+        # other's.
         with_o = max(o_by_dice if o_fits else miss, o_by_change, x_by_change * x_fits)
         with_x = max(x_by_dice if x_fits else miss, x_by_change, o_by_change * o_fits)
         with_either = max(with_o, with_x)

@@ -1,4 +1,4 @@
-"""O-X-O patterns on one board, for all 64 cells at once."""
+"""Finds O-X-O patterns on one board, for all 64 cells at once."""
 
 from oxo_bots.kernels.intrinsics import count_bits
 from oxo_bots.kernels.jit import inlined
@@ -6,8 +6,9 @@ from oxo_bots.kernels.jit import inlined
 _INNER_COLUMNS = 0x7E7E_7E7E_7E7E_7E7E
 _INNER_ROWS = 0x00FF_FFFF_FFFF_FF00
 _INNER = _INNER_COLUMNS & _INNER_ROWS
-# Each direction's step, and the cells that can be a line's middle. None of those is within a step
-# of the sign bit, so the ones that `>>` copies from it are always masked away.
+# For each direction, this holds the step between cells and the cells that can be a line's middle.
+# No middle is within a step of the sign bit, so the bits that `>>` copies from it are always masked
+# away.
 _DIRECTIONS = ((1, _INNER_COLUMNS), (8, _INNER_ROWS), (7, _INNER), (9, _INNER))
 
 
@@ -50,20 +51,20 @@ def scoring_crosses(noughts: int, crosses: int) -> int:
 
 
 @inlined
-def bare_crosses(noughts: int, crosses: int) -> int:
-    """The Xs between two free cells: two Os in a row would score there."""
+def open_crosses(noughts: int, crosses: int) -> int:
+    """The Xs that lie between two free cells, where two more Os would score."""
     free = ~(noughts | crosses)
     return _middles(free, free) & crosses
 
 
 @inlined
-def loud_noughts(noughts: int, crosses: int) -> int:
-    """Where an O would leave a line one mark short of an OXO. Other marks are *quiet*."""
+def threat_noughts(noughts: int, crosses: int) -> int:
+    """The cells on which an O would leave a line one mark short of an OXO."""
     free = ~(noughts | crosses)
     return (_ends(crosses, free) | _ends(free, noughts)) & free
 
 
 @inlined
-def loud_crosses(noughts: int, crosses: int) -> int:
+def threat_crosses(noughts: int, crosses: int) -> int:
     free = ~(noughts | crosses)
     return _middles(noughts, free) & free

@@ -1,12 +1,11 @@
-"""Playing OXO greedily as far as the next roll, where the evaluation takes over."""
+"""Playouts for OXO. They are greedy, and stop at the next roll, where the evaluation takes over."""
 
 from oxo_bots.kernels.intrinsics import lowest_bit
-from oxo_bots.kernels.jit import kernel, spliced
+from oxo_bots.kernels.jit import kernel, numba_inlined
 from oxo_bots.kernels.moves import NO_MOVE
-from oxo_bots.kernels.oxo.evaluation import evaluate, harvest
-from oxo_bots.kernels.oxo.legal import count_free, plain_marks
-from oxo_bots.kernels.oxo.lines import loud_crosses, loud_noughts
-from oxo_bots.kernels.oxo.rules import final_result, play
+from oxo_bots.kernels.oxo.evaluation import chain_points, evaluate
+from oxo_bots.kernels.oxo.lines import threat_crosses, threat_noughts
+from oxo_bots.kernels.oxo.rules import count_free, final_result, plain_marks, play
 from oxo_bots.kernels.oxo.state import (
     CROSS,
     END,
@@ -24,9 +23,11 @@ from oxo_bots.kernels.oxo.state import (
 
 
 @kernel
-def loud_cells(state: State, symbol: int, board: int) -> int:
+def threat_cells(state: State, symbol: int, board: int) -> int:
     noughts, crosses = state.placed[NOUGHT, board], state.placed[CROSS, board]
-    return loud_noughts(noughts, crosses) if symbol == NOUGHT else loud_crosses(noughts, crosses)
+    return (
+        threat_noughts(noughts, crosses) if symbol == NOUGHT else threat_crosses(noughts, crosses)
+    )
 
 
 @kernel
@@ -47,27 +48,30 @@ def has_completions(sheet: Sheet, state: State) -> bool:
     return cells != 0
 
 
-@spliced
+@numba_inlined
 def _quietest_die_mark(sheet: Sheet, state: State) -> int:
+    """A quiet die mark if there is one, or else any die mark, or else NO_MOVE."""
     fallback = NO_MOVE
     for symbol in range(2):
         for board in range(sheet.boards):
             cells = plain_marks(sheet, state, symbol, board)
             if cells:
-                quiet = cells & ~loud_cells(state, symbol, board)
+                quiet = cells & ~threat_cells(state, symbol, board)
                 if quiet:
                     return MARK | join_mark(symbol, board, lowest_bit(quiet))
                 fallback = MARK | join_mark(symbol, board, lowest_bit(cells))
     return fallback
 
 
-@spliced
+@numba_inlined
 def greedy_move(sheet: Sheet, state: State) -> int:
-    """It spends no card. NO_MOVE where a turn's first roll, or a pick, comes next."""
+    """The playout's move, which never spends a card. It is NO_MOVE before a turn's first roll."""
     nought, cross = scoring_mark(sheet, state, NOUGHT), scoring_mark(sheet, state, CROSS)
     if nought != NO_MOVE and cross != NO_MOVE:
-        richer = harvest(sheet, state, NOUGHT)[0] >= harvest(sheet, state, CROSS)[0]
-        return nought if richer else cross
+        noughts_score_more = (
+            chain_points(sheet, state, NOUGHT)[0] >= chain_points(sheet, state, CROSS)[0]
+        )
+        return nought if noughts_score_more else cross
     if nought != NO_MOVE or cross != NO_MOVE:
         return max(nought, cross)
     if state.phase == START:
@@ -81,7 +85,7 @@ def greedy_move(sheet: Sheet, state: State) -> int:
 
 @kernel
 def play_out(sheet: Sheet, state: State) -> float:
-    """Seat 0's expected result. The state is used up."""
+    """Return seat 0's expected result. This changes `state`."""
     while state.phase != OVER:
         move = NO_MOVE if state.phase == ROLLING else greedy_move(sheet, state)
         if move == NO_MOVE:

@@ -1,10 +1,15 @@
-"""The rules of OXO, second half: what a move does. Every OXO is struck as soon as it may be."""
+"""The rules of OXO on bitboards: first which moves are legal, and then what each move does.
 
-from oxo_bots.kernels.jit import entry, inlined, kernel, spliced
-from oxo_bots.kernels.moves import result_of_lead
-from oxo_bots.kernels.oxo.legal import count_free, plain_marks
+Strikes are not moves here. Every OXO is struck as soon as the rules allow.
+"""
+
+from oxo_bots.kernels.intrinsics import count_bits, lowest_bit
+from oxo_bots.kernels.jit import entry_point, inlined, kernel, numba_inlined
+from oxo_bots.kernels.moves import MoveList, add_move, result_of_lead
 from oxo_bots.kernels.oxo.lines import count_lines, scoring_crosses, scoring_noughts
 from oxo_bots.kernels.oxo.state import (
+    ANY_NUMBER,
+    ANY_SYMBOL,
     BOTH_DICE,
     CHANGE_NUMBER,
     CHANGE_SYMBOL,
@@ -15,6 +20,7 @@ from oxo_bots.kernels.oxo.state import (
     MAX_BOARDS,
     NONE,
     NOUGHT,
+    NUMBER_DIE,
     NUMBER_MASK,
     OVER,
     PICK,
@@ -27,6 +33,7 @@ from oxo_bots.kernels.oxo.state import (
     SYMBOL_SHIFT,
     Sheet,
     State,
+    join_mark,
     split_mark,
 )
 
@@ -34,7 +41,136 @@ _X2_MARKS = 2
 _MAX_IDLE_TURNS = 20
 
 
-@entry
+@inlined
+def free_cells(state: State, board: int) -> int:
+    return int(~(state.placed[NOUGHT, board] | state.placed[CROSS, board]))
+
+
+@kernel
+def count_free(sheet: Sheet, state: State) -> int:
+    count = 0
+    for board in range(sheet.boards):
+        count += count_bits(free_cells(state, board))
+    return count
+
+
+@inlined
+def open_cells(sheet: Sheet, state: State, board: int) -> int:
+    """The free cells that may take the next mark. Board A restricts each player's first mark."""
+    if state.first_turns and not state.marked:
+        return int(free_cells(state, board) & sheet.first_mark_cells[board])
+    return free_cells(state, board)
+
+
+@inlined
+def plain_marks(sheet: Sheet, state: State, symbol: int, board: int) -> int:
+    """The cells on which this symbol may go as a die mark, claim, chain mark or x2 mark."""
+    cells = 0
+    if state.phase == ROLLED:
+        if state.symbol != symbol ^ 1:
+            cells = sheet.showing[state.number, board]
+    else:
+        cells = state.claims[symbol, board]
+        if state.chain == symbol:
+            cells |= state.scoring[symbol, board]
+        if state.x2_symbol == symbol:
+            cells |= ~(sheet.x2_cells[board] | sheet.reroll_cells[board])
+    return cells & open_cells(sheet, state, board)
+
+
+@kernel
+def number_fits(sheet: Sheet, state: State, number: int) -> bool:
+    """Whether any open cell shows this number."""
+    cells = 0
+    for board in range(sheet.boards):
+        cells |= sheet.showing[number, board] & open_cells(sheet, state, board)
+    return cells != 0
+
+
+@inlined
+def may_pick(state: State) -> bool:
+    return state.phase == START and state.picks[state.seat] > 0 and not state.blue_played
+
+
+@inlined
+def may_change(state: State) -> bool:
+    """Whether the mover may play `change`, given that the dice are rolled."""
+    return bool(state.changes[state.seat] > 0) and not state.brown_played
+
+
+@inlined
+def may_reroll(state: State) -> bool:
+    return state.phase != START and state.rerolls[state.seat] > 0 and not state.brown_played
+
+
+@kernel
+def add_marks(moves: MoveList, kind: int, symbol: int, board: int, cells: int) -> None:
+    while cells:
+        cell = lowest_bit(cells)
+        cells ^= 1 << cell
+        add_move(moves, kind | join_mark(symbol, board, cell))
+
+
+@kernel
+def add_roll_and_end(sheet: Sheet, state: State, moves: MoveList) -> None:
+    """Add `roll` and `end` where they are legal. The sheet must not be full."""
+    if state.phase == START:
+        add_move(moves, ROLL)
+    elif state.phase == PLACED or not number_fits(sheet, state, state.number):
+        if state.may_roll_again if state.phase == PLACED else state.may_roll_number:
+            add_move(moves, ROLL)
+        add_move(moves, END)
+
+
+@kernel
+def list_rolls(state: State, moves: MoveList) -> None:
+    """Fill `moves` with the distinct rolls, ordered by symbol and then by number."""
+    moves.count = 0
+    if state.symbol != NONE:
+        for number in range(ANY_NUMBER + 1):
+            add_move(moves, NUMBER_DIE | number)
+        return
+    for symbol in range(ANY_SYMBOL + 1):
+        for number in range(ANY_NUMBER + 1):
+            add_move(moves, BOTH_DICE | symbol << SYMBOL_SHIFT | number)
+
+
+@numba_inlined
+def _add_changes(sheet: Sheet, state: State, moves: MoveList) -> None:
+    for number in range(ANY_NUMBER):
+        if number != state.number and number_fits(sheet, state, number):
+            add_move(moves, CHANGE_NUMBER | number)
+    for symbol in range(2):
+        if symbol != state.symbol and number_fits(sheet, state, state.number):
+            add_move(moves, CHANGE_SYMBOL | symbol)
+
+
+@entry_point
+def legal_moves(sheet: Sheet, state: State, moves: MoveList) -> None:
+    """Fill `moves` with the rolls if one is due, or else the player's moves.
+
+    The game must not be over.
+    """
+    if state.phase == ROLLING:
+        list_rolls(state, moves)
+        return
+    moves.count = 0
+    if count_free(sheet, state) == 0:
+        add_move(moves, END)
+        return
+    for symbol in range(2):
+        for board in range(sheet.boards):
+            add_marks(moves, MARK, symbol, board, plain_marks(sheet, state, symbol, board))
+            if may_pick(state):
+                add_marks(moves, PICK, symbol, board, open_cells(sheet, state, board))
+    add_roll_and_end(sheet, state, moves)
+    if state.phase == ROLLED and may_change(state):
+        _add_changes(sheet, state, moves)
+    if may_reroll(state):
+        add_move(moves, REROLL)
+
+
+@entry_point
 def final_result(state: State) -> float:
     return result_of_lead(state.points[0] - state.points[1])
 
@@ -46,9 +182,9 @@ def _strike(sheet: Sheet, state: State, lines: int) -> None:
         state.phase = OVER
 
 
-@spliced
+@numba_inlined
 def _forget_and_drop_claims(sheet: Sheet, state: State, move: int) -> None:
-    """Unless the move is a scoring plain mark, all those on offer are forgotten."""
+    """Drop the claims. Unless this move scores, the scoring marks on offer become forgotten."""
     symbol, board, cell = split_mark(move)
     scores = move & ~DETAIL_MASK == MARK and state.scoring[symbol, board] & cell != 0
     for symbol in range(2):
@@ -59,9 +195,9 @@ def _forget_and_drop_claims(sheet: Sheet, state: State, move: int) -> None:
             state.claims[symbol, board] = 0
 
 
-@spliced
+@numba_inlined
 def _use_allowance(sheet: Sheet, state: State, move: int) -> None:
-    """Account for a plain mark as the die mark or an x2 mark. Claims and chains are free."""
+    """Count a plain mark as the die mark or as an x2 mark. Claims and chain marks are free."""
     symbol, board, cell = split_mark(move)
     if state.phase == ROLLED:
         state.phase = PLACED
@@ -90,8 +226,8 @@ def _place(sheet: Sheet, state: State, move: int) -> None:
 
 
 @inlined
-def _put_dice_away(state: State) -> None:
-    """The chain and the special cells' gifts go with them."""
+def _clear_dice(state: State) -> None:
+    """Clear the dice, and with them the chain and whatever a special cell granted."""
     state.symbol = state.number = state.chain = state.x2_symbol = NONE
     state.x2 = 0
     state.may_roll_again = state.may_roll_number = False
@@ -100,20 +236,20 @@ def _put_dice_away(state: State) -> None:
 @inlined
 def _roll(state: State, both: bool) -> None:
     if both:
-        _put_dice_away(state)
+        _clear_dice(state)
     state.number = NONE
     state.may_roll_number = both
     state.phase = ROLLING
 
 
-@spliced
+@numba_inlined
 def _end_turn(sheet: Sheet, state: State) -> None:
     played_out = count_free(sheet, state) == 0 and not (state.unstruck and state.marked)
     state.idle_turns = 0 if state.marked else state.idle_turns + 1
     state.first_turns = max(state.first_turns - 1, 0)
     state.seat ^= 1
     state.marked = state.blue_played = state.brown_played = False
-    _put_dice_away(state)
+    _clear_dice(state)
     for symbol in range(2):
         for board in range(MAX_BOARDS):
             state.claims[symbol, board] = state.forgotten[symbol, board]
@@ -126,7 +262,7 @@ def _end_turn(sheet: Sheet, state: State) -> None:
         state.unstruck = 0
 
 
-@entry
+@entry_point
 def play(sheet: Sheet, state: State, move: int) -> None:
     kind, detail = move & ~DETAIL_MASK, move & DETAIL_MASK
     if state.phase == ROLLING:

@@ -14,7 +14,7 @@ from oxo_bots.kernels.structs import Array, Flag, Int8, Int64, Struct
 MAX_BOARDS = 4
 NOUGHT, CROSS, ANY_SYMBOL = range(3)
 ANY_NUMBER = 8
-"""The number die's J. Its faces 1 to 8 are 0 to 7."""
+"""This is the number die's joker, J. The faces 1 to 8 are coded as 0 to 7."""
 NONE = -1
 
 START, ROLLING, ROLLED, PLACED, OVER = range(5)
@@ -24,26 +24,32 @@ DETAIL_MASK = (1 << _KIND_SHIFT) - 1
 MARK, PICK, ROLL, END, REROLL, CHANGE_SYMBOL, CHANGE_NUMBER, BOTH_DICE, NUMBER_DIE = (
     kind << _KIND_SHIFT for kind in range(9)
 )
-"""The detail of a change is the new face; that of a roll is `symbol << 8 | number`."""
+"""These are the kinds of move.
+
+A change's detail is the new face, and a roll's is `symbol << 8 | number`.
+"""
 NUMBER_MASK = (1 << SYMBOL_SHIFT) - 1
 
 Cells = Annotated[Array, (np.int64, MAX_BOARDS)]
 Marks = Annotated[Array, (np.int64, (2, MAX_BOARDS))]
-"""Cells for each symbol."""
+"""A set of cells for each symbol."""
 BySeat = Annotated[Array, (np.int16, 2)]
 
 
 class Sheet(Struct):
+    """What is printed on the boards, and the points that win. It never changes during a game."""
+
     boards: Int64
     target: Int64
     showing: Annotated[Array, (np.int64, (ANY_NUMBER + 1, MAX_BOARDS))]
+    """For each face of the number die, the cells that it fits."""
     x2_cells: Cells
     reroll_cells: Cells
     first_mark_cells: Cells
 
 
 class State(Struct):
-    """The engine's position, for players who strike every OXO as soon as they may."""
+    """The engine's `OxoPosition`, for players who strike every OXO as soon as they may."""
 
     placed: Marks
     scoring: Marks
@@ -54,7 +60,7 @@ class State(Struct):
     changes: BySeat
     rerolls: BySeat
     unstruck: Annotated[int, np.int16]
-    """Lines from earlier turns, which the next turn starts by striking."""
+    """The number of lines left from earlier turns. The next turn starts by striking them."""
     seat: Int8
     phase: Int8
     symbol: Int8
@@ -78,5 +84,5 @@ def join_mark(symbol: int, board: int, cell: int) -> int:
 
 @inlined
 def split_mark(move: int) -> tuple[int, int, int]:
-    """The symbol, the board, and the cell as a set."""
+    """Return a mark's symbol, its board, and its cell as a one-bit set."""
     return move >> SYMBOL_SHIFT & 1, move >> BOARD_SHIFT & MAX_BOARDS - 1, 1 << (move & 63)

@@ -1,4 +1,4 @@
-"""Self-play and gradient descent, compiled."""
+"""The compiled parts of training: self-play, backpropagation and the optimiser."""
 
 from oxo_bots.best.kernels import NETWORK_KERNELS
 from oxo_bots.kernels.loader import KernelPackage

@@ -6,22 +6,24 @@ import numpy as np
 
 from oxo_bots.best.kernels.nested_inputs import list_inputs
 from oxo_bots.best.kernels.nested_search import Path, search
-from oxo_bots.best.kernels.nested_symmetry import SYMMETRIES, turn
+from oxo_bots.best.kernels.nested_symmetry import SYMMETRIES, apply_symmetry
 from oxo_bots.best.kernels.network import Network, Weights, Workspace
 from oxo_bots.kernels.intrinsics import clone
-from oxo_bots.kernels.jit import entry
+from oxo_bots.kernels.jit import entry_point
 from oxo_bots.kernels.nested.rules import State, is_over, legal_moves, play
 from oxo_bots.kernels.pool import Nodes, Tree, advance_root, clear
 from oxo_bots.kernels.rng import Rng, random_below
 from oxo_bots.kernels.structs import Array, Byte, Struct
-from oxo_bots.training.kernels.descent import Scratch, add_gradient
-from oxo_bots.training.kernels.self_play import add_hindsight, choose_move
+from oxo_bots.training.kernels.gradient import Scratch, add_gradient
+from oxo_bots.training.kernels.self_play import apply_td_lambda, choose_move
 
-_MOST_OPENING_PLIES = 6
+_MAX_OPENING_PLIES = 6
 _NOISE = 0.02
 
 
 class Sample(Struct):
+    """A position to learn from. Its fields are stored in samples-N.npz, and must not change."""
+
     state: State
     seat: Byte
     target: Annotated[float, np.float32]
@@ -34,7 +36,7 @@ else:
     Samples = Annotated[Array, Sample]
 
 
-@entry
+@entry_point
 def play_games(
     tree: Tree,
     nodes: Nodes,
@@ -43,14 +45,14 @@ def play_games(
     path: Path,
     start: State,
     visits: int,
-    hindsight: float,
+    td_lambda: float,
     samples: Samples,
 ) -> None:
-    """Fill the samples with the positions of games, each searched with so many visits."""
+    """Fill `samples` with the positions of self-play games, searching each with `visits` visits."""
     count = 0
     while count < len(samples):
         state, first = clone(start), count
-        for _ in range(random_below(tree.rng, _MOST_OPENING_PLIES + 1)):
+        for _ in range(random_below(tree.rng, _MAX_OPENING_PLIES + 1)):
             legal_moves(state, tree.moves)
             play(state, tree.moves.codes[random_below(tree.rng, tree.moves.count)])
         clear(tree, nodes)
@@ -63,18 +65,18 @@ def play_games(
             play(state, move)
             if not advance_root(tree, nodes, move):
                 clear(tree, nodes)
-        add_hindsight(samples, first, count, hindsight)
+        apply_td_lambda(samples, first, count, td_lambda)
 
 
-@entry
+@entry_point
 def learn(
     weights: Weights, gradient: Weights, scratch: Scratch, rng: Rng, samples: Samples
 ) -> float:
-    """Add each sample's gradient, turned or mirrored at random. Returns the mean squared error."""
+    """Add each sample's gradient under a random symmetry, and return the mean squared error."""
     loss = 0.0
     for at in range(len(samples)):
-        turned = clone(samples[at].state)
-        turn(samples[at].state, random_below(rng, len(SYMMETRIES)), turned)
-        list_inputs(turned, scratch.inputs)
+        transformed = clone(samples[at].state)
+        apply_symmetry(samples[at].state, random_below(rng, len(SYMMETRIES)), transformed)
+        list_inputs(transformed, scratch.inputs)
         loss += add_gradient(weights, gradient, scratch, samples[at].target)
     return loss / len(samples)

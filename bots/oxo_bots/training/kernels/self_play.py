@@ -1,28 +1,30 @@
-"""What self-play does in every game: choosing varied moves, and turning values into targets.
+"""The parts of self-play that every game shares: exploring, and turning values into targets.
 
-A sample of any game has a `target`, the `seat` that it is for, and a `regret`: how much worse than
-the best the moves up to the next sample looked.
+A sample of any game has a `target` value, the `seat` that the target is for, and a `regret`. The
+regret says how much worse than the best moves the moves up to the next sample looked.
 """
 
 from typing import Any
 
 import numpy as np
 
-from oxo_bots.kernels.jit import kernel, spliced
+from oxo_bots.kernels.jit import kernel, numba_inlined
 from oxo_bots.kernels.moves import LOSS, WIN
 from oxo_bots.kernels.pool import ROOT, Nodes, Tree, first_child
 from oxo_bots.kernels.rng import random_below
 
 _RANDOM_MOVE_ODDS = 24
 _NOISE_STEPS = 1024
-_MOST_REGRET = 0.1  # After a move that looks worse than this, what follows says little.
+# After a move with this much regret, the rest of the game says little about the position.
+_MAX_REGRET = 0.1
 
 
 @kernel
 def choose_move(tree: Tree, nodes: Nodes, noise: float) -> tuple[int, float, float]:
-    """A move that is usually good, the best move's value, and by how much it falls short of that.
+    """Choose a root move with some exploration. Return it, the best move's value, and the regret.
 
-    Up to `noise` is added at random to each move's value, and now and then far more.
+    A random amount of up to `noise` is added to each move's value. Now and then the noise is so
+    large that the move is in effect random.
     """
     root = nodes[ROOT]
     if random_below(tree.rng, _RANDOM_MOVE_ODDS) == 0:
@@ -31,18 +33,18 @@ def choose_move(tree: Tree, nodes: Nodes, noise: float) -> tuple[int, float, flo
     highest, best = -np.inf, LOSS
     for slot in range(first, first + root.children):
         child = nodes[slot]
-        merit = child.value + noise * random_below(tree.rng, _NOISE_STEPS) / _NOISE_STEPS
+        noisy_value = child.value + noise * random_below(tree.rng, _NOISE_STEPS) / _NOISE_STEPS
         best = max(best, child.value)
-        if merit > highest:
-            highest, chosen = merit, slot
+        if noisy_value > highest:
+            highest, chosen = noisy_value, slot
     return nodes[chosen].move, best, best - nodes[chosen].value
 
 
-@spliced
-def add_hindsight(samples: Any, first: int, end: int, hindsight: float) -> None:
-    """Blend each target of one game with those that followed, unless it is proven: TD(λ)."""
+@numba_inlined
+def apply_td_lambda(samples: Any, first: int, end: int, td_lambda: float) -> None:
+    """Blend each target of one game with those that follow it, as in TD(λ). Proven targets stay."""
     for at in range(end - 2, first - 1, -1):
         sample, following = samples[at], samples[at + 1]
-        if LOSS < sample.target < WIN and sample.regret < _MOST_REGRET:
+        if LOSS < sample.target < WIN and sample.regret < _MAX_REGRET:
             followed = following.target if following.seat == sample.seat else WIN - following.target
-            sample.target += hindsight * (min(followed + sample.regret, WIN) - sample.target)
+            sample.target += td_lambda * (min(followed + sample.regret, WIN) - sample.target)

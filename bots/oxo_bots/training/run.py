@@ -15,19 +15,21 @@ import msgspec
 import numpy as np
 
 from oxo_bots.best import weights as files
-from oxo_bots.best.weights import Label, NetworkFile, Run
+from oxo_bots.best.weights import HistoryEntry, Label, NetworkFile
 from oxo_bots.kernels.rng import Rng
 from oxo_bots.kernels.structs import Array
 from oxo_bots.training.learner import BATCH, Learner, random_weights
 from oxo_bots.training.plan import RANDOM, SHIPPED, Plan
-from oxo_bots.training.teachers import teacher_for
+from oxo_bots.training.self_play import self_play_for
 from oxo_engine import InputError, get_game
 
-_LAST_RATE_SHARE = 0.02  # The rate falls in a straight line to this share of the first.
-_MOST_BYTES = 2 << 30  # In a checkpoint, or in one generation's samples.
+_FINAL_RATE_SHARE = 0.02  # The learning rate falls linearly to this share of its first value.
+_MAX_BYTES = 2 << 30  # This bounds a checkpoint, and one generation's samples.
 
 
-class _Bookmark(msgspec.Struct):
+class _Progress(msgspec.Struct):
+    """How far a run has come. A checkpoint stores it as JSON, under the key `bookmark`."""
+
     format: Literal[1]
     plan: Plan
     generations: int = 0
@@ -35,24 +37,28 @@ class _Bookmark(msgspec.Struct):
 
 
 class Generation(NamedTuple):
+    """The summary of a finished generation."""
+
     number: int
     error: float
-    """The root of the mean squared error, over its steps of learning."""
+    """The root mean squared error over the generation's steps of learning."""
     cpu_seconds: float
 
 
-class Course:
+class TrainingRun:
+    """A run of training in one folder. It resumes from the folder's checkpoint if there is one."""
+
     def __init__(self, plan: Plan, folder: Path) -> None:
         self._plan, self._folder = plan, folder
         game = get_game(plan.game)
         self._name = files.network_name(game)
-        self._teacher = teacher_for(game)
+        self._self_play = self_play_for(game)
         self._checkpoint = folder / "checkpoint.npz"
-        self._bookmark = _Bookmark(1, plan)
-        self.old_file = files.file_in(folder / "start", self._name)
-        self.new_file = files.file_in(folder, self._name)
+        self._progress = _Progress(1, plan)
+        self.old_file = files.network_path(folder / "start", self._name)
+        self.new_file = files.network_path(folder, self._name)
         if not self._checkpoint.exists():
-            first = self._first_network()
+            first = self._initial_network()
             self.old_file.parent.mkdir(parents=True, exist_ok=True)
             files.write_network(self.old_file, first)
         start = files.read_network(self.old_file)
@@ -63,8 +69,8 @@ class Course:
 
     @classmethod
     @contextlib.contextmanager
-    def claimed(cls, plan: Plan, folder: Path) -> Iterator[Self]:
-        """Two runs in one folder would spoil each other's files."""
+    def open(cls, plan: Plan, folder: Path) -> Iterator[Self]:
+        """Open a run and lock its folder, because two runs would overwrite each other's files."""
         folder.mkdir(parents=True, exist_ok=True)
         with (folder / "lock").open("a") as lock:
             try:
@@ -75,74 +81,75 @@ class Course:
 
     @property
     def generations_done(self) -> int:
-        return self._bookmark.generations
+        return self._progress.generations
 
     def run(self) -> Iterator[Generation]:
-        """Whatever is left of the plan. Then `new_file` holds the network."""
-        plan, bookmark = self._plan, self._bookmark
-        kept = range(max(bookmark.generations - plan.window, 0), bookmark.generations)
+        """Run the remaining generations, and then write the network to `new_file`."""
+        plan, progress = self._plan, self._progress
+        kept = range(max(progress.generations - plan.window, 0), progress.generations)
         window = [self._read_samples(number) for number in kept]
-        for number in range(bookmark.generations, plan.generations):
+        for number in range(progress.generations, plan.generations):
             began = time.process_time()
             random = np.random.default_rng([plan.seed, number])
             network = files.quantise(self._learner.weights)
-            samples = self._teacher.play(network, plan, _seed_from(random))
+            samples = self._self_play.play(network, plan, _seed_from(random))
             files.write_arrays(self._samples_file(number), {"samples": samples})
             window = [*window, samples][-plan.window :]
             error = self._learn(number, np.concatenate(window), random)
-            bookmark.generations += 1
-            bookmark.cpu_seconds += time.process_time() - began
-            saved = self._learner.arrays | {"bookmark": files.as_array(bookmark)}
+            progress.generations += 1
+            progress.cpu_seconds += time.process_time() - began
+            saved = self._learner.arrays | {"bookmark": files.json_array(progress)}
             files.write_arrays(self._checkpoint, saved)
             self._samples_file(number - plan.window).unlink(missing_ok=True)
-            yield Generation(bookmark.generations, error, bookmark.cpu_seconds)
-        history = (*self._history, Run(plan.command, round(bookmark.cpu_seconds)))
+            yield Generation(progress.generations, error, progress.cpu_seconds)
+        history = (*self._history, HistoryEntry(plan.command, round(progress.cpu_seconds)))
         label = Label(1, self._name, history)
         files.write_network(self.new_file, NetworkFile(label, self._learner.weights))
 
     def _learn(self, number: int, samples: Array, random: np.random.Generator) -> float:
+        """Train on random batches of the samples, and return the root mean squared error."""
         plan, rng = self._plan, Rng.zeroed()
         rng.state = np.uint64(_seed_from(random))
         steps = max(plan.positions * plan.reuse // BATCH, 1)
         losses = []
         for step in range(steps):
-            progress = (number + step / steps) / plan.generations
-            rate = plan.rate * (1 - (1 - _LAST_RATE_SHARE) * progress)
+            fraction_done = (number + step / steps) / plan.generations
+            rate = plan.rate * (1 - (1 - _FINAL_RATE_SHARE) * fraction_done)
             batch = samples.take(random.integers(len(samples), size=BATCH))
-            losses.append(self._learner.learn(self._teacher, batch, rate, rng))
+            losses.append(self._learner.learn(self._self_play, batch, rate, rng))
         return float(np.sqrt(np.mean(losses)))
 
-    def _first_network(self) -> NetworkFile:
+    def _initial_network(self) -> NetworkFile:
         start = self._plan.start
         if start == RANDOM:
             return NetworkFile(Label(1, self._name, ()), random_weights(self._plan.seed))
-        path = files.file_in(files.SHIPPED, self._name) if start == SHIPPED else Path(start)
+        path = files.network_path(files.SHIPPED, self._name) if start == SHIPPED else Path(start)
         label, weights = files.read_network(path)
         if (label.network == "oxo") != (self._name == "oxo"):
             raise InputError(f"{path} is for the other family of games, not for {self._plan.game}")
         return NetworkFile(Label(1, self._name, label.history), weights)
 
     def _restore(self) -> None:
-        saved = files.read_arrays(self._checkpoint, _MOST_BYTES)
+        saved = files.read_arrays(self._checkpoint, _MAX_BYTES)
         try:
-            self._bookmark = msgspec.json.decode(saved["bookmark"].tobytes(), type=_Bookmark)
+            self._progress = msgspec.json.decode(saved["bookmark"].tobytes(), type=_Progress)
             for name, array in self._learner.arrays.items():
                 array[...] = saved[name]
         except (KeyError, ValueError) as error:
             raise InputError(
                 f"{self._checkpoint} is not a checkpoint of format 1: {error}"
             ) from None
-        if self._bookmark.plan != self._plan:
+        if self._progress.plan != self._plan:
             raise InputError(
                 f"{self._folder} holds another run; use another --dir, "
-                f"or resume it with: {self._bookmark.plan.command}"
+                f"or resume it with: {self._progress.plan.command}"
             )
 
     def _samples_file(self, number: int) -> Path:
         return self._folder / f"samples-{number + 1}.npz"
 
     def _read_samples(self, number: int) -> Array:
-        return files.read_arrays(self._samples_file(number), _MOST_BYTES)["samples"]
+        return files.read_arrays(self._samples_file(number), _MAX_BYTES)["samples"]
 
 
 def _seed_from(random: np.random.Generator) -> int:

@@ -1,0 +1,121 @@
+"""Self-play for each family of games: making training samples, and computing their gradients."""
+
+from abc import ABC, abstractmethod
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from oxo_bots.best.kernels.nested_search import new_path
+from oxo_bots.best.kernels.network import Network, Weights, Workspace
+from oxo_bots.kernels import pool
+from oxo_bots.kernels.nested import encoding as nested_encoding
+from oxo_bots.kernels.oxo import encoding as oxo_encoding
+from oxo_bots.kernels.rng import Rng
+from oxo_bots.kernels.structs import Array, dtype_of
+from oxo_bots.options import MIN_MB
+from oxo_bots.training.kernels import nested_games, oxo_games
+from oxo_bots.training.kernels.gradient import Scratch
+from oxo_bots.training.plan import Plan
+from oxo_engine import Game, get_game
+from oxo_engine.nested.game import NestedGame
+from oxo_engine.oxo.game import OxoGame
+
+# Each entry of these two gets an equal share of a generation's OXO samples.
+_STANDARD_GAMES = ("oxo-a", "oxo-b", "oxo-c", "oxo-d") * 2 + ("oxo-all",)
+_RANDOM_SHEET_GAMES = (
+    "oxo-a",
+    "oxo-b",
+)  # The first restricts the first mark, and the second does not.
+_SIDE = 8
+
+
+class SelfPlay(ABC):
+    """The parts of training that depend on the game. Each family has its own kind of sample."""
+
+    def __init__(self) -> None:
+        self._memory = pool.allocate(MIN_MB)
+
+    def play(self, network: Network, plan: Plan, seed: int) -> Array:
+        """Play games with this network against itself, and return one generation's samples."""
+        self._memory[0].rng.state = np.uint64(seed)
+        search_args = *self._memory, network, Workspace.paged()
+        return self._play(search_args, plan, Random(seed))
+
+    @abstractmethod
+    def _play(self, search_args: Any, plan: Plan, random: Random) -> Array: ...
+
+    @abstractmethod
+    def add_gradients(
+        self, weights: Weights, gradient: Weights, scratch: Scratch, rng: Rng, samples: Any
+    ) -> float:
+        """Add the samples' gradients to `gradient`, and return their mean squared error."""
+
+
+class NestedSelfPlay(SelfPlay):
+    """Self-play in one nested game."""
+
+    def __init__(self, game: NestedGame) -> None:
+        super().__init__()
+        self._start = nested_encoding.encode_position(game.start())
+
+    def _play(self, search_args: Any, plan: Plan, random: Random) -> Array:
+        samples: Any = np.zeros(plan.positions, dtype_of(nested_games.Sample))
+        tree, nodes, network, work = search_args
+        nested_games.play_games(
+            tree, nodes, network, work, new_path(), self._start, plan.nodes, plan.hindsight, samples
+        )
+        return np.asarray(samples)
+
+    def add_gradients(
+        self, weights: Weights, gradient: Weights, scratch: Scratch, rng: Rng, samples: Any
+    ) -> float:
+        return nested_games.learn(weights, gradient, scratch, rng, samples)
+
+
+class OxoSelfPlay(SelfPlay):
+    """Self-play in OXO. It plays on every sheet, because one network serves them all."""
+
+    def _play(self, search_args: Any, plan: Plan, random: Random) -> Array:
+        samples = np.zeros(plan.positions, dtype_of(oxo_games.Sample))
+        tree, nodes, network, work = search_args
+        games = _training_games(random)
+        part: Any
+        for game, part in zip(games, np.array_split(samples, len(games)), strict=True):
+            sheet, start = (
+                oxo_encoding.encode_sheet(game),
+                oxo_encoding.encode_position(game.start()),
+            )
+            oxo_games.play_games(
+                tree, nodes, network, work, sheet, start, plan.nodes, plan.hindsight, part
+            )
+        return samples
+
+    def add_gradients(
+        self, weights: Weights, gradient: Weights, scratch: Scratch, rng: Rng, samples: Any
+    ) -> float:
+        return oxo_games.learn(weights, gradient, scratch, samples)
+
+
+def self_play_for(game: Game) -> SelfPlay:
+    return NestedSelfPlay(game) if isinstance(game, NestedGame) else OxoSelfPlay()
+
+
+def _training_games(random: Random) -> list[OxoGame]:
+    """The standard sheets and some random ones, so that the network copes with a user's own."""
+    games = [get_game(name) for name in _STANDARD_GAMES]
+    games += [get_game(name, layout=_random_layout(random)) for name in _RANDOM_SHEET_GAMES]
+    return [game for game in games if isinstance(game, OxoGame)]
+
+
+def _random_layout(random: Random) -> list[list[str]]:
+    printed, x2, reroll = (0.25 * random.random() ** 2 for _ in range(3))
+    max_digits = random.choice((1, 2, 3, 5, 8))
+
+    def cell() -> str:
+        if random.random() < printed:
+            return random.choice("OX")
+        digits = "".join(random.sample("12345678", random.randint(1, max_digits)))
+        return digits + random.choices(("*", "r", ""), (x2, reroll, 1 - x2 - reroll))[0]
+
+    return [[cell() for _ in range(_SIDE)] for _ in range(_SIDE)]
