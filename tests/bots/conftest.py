@@ -44,8 +44,8 @@ def launch() -> Iterator[Callable[..., BotProcess]]:
     """Starts house bots, and ends them with the test."""
     launched: list[BotProcess] = []
 
-    def start(name: str, **environment: str) -> BotProcess:
-        launched.append(BotProcess(name, environment))
+    def start(name: str) -> BotProcess:
+        launched.append(BotProcess(name))
         return launched[-1]
 
     yield start

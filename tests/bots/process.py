@@ -1,7 +1,6 @@
 """A house bot in its own process, with the test as its referee."""
 
 import json
-import os
 import subprocess
 from collections.abc import Sequence
 from typing import Any
@@ -13,12 +12,11 @@ Message = dict[str, Any]
 
 
 class BotProcess:
-    def __init__(self, name: str, environment: dict[str, str]) -> None:
+    def __init__(self, name: str) -> None:
         self._process = subprocess.Popen(
             house_command(name),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | environment,
             text=True,
         )
         self.send("oxi", protocol=1, games=[], hint="")
@@ -36,7 +34,7 @@ class BotProcess:
         raise AssertionError(f"the bot ended before `{kind}`, after {messages}")
 
     def get_ready(self) -> list[str]:
-        """Returns what the bot said meanwhile."""
+        """Wait until the bot is ready, and return what it said meanwhile."""
         self.send("isready")
         return [info["string"] for info in self.read_through("readyok")[:-1]]
 
@@ -55,6 +53,9 @@ class BotProcess:
         """The move, and the last `info` before it."""
         *infos, best = self.read_through("bestmove")
         return best["move"], infos[-1] if infos else None
+
+    def wait(self) -> int:
+        return self._process.wait()
 
     def kill(self) -> None:
         with self._process:

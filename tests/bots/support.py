@@ -3,12 +3,18 @@
 from collections.abc import Iterator, Sequence
 from random import Random
 
+import pytest
+
 from oxo_clients import Bot, Turn
 from oxo_engine import Game, Playthrough, Position, get_game
 from oxo_protocol import Go, Info
 
 NESTED_GAMES = ("oxomium", "ultimate", "ultimate-count")
 OXO_GAMES = ("oxo-a", "oxo-b", "oxo-c", "oxo-d", "oxo-all")
+
+# One xdist worker runs all the tests with this mark. A second would only wait while the first
+# compiles the kernels, and would then have to load them too.
+NEEDS_KERNELS = pytest.mark.xdist_group("kernels")
 
 
 def make_turn(
@@ -54,7 +60,7 @@ def oxo_position(
 
 
 def random_sheet_game(name: str, random: Random) -> Game:
-    """OXO on a sheet that is thick with printed marks and special cells."""
+    """OXO on a random sheet with many printed marks and special cells."""
 
     def cell() -> str:
         if random.random() < 0.15:

@@ -1,9 +1,7 @@
 """`oxo analyse` and `oxo bench`, run in the test's process to save their start-up."""
 
-import io
 import json
 import shutil
-from contextlib import redirect_stdout
 from pathlib import Path
 
 import pytest
@@ -12,19 +10,15 @@ from oxo_bots.best.analysis import Analyser, SearchLimits
 from oxo_bots.best.options import Settings
 from oxo_bots.best.weights import SHIPPED
 from oxo_bots.training.book import balanced_openings
-from oxo_cli import main
 from oxo_engine import get_game
-from tests.bots.support import after, oxo_position
+from tests.bots.support import NEEDS_KERNELS, after, oxo_position
 from tests.commands import oxo, refusal, stored
 
-pytestmark = pytest.mark.usefixtures("scratch", "engine")
+pytestmark = [NEEDS_KERNELS, pytest.mark.usefixtures("scratch", "engine")]
 
 
 def output(*arguments):
-    printed = io.TextIOWrapper(io.BytesIO(), write_through=True)
-    with redirect_stdout(printed), pytest.raises(SystemExit, match="0"):
-        main(list(map(str, arguments)))
-    return printed.buffer.getvalue().decode()
+    return oxo(*arguments).stdout
 
 
 def analysis(*arguments):

@@ -14,6 +14,7 @@ from oxo_bots.best.parallel import HelperThread
 from oxo_bots.greedy import GreedyBot
 from oxo_engine import get_game
 from tests.bots.support import (
+    NEEDS_KERNELS,
     NESTED_GAMES,
     after,
     ask,
@@ -22,6 +23,8 @@ from tests.bots.support import (
     oxo_position,
     random_sheet_game,
 )
+
+pytestmark = NEEDS_KERNELS
 
 
 @pytest.mark.parametrize("name", NESTED_GAMES)
@@ -35,7 +38,7 @@ def test_beats_greedy_at_oxo_on_sheets_that_it_has_never_seen(best):
     assert sum(scores) / len(scores) >= 0.7
 
 
-def test_a_pick_is_kept_from_a_small_harvest_and_spent_to_prepare_a_large_one(best):
+def test_a_pick_is_kept_from_a_small_chain_and_spent_to_prepare_a_large_one(best):
     assert ask(best, oxo_position("OX", cards="ppcr:ppcr"), 3000)[0] == "roll"
     # Nothing scores yet, but one O prepares a long chain, which `change` will most likely reach.
     # That wins, while to wait lets the opponent find the one point that it needs.
@@ -50,7 +53,7 @@ def test_x_wins_oxomium_within_43_moves_against_every_defence(best):
     seen, lengths = set(), set()
 
     def attack(position, moves):
-        # The strategy hangs on the position, and on where O's eighth move was.
+        # The strategy depends on the position, and on where O's eighth move was.
         if (key := (position, *moves[15:16])) in seen:
             return
         seen.add(key)
@@ -102,17 +105,17 @@ def test_threads_share_the_nodes_and_give_a_legal_line_every_time(best, position
 
 
 @pytest.mark.parametrize("position", [after("ultimate", "a2 b4"), after("oxo-d", "roll =X7")])
-def test_threads_out_of_step_all_search_and_are_still_once_read(engine, position):
+def test_threads_out_of_lockstep_all_search_and_stop_once_read(engine, position):
     search = engine.new_search(position.game, Settings(threads=2))
     search.set_root(position, [], Random(0))
     search.lockstep = False
     nodes = sum(search.run(128) for _ in range(20))
     root_moves = search.root_moves()
-    assert nodes + search.run(0) > 20 * 64  # More than the leader's share.
+    assert nodes + search.run(0) > 20 * 64  # More than the main thread's share.
     assert root_moves == search.root_moves()
 
 
-def test_a_helper_that_is_forgotten_stops_by_itself():
+def test_a_helper_thread_that_nobody_stops_stops_by_itself():
     with ThreadPoolExecutor(1) as threads:
         helper = HelperThread(SimpleNamespace(run=lambda size: size), threads)
         helper.grant(slices=4, size=10)

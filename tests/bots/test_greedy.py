@@ -1,3 +1,5 @@
+"""The choices of `greedy`."""
+
 import subprocess
 import sys
 from random import Random
@@ -59,7 +61,8 @@ def test_beats_random(name):
     assert match_score(GreedyBot(), RandomBot(), get_game(name), games=games, nodes=1) > 0.6
 
 
-@pytest.mark.parametrize("module", ["oxo_bots.greedy", "oxo_bots.mcts.bot"])
-def test_a_bot_can_answer_oxi_without_numpy(module):
-    script = f"import sys, {module}; print(sorted({{'numpy', 'numba'}} & set(sys.modules)))"
+def test_oxo_starts_and_every_bot_answers_oxi_without_the_heavy_libraries():
+    bots = "oxo_bots.random_bot, oxo_bots.greedy, oxo_bots.mcts.bot, oxo_bots.best.bot"
+    heavy = {"numpy", "numba", "llvmlite"}
+    script = f"import sys, oxo_cli, {bots}; print(sorted({heavy} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

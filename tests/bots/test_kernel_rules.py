@@ -17,6 +17,7 @@ from oxo_bots.kernels.rng import Rng
 from oxo_bots.kernels.structs import same_fields
 from oxo_engine import get_game
 from tests.bots.support import (
+    NEEDS_KERNELS,
     NESTED_GAMES,
     OXO_GAMES,
     oxo_position,
@@ -24,7 +25,7 @@ from tests.bots.support import (
     random_sheet_game,
 )
 
-pytestmark = pytest.mark.usefixtures("kernels")
+pytestmark = [NEEDS_KERNELS, pytest.mark.usefixtures("kernels")]
 
 RESULTS = {0: 1.0, None: 0.5, 1: 0.0}
 
@@ -116,7 +117,7 @@ def compare_oxo_game(position, choose):
     return position
 
 
-@pytest.mark.parametrize("homemade", [False, True], ids=["standard", "homemade"])
+@pytest.mark.parametrize("random_sheet", [False, True], ids=["standard", "random_sheet"])
 @pytest.mark.parametrize("name", OXO_GAMES)
 def test_oxo_rules(name, random_sheet):
     random, seen = Random(name), Counter()

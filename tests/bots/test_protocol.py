@@ -4,9 +4,9 @@ import pytest
 
 from oxo_bots import HOUSE_BOTS
 from oxo_engine import Playthrough, get_game
-from tests.bots.support import after
+from tests.bots.support import NEEDS_KERNELS, after
 
-pytestmark = pytest.mark.usefixtures("kernels")
+pytestmark = [NEEDS_KERNELS, pytest.mark.usefixtures("engine")]
 
 ENDLESS = 10**15
 
@@ -36,7 +36,7 @@ def test_a_seed_and_a_node_limit_fix_the_game(launch, name):
 
 
 @pytest.mark.parametrize(("name", "threads"), [("mcts", 1), ("best", 1), ("best", 2)])
-def test_a_long_think_reports_answers_pings_and_stops(launch, name, threads):
+def test_a_long_search_reports_answers_pings_and_stops(launch, name, threads):
     bot = launch(name)
     bot.send("setoption", name="Threads", value=threads)
     for position in after("ultimate", ""), after("oxo-all", "roll =JJ"):

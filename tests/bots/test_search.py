@@ -12,6 +12,7 @@ from oxo_bots.mcts.engine import Searcher
 from oxo_bots.mcts.games import kernels_for
 from oxo_engine import GAMES, get_game
 from tests.bots.support import (
+    NEEDS_KERNELS,
     NESTED_GAMES,
     OXO_GAMES,
     after,
@@ -22,7 +23,7 @@ from tests.bots.support import (
     random_sheet_game,
 )
 
-pytestmark = pytest.mark.usefixtures("kernels")
+pytestmark = [NEEDS_KERNELS, pytest.mark.usefixtures("kernels")]
 
 
 def searcher_at(position, memory=None):
@@ -84,7 +85,7 @@ def test_a_sheet_without_a_free_cell_is_played(searching_bot):
     assert ask(searching_bot, position, 100)[0] == "end"
 
 
-def test_a_pick_is_kept_from_a_small_harvest_and_spent_on_a_large_one(mcts):
+def test_a_pick_is_kept_from_a_small_chain_and_spent_on_a_large_one(mcts):
     assert ask(mcts, oxo_position("OX", cards="p:-"), 3000)[0] == "roll"
     rich = oxo_position("OX...XO.///OX...XO.///OX...XO.", score="5:9", cards="p:p")
     assert ask(mcts, rich, 3000)[0].startswith("pick:O@")
@@ -105,7 +106,7 @@ def test_rolls_are_weighed_as_the_dice_fall():
     assert rolls.visits.tolist() == ([100] * 8 + [200]) * 3
 
 
-def test_strikes_and_chain_marks_take_no_thought(searching_bot):
+def test_strikes_and_chain_marks_take_no_search(searching_bot):
     position = oxo_position("OX///OX", phase="rolled", dice="OJ").play("O@c1")
     move, info = ask(searching_bot, position, 10**9)
     assert (move, info.nodes) == ("a1-c1", 0)
@@ -139,7 +140,7 @@ def test_slicing_does_not_change_a_search(position):
 
 
 @pytest.mark.parametrize(
-    ("position", "descents"),
+    ("position", "iterations"),
     [(after("ultimate", "e5"), 300_000), (after("oxo-c", "roll =X7"), 30_000)],
 )
 def test_a_search_goes_on_when_its_memory_is_full(position, iterations):

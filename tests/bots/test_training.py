@@ -23,10 +23,10 @@ from oxo_bots.training.plan import Plan
 from oxo_bots.training.run import TrainingRun
 from oxo_bots.training.self_play import self_play_for
 from oxo_engine import InputError, get_game
-from tests.bots.support import NESTED_GAMES, random_positions
+from tests.bots.support import NEEDS_KERNELS, NESTED_GAMES, random_positions
 from tests.commands import OXO, oxo, refusal, running
 
-pytestmark = [pytest.mark.usefixtures("scratch", "trainer"), pytest.mark.xdist_group("training")]
+pytestmark = [pytest.mark.usefixtures("scratch", "trainer"), NEEDS_KERNELS]
 
 
 @pytest.fixture(scope="session")
@@ -35,8 +35,10 @@ def trainer():
 
 
 def plan_for(game, **changes):
-    usual = {"start": "random", "generations": 2, "positions": 2048, "nodes": 1, "reuse": 2}
-    return Plan(game, **usual | {"window": 2, "rate": 0.002, "hindsight": 0.8, "seed": 1} | changes)
+    defaults = {"start": "random", "generations": 2, "positions": 2048, "nodes": 1, "reuse": 2}
+    return Plan(
+        game, **defaults | {"window": 2, "rate": 0.002, "hindsight": 0.8, "seed": 1} | changes
+    )
 
 
 @pytest.mark.parametrize("name", NESTED_GAMES)
@@ -63,7 +65,7 @@ def test_the_gradient_is_the_slope_of_the_output():
     samples["target"] = 0
 
     def output(gradient):
-        """Before it is squashed, and the error, which with this target is the result."""
+        """Return the output before the sigmoid, and the error, which here equals the result."""
         result = oxo_games.learn(weights, gradient, Scratch.paged(), samples) ** 0.5
         return (2 * result - 1) / (1 - (2 * result - 1) ** 2) ** 0.5, result
 

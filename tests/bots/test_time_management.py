@@ -1,4 +1,4 @@
-"""Time management, worked out on paper: nothing here reads a clock."""
+"""The arithmetic of time management. Nothing here reads a clock."""
 
 import pytest
 
