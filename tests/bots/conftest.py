@@ -4,6 +4,7 @@ import pytest
 
 from oxo_bots.best.bot import BestBot
 from oxo_bots.best.engine import Engine
+from oxo_bots.house import frozen_gc, house_command
 from oxo_bots.kernels.loader import load_kernels
 from oxo_bots.mcts.bot import MctsBot
 from oxo_clients import Bot
@@ -12,7 +13,9 @@ from tests.bots.process import BotProcess
 
 @pytest.fixture(scope="session")
 def kernels() -> None:
-    load_kernels(print)
+    # As in a bot, this keeps Numba's objects from slowing every later collection.
+    with frozen_gc():
+        load_kernels(print)
 
 
 @pytest.fixture(scope="session")
@@ -31,7 +34,8 @@ def best() -> BestBot:
 
 @pytest.fixture(scope="session")
 def engine() -> Engine:
-    return Engine(print)
+    with frozen_gc():
+        return Engine(print)
 
 
 @pytest.fixture(scope="session", params=["mcts", "best"])
@@ -45,7 +49,7 @@ def launch() -> Iterator[Callable[..., BotProcess]]:
     launched: list[BotProcess] = []
 
     def start(name: str) -> BotProcess:
-        launched.append(BotProcess(name))
+        launched.append(BotProcess(house_command(name)))
         return launched[-1]
 
     yield start

@@ -5,16 +5,15 @@ import subprocess
 from collections.abc import Sequence
 from typing import Any
 
-from oxo_bots.house import house_command
 from oxo_engine import Game, Position
 
 Message = dict[str, Any]
 
 
 class BotProcess:
-    def __init__(self, name: str) -> None:
+    def __init__(self, command: Sequence[str]) -> None:
         self._process = subprocess.Popen(
-            house_command(name),
+            command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,

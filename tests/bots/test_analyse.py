@@ -55,8 +55,9 @@ def test_oxo_positions_with_a_strike_a_roll_or_nothing_to_come():
 
 @pytest.mark.parametrize("game", ["ultimate-count", "oxo-c"])
 def test_a_stored_game_turns_on_the_weaker_players_moves(game):
-    flags = ["--game", game, "--games", 2, "--nodes", 300, "--seed", 1, "--concurrency", 1]
+    flags = ["--game", game, "--games", 1, "--nodes", 300, "--seed", 1, "--concurrency", 1]
     oxo("match", "best", "random", *flags)
+    oxo("match", "random", "random", *flags)
     Path("games.jsonl").write_text(output("export"))
     record, flags = stored()[0], ["1-1", "--nodes", 300, "--swing", 0.1]
     found = json.loads(output("analyse", *flags, "--json"))
@@ -68,7 +69,7 @@ def test_a_stored_game_turns_on_the_weaker_players_moves(game):
     text = output("analyse", *flags)
     assert text.startswith(f"Game 1-1, {game}: best 1-0 random")
     assert all(f"random  {turn['move']} " in text for turn in mistakes)
-    assert output("analyse", "--db", "oxo.db", "--nodes", 1).startswith("Game 1-2,")
+    assert output("analyse", "--db", "oxo.db", "--nodes", 1).startswith("Game 2-1,")
     assert "oxo.db holds no game '1-3'" in refusal("analyse", "1-3")
     Path("notes").write_text("\nhello\n")
     assert "notes, line 2: not a game record" in refusal("analyse", "--file", "notes", status=1)
@@ -90,7 +91,10 @@ def test_a_wrong_call_is_refused(arguments, cause):
     assert cause in refusal("analyse", *arguments)
 
 
-def test_the_bench_signature_changes_with_a_network_and_not_otherwise():
+def test_the_bench_signature_changes_with_a_network_and_not_otherwise(monkeypatch):
+    # The example in docs/best.md runs the searches at their full size.
+    monkeypatch.setattr("oxo_bots.best.bench._NESTED_NODES", 2000)
+    monkeypatch.setattr("oxo_bots.best.bench._OXO_NODES", 200)
     shutil.copytree(SHIPPED, "mine")
     shutil.copy("mine/ultimate-count.npz", "mine/ultimate.npz")
     first, again, other = (

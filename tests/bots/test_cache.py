@@ -150,7 +150,8 @@ def test_a_full_disk_is_reported_and_the_kernels_still_run(monkeypatch, owner, s
     with monkeypatch.context() as full_disk:
         full_disk.setattr(owner, step, fail)
         (_, cause), _ = load_tiny_kernels()
-    assert cause == "cannot cache the tiny kernels: [Errno 28] No space left on device"
+    assert cause.startswith("cannot cache the tiny kernels")
+    assert cause.endswith("No space left on device")
     (notice,), _ = load_tiny_kernels()
     assert notice.startswith("compiling")
 

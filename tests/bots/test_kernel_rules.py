@@ -1,6 +1,7 @@
 """The kernels' rules against the engine's, at every step of seeded random games."""
 
 from collections import Counter
+from functools import cache
 from random import Random
 
 import numpy as np
@@ -36,7 +37,7 @@ def listed(list_moves, *arguments):
     return sorted(moves.codes[: moves.count].tolist())
 
 
-def lines_up(position, move):
+def wins_by_a_line(position, move):
     outcome = position.play(move).outcome
     return outcome is not None and outcome.reason == "line"
 
@@ -51,7 +52,7 @@ def test_nested_rules(name):
             legal = position.legal_moves()
             assert not nested_rules.is_over(state)
             assert listed(nested_rules.legal_moves, state) == sorted(map(codes.get, legal))
-            wins = [codes[move] for move in legal if lines_up(position, move)]
+            wins = [codes[move] for move in legal if wins_by_a_line(position, move)]
             assert nested_rules.winning_move(state) in (wins or [NO_MOVE])
             move = random.choice(legal)
             position = position.play(move)
@@ -67,7 +68,7 @@ def playout_expectation(position):
     if position.outcome:
         return RESULTS[position.outcome.winner]
     moves = position.legal_moves()
-    if any(lines_up(position, move) for move in moves):
+    if any(wins_by_a_line(position, move) for move in moves):
         return RESULTS[position.seat]
     return sum(playout_expectation(position.play(move)) for move in moves) / len(moves)
 
@@ -94,6 +95,7 @@ def strike_all(position):
     return position
 
 
+@cache
 def kind_of(move):
     return move.partition(":")[0] if ":" in move else "mark" if "@" in move else move[:1]
 

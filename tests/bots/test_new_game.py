@@ -47,7 +47,7 @@ def test_a_bot_plays_the_games_that_it_declares_and_refuses_the_new_one(launch, 
 
 def test_random_plays_the_new_game(launch):
     assert set(launch("random").identity["games"]) == {*GAMES, NEW_GAME}
-    flags = "--game", NEW_GAME, "--games", 2, "--concurrency", 1
+    flags = "--game", NEW_GAME, "--games", 2, "--workers", 1
     assert "2 games" in oxo_process("match", "random", "random", *flags).stdout
 
 
@@ -55,7 +55,9 @@ def test_the_commands_refuse_or_skip_the_new_game():
     # One process runs them all, because each would spend a second on the same imports.
     script = """
 import sys
+from oxo_bots.best import bench
 from oxo_cli import main
+bench._NESTED_NODES = bench._OXO_NODES = 100
 for command in sys.argv[1:]:
     try:
         main(command.split())

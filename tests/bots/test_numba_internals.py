@@ -1,10 +1,9 @@
 """The undocumented parts of Numba that the kernels rely on.
 
 If a test here fails after an upgrade of Numba, adapt oxo_bots/kernels/numba_internals.py.
+`without_blas` needs a fresh process, so tiny_kernels.py checks it when test_cache.py runs that.
 """
 
-import subprocess
-import sys
 from pathlib import Path
 
 import numba
@@ -86,17 +85,6 @@ def test_numba_may_not_fall_back_to_a_folder_of_its_own(tmp_path):
     subfolder.write_text("a file, where a folder is needed")
     with pytest.raises(OSError, match="cannot make its own folder"):
         internals.enable_cache(second, tmp_path)
-
-
-def test_numba_compiles_without_importing_scipy_linalg():
-    script = """
-import sys, numba
-from oxo_bots.kernels.numba_internals import without_blas
-with without_blas():
-    assert numba.njit(lambda: 1)() == 1
-print("scipy.linalg" in sys.modules)
-"""
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 
 
 def test_only_one_module_uses_the_undocumented_parts():

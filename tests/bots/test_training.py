@@ -1,5 +1,6 @@
 """The network's arithmetic, its files, and `oxo train`."""
 
+import os
 import signal
 import subprocess
 from pathlib import Path
@@ -12,6 +13,7 @@ from oxo_bots.best.analysis import Analyser, SearchLimits
 from oxo_bots.best.kernels.network import Weights
 from oxo_bots.best.options import Settings
 from oxo_bots.best.weights import SHIPPED, quantise, read_network
+from oxo_bots.house import frozen_gc
 from oxo_bots.kernels.loader import load_kernels
 from oxo_bots.kernels.nested.encoding import encode_position
 from oxo_bots.kernels.rng import Rng
@@ -31,7 +33,8 @@ pytestmark = [pytest.mark.usefixtures("scratch", "trainer"), NEEDS_KERNELS]
 
 @pytest.fixture(scope="session")
 def trainer():
-    load_kernels(print, TRAINING_KERNELS)
+    with frozen_gc():
+        load_kernels(print, TRAINING_KERNELS)
 
 
 def plan_for(game, **changes):
@@ -82,7 +85,9 @@ def test_the_gradient_is_the_slope_of_the_output():
         assert (outputs[0] - outputs[1]) / 0.004 == pytest.approx(slopes[at] / error, rel=0.03)
 
 
-def test_a_little_training_beats_random_weights_and_passes_the_test():
+def test_a_little_training_beats_random_weights_and_passes_the_test(monkeypatch):
+    # The match starts four processes of `best` for each core.
+    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: {0}, raising=False)
     flags = ["--generations", 6, "--positions", 10_000, "--nodes", 1, "--reuse", 5]
     test = ["--sprt", "0,100", "--test-nodes", 10]
     done = oxo("train", "--game", "ultimate", "--start", "random", "--rate", 0.003, *flags, *test)
@@ -92,23 +97,35 @@ def test_a_little_training_beats_random_weights_and_passes_the_test():
     assert run.command.startswith("oxo train --game=ultimate --start=random --generations=6 ")
 
 
-@pytest.mark.parametrize("game", ["oxomium", "oxo-d"])
-def test_a_run_that_is_killed_and_resumed_makes_the_same_network(game):
-    plan = plan_for(game, generations=12, start="shipped")
-    words = [*plan.command.split()[1:], "--test-games", 0, "--dir", "killed"]
+def test_a_run_that_is_killed_and_resumed_makes_the_same_network():
+    plan = plan_for("oxomium", generations=12, start="shipped")
+    words = [*plan.command.split()[1:], "--test-games", 0, "--dir", "cut"]
     with running(*OXO, *words, stderr=subprocess.DEVNULL) as process:
         assert process.stdout.readline().startswith("Generation 1 ")
         process.send_signal(signal.SIGSTOP)
-        assert "another `oxo train` is using killed" in refusal(*words)
-    with TrainingRun.open(plan, Path("killed")) as resumed:
-        assert 0 < len(list(resumed.run())) < 12
+        assert "another `oxo train` is using cut" in refusal(*words)
+    assert_resumes_to_the_same_network(plan)
+
+
+def test_an_oxo_run_that_is_abandoned_and_resumed_makes_the_same_network():
+    plan = plan_for("oxo-d", generations=4, start="shipped")
+    with TrainingRun.open(plan, Path("cut")) as abandoned:
+        assert next(abandoned.run()).number == 1
+    assert_resumes_to_the_same_network(plan)
+
+
+def assert_resumes_to_the_same_network(plan):
+    """Finish the run in the folder `cut`, and compare it with one that was never stopped."""
+    with TrainingRun.open(plan, Path("cut")) as resumed:
+        assert 0 < len(list(resumed.run())) < plan.generations
     with TrainingRun.open(plan, Path("whole")) as whole:
-        assert len(list(whole.run())) == 12
+        assert len(list(whole.run())) == plan.generations
     first, second, old = map(read_network, (resumed.new_file, whole.new_file, whole.old_file))
     assert first.weights == second.weights != old.weights
     assert first.label.history[:-1] == old.label.history
     assert len(list(Path("whole").glob("samples-*"))) == plan.window
-    assert f"resume it with: {plan.command}" in refusal("train", "--game", game, "--dir", "whole")
+    another_plan = "--game", plan.game, "--dir", "whole"
+    assert f"resume it with: {plan.command}" in refusal("train", *another_plan)
 
 
 @pytest.mark.parametrize(

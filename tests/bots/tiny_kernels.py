@@ -53,4 +53,5 @@ def _print_and_pause(text):
 
 if __name__ == "__main__":
     load(_print_and_pause)
+    assert "scipy.linalg" not in sys.modules, "numba_internals.without_blas has stopped working"
     print("ready", flush=True)

@@ -11,6 +11,7 @@ from oxo_engine.nested.grid import CENTRE, PLACES, cell_name
 
 _CENTRE_FILLED = 16  # O has filled the centre board after this many plies.
 _CELLS = 9
+_NAMES = [[cell_name(board, cell) for cell in range(_CELLS)] for board in range(_CELLS)]
 
 
 def is_forced_win(position: Position, moves: Sequence[str]) -> bool:
@@ -32,9 +33,9 @@ def forced_win_move(position: Position, moves: Sequence[str]) -> str | None:
 def _next_move(moves: Sequence[str]) -> str:
     sent_to = PLACES[moves[-1]][1] if moves else CENTRE
     if len(moves) < _CENTRE_FILLED:
-        return cell_name(sent_to, CENTRE)
+        return _NAMES[sent_to][CENTRE]
     named = PLACES[moves[_CENTRE_FILLED - 1]][1]
     opposite = _CELLS - 1 - named
-    is_full = all(cell_name(sent_to, cell) in moves for cell in range(_CELLS))
+    is_full = set(moves).issuperset(_NAMES[sent_to])
     board = opposite if is_full else sent_to
-    return cell_name(board, opposite if cell_name(board, named) in moves else named)
+    return _NAMES[board][opposite if _NAMES[board][named] in moves else named]

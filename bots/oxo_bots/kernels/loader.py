@@ -5,6 +5,7 @@ them, while any others wait for its lock. A cache that cannot be used never stop
 reports the cause, and compiles without it.
 """
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -88,7 +89,7 @@ def load_kernels(notify: Callable[[str], None], package: KernelPackage = SEARCH_
         for kernel in entry_points:
             kernel.compile()
     except OSError as error:  # The disk may be full, or the folder read-only.
-        report(error)
+        notify(f"cannot cache {package.title}, so every start will compile them: {error}")
         for kernel in entry_points:
             disable_cache(kernel.dispatcher)
         _compile(kernels)
@@ -106,10 +107,17 @@ def _rebuild(kernels: list[Kernel], cache: KernelCache) -> None:
 
 
 def _compile(kernels: list[Kernel]) -> None:
-    for kernel in kernels:
-        if not kernel.is_compiled:
-            kernel.compile_callees()
-            kernel.compile()
+    # Numba makes so many objects that garbage collections would slow the compilation.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        for kernel in kernels:
+            if not kernel.is_compiled:
+                kernel.compile_callees()
+                kernel.compile()
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def _toolchain() -> str:
