@@ -8,8 +8,15 @@ import pytest
 
 from oxo_bots.greedy import GreedyBot, greedy_moves
 from oxo_bots.random_bot import RandomBot
-from oxo_engine import GAMES, get_game
-from tests.bots.support import NESTED_GAMES, after, match_score, oxo_position, random_positions
+from oxo_engine import get_game
+from tests.bots.support import (
+    NESTED_GAMES,
+    OXO_GAMES,
+    after,
+    match_score,
+    oxo_position,
+    random_positions,
+)
 
 
 @pytest.mark.parametrize("name", NESTED_GAMES)
@@ -55,7 +62,7 @@ def test_leaves_no_completion_if_it_can():
     assert not {"X@b1", "X@a2", "X@b2"} & set(moves)
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", NESTED_GAMES + OXO_GAMES)
 def test_beats_random(name):
     games = 30 if name in NESTED_GAMES else 4
     assert match_score(GreedyBot(), RandomBot(), get_game(name), games=games, nodes=1) > 0.6

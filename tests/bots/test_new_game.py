@@ -10,13 +10,14 @@ import pytest
 
 import oxo_engine
 from oxo_engine import GAMES, get_game
-from tests.bots.support import NEEDS_KERNELS
+from tests.bots.support import NEEDS_KERNELS, NESTED_GAMES, OXO_GAMES
 from tests.commands import oxo_process
 
 pytestmark = [NEEDS_KERNELS, pytest.mark.usefixtures("scratch", "engine")]
 
+DECLARED = NESTED_GAMES + OXO_GAMES
 NEW_GAME = "ultimate-centre"
-REFUSAL = f"does not play {NEW_GAME}; it plays {', '.join(GAMES)}"
+REFUSAL = f"does not play {NEW_GAME}; it plays {', '.join(DECLARED)}"
 
 
 @pytest.fixture(autouse=True)
@@ -35,8 +36,8 @@ def extended_catalog(tmp_path, monkeypatch):
 @pytest.mark.parametrize("name", ["greedy", "mcts", "best"])
 def test_a_bot_plays_the_games_that_it_declares_and_refuses_the_new_one(launch, name, capfd):
     bot = launch(name)
-    assert bot.identity["games"] == list(GAMES)
-    for game in map(get_game, GAMES):
+    assert bot.identity["games"] == list(DECLARED)
+    for game in map(get_game, DECLARED):
         bot.new_game(game)
         bot.go(game.start(), nodes=10)
         assert bot.answer()[0] in game.start().legal_moves()
@@ -69,13 +70,13 @@ for command in sys.argv[1:]:
         [sys.executable, "-c", script, *commands, "bench"], capture_output=True, text=True
     )
     assert done.stderr.splitlines() == [
-        f"oxo: best does not play {NEW_GAME}; give --game one of: {', '.join(GAMES)}",
+        f"oxo: best does not play {NEW_GAME}; give --game one of: {', '.join(DECLARED)}",
         "status 2",
         *[f"oxo: best {REFUSAL}", "status 2"] * 2,
         f"skipping what best does not play: {NEW_GAME}",
         "status 0",
     ]
     *rows, signature = done.stdout.splitlines()[1:]
-    assert [row.split()[0] for row in rows] == list(GAMES)
+    assert [row.split()[0] for row in rows] == list(DECLARED)
     assert signature.startswith("signature ")
     assert not list(Path().glob("train-*"))

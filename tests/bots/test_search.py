@@ -10,7 +10,7 @@ from oxo_bots.greedy import GreedyBot
 from oxo_bots.kernels import pool
 from oxo_bots.mcts.engine import Searcher
 from oxo_bots.mcts.games import kernels_for
-from oxo_engine import GAMES, get_game
+from oxo_engine import get_game
 from tests.bots.support import (
     NEEDS_KERNELS,
     NESTED_GAMES,
@@ -56,13 +56,13 @@ def test_proofs_agree_with_minimax(searching_bot, name):
     assert proven == {0, 0.5, 1}
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", NESTED_GAMES + OXO_GAMES)
 def test_beats_greedy(mcts, name):
     games = 4 if name == "oxo-all" else 12
     assert match_score(mcts, GreedyBot(), get_game(name), games=games, nodes=300) >= 0.75
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", NESTED_GAMES + OXO_GAMES)
 def test_any_position_gets_a_legal_line_and_compiles_nothing(searching_bot, name):
     random = Random(name)
     games = [get_game(name)]
