@@ -10,7 +10,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { LONGEST_LINE = 64 * 1024 + 2, MOST_MOVES = 2048 };
+enum { MAX_LINE = 64 * 1024 + 2, MAX_MOVES = 2048 };
 
 /* Where the value of a field starts, or NULL. `key` comes with its quotes. */
 static char *field(char *line, const char *key) {
@@ -28,17 +28,17 @@ static int has_type(char *line, const char *quoted) {
 
 static void answer(char *go) {
     long long id = atoll(field(go, "\"id\""));
-    char *legal = field(go, "\"legal\""), *moves[MOST_MOVES];
+    char *legal = field(go, "\"legal\""), *moves[MAX_MOVES];
     const char *between = "[\", ";
     int count = 0;
     *strchr(legal, ']') = '\0';
-    for (char *move = strtok(legal, between); move && count < MOST_MOVES; move = strtok(NULL, between))
+    for (char *move = strtok(legal, between); move && count < MAX_MOVES; move = strtok(NULL, between))
         moves[count++] = move;
     printf("{\"type\":\"bestmove\",\"id\":%lld,\"move\":\"%s\"}\n", id, moves[rand() % count]);
 }
 
 int main(void) {
-    static char line[LONGEST_LINE];
+    static char line[MAX_LINE];
     srand((unsigned)time(NULL));
     while (fgets(line, sizeof line, stdin) && !has_type(line, "\"quit\"")) {
         if (has_type(line, "\"oxi\"")) puts("{\"type\":\"id\",\"name\":\"c-bot\"}");

@@ -11,13 +11,13 @@ from oxo_engine import Position
 def choose(position: Position, turn: Turn) -> str:
     me = position.seat
 
-    def worth(move: str) -> tuple[bool, int, float]:
+    def evaluate(move: str) -> tuple[bool, int, float]:
         after = position.play(move)
         wins = after.outcome is not None and after.outcome.winner == me
         points = after.score[me] if after.score else 0
         return wins, points, turn.random.random()
 
-    return max(position.legal_moves(), key=worth)
+    return max(position.legal_moves(), key=evaluate)
 
 
 if __name__ == "__main__":

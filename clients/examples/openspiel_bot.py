@@ -15,8 +15,8 @@ GAME = pyspiel.load_game("ultimate_tic_tac_toe")
 COLUMNS = "abcdefghi"
 EXPLORATION = 1.4
 MEMORY_MB = 512
-MOST_SIMULATIONS = 10**9
-SAFETY = 0.8  # It frees its tree after the time is up.
+MAX_SIMULATIONS = 10**9
+TIME_SHARE = 0.8  # OpenSpiel needs the rest of the time to free its tree.
 
 
 def board_and_cell(move: str) -> tuple[int, int]:
@@ -45,7 +45,7 @@ def search(state: pyspiel.State, turn: Turn, seconds: float) -> int:
         GAME,
         pyspiel.RandomRolloutEvaluator(1, seed),
         uct_c=EXPLORATION,
-        max_simulations=max(min(turn.nodes or MOST_SIMULATIONS, MOST_SIMULATIONS), 2),
+        max_simulations=max(min(turn.nodes or MAX_SIMULATIONS, MAX_SIMULATIONS), 2),
         max_memory_mb=MEMORY_MB,
         solve=True,
         seed=seed,
@@ -56,7 +56,7 @@ def search(state: pyspiel.State, turn: Turn, seconds: float) -> int:
 
 
 def choose(position: Position, turn: Turn) -> str:
-    state, seconds = replay(list(turn.moves)), SAFETY * turn.budget_ms() / 1000
+    state, seconds = replay(list(turn.moves)), TIME_SHARE * turn.budget_ms() / 1000
     legal = {board_and_cell(move): move for move in position.legal_moves()}
     board = next(iter(legal))[0]
     if chooses_board(state):

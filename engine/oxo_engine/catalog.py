@@ -1,4 +1,8 @@
-"""Every game, by name. A new game is registered here and nowhere else."""
+"""The list of games, by name.
+
+A game that is registered here can be refereed and stored. Drawing it in a client, and searching it
+in a house bot, take code of their own.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
@@ -14,7 +18,7 @@ _NESTED: dict[str, Callable[[str], Game]] = {
     "ultimate": NestedGame,
     "ultimate-count": partial(NestedGame, count_breaks_ties=True),
 }
-# The boards on the sheet, and the points that win.
+# For each OXO game: the letters of the boards on its sheet, and the points that win.
 _OXO = {
     "oxo-a": ("A", 15),
     "oxo-b": ("B", 15),
@@ -24,6 +28,7 @@ _OXO = {
 }
 
 GAMES: tuple[str, ...] = (*_NESTED, *_OXO)
+"""The name of every game, as `get_game` takes it."""
 
 
 def get_game(
@@ -32,10 +37,10 @@ def get_game(
     boards: Mapping[str, Layout] | None = None,
     layout: Sequence[Sequence[str]] | None = None,
 ) -> Game:
-    """The game of this name, in any letter case.
+    """Return the game of this name, in any letter case, or raise an InputError.
 
-    OXO is played on the standard boards, unless given `boards` from `read_boards`, or the
-    `layout` of a `newgame` message or a record.
+    OXO is played on the standard boards by default. To use others, give `boards` from
+    `read_boards`, or the `layout` of a `newgame` message or a record. The nested games ignore both.
     """
     key = name.strip().lower()
     if key in _NESTED:

@@ -1,4 +1,8 @@
-"""Limits on a player's thinking, and the arithmetic of a game clock. Nothing here reads time."""
+"""Limits on a player's thinking, and the arithmetic of a game clock.
+
+Nothing here reads the real time. The caller measures each move, so the referee and a later replay
+of the record get the same readings.
+"""
 
 import math
 import re
@@ -7,34 +11,41 @@ import msgspec
 
 from oxo_engine.errors import InputError, quote
 
-MAX_MS = 86_400_000  # A day, for a whole clock, an increment or one move.
-MAX_NODES = 10**15  # Stays exact in JavaScript.
+MAX_MS = 86_400_000  # A day. It bounds a whole clock, an increment and one move.
+MAX_NODES = 10**15  # A JavaScript number holds this exactly.
 DEFAULT_MARGIN_MS = 100
+"""A move may overrun its time by this much before it loses."""
 
 _SECONDS = r"([0-9]{1,9}(?:\.[0-9]{0,9})?|\.[0-9]{1,9})"
 _TIME_CONTROL = re.compile(rf"\s*{_SECONDS}\s*(?:\+\s*{_SECONDS}\s*)?")
 
 
 class Limit(msgspec.Struct, frozen=True, omit_defaults=True):
-    """What one player may spend. Every limit that is given holds."""
+    """What one player may spend on thinking: a clock, a time for each move, or a number of nodes.
+
+    Every limit that is given applies, and `Limit()` has none. A value out of range raises an
+    InputError.
+    """
 
     time_ms: int | None = None
+    """The time on the clock at the start of the game."""
     inc_ms: int = 0
+    """The time that is added to the clock whenever the player's turn ends."""
     movetime_ms: int | None = None
     nodes: int | None = None
     grace_ms: int = 0
-    """Free time for the first move."""
+    """The time at the start of the first move that is not charged."""
 
     def __post_init__(self) -> None:
-        for name, value, least, most in (
+        for name, value, minimum, maximum in (
             ("the clock, in ms,", self.time_ms, 1, MAX_MS),
             ("the increment, in ms,", self.inc_ms, 0, MAX_MS),
             ("movetime, in ms,", self.movetime_ms, 1, MAX_MS),
             ("the first move's grace, in ms,", self.grace_ms, 0, MAX_MS),
             ("nodes", self.nodes, 1, MAX_NODES),
         ):
-            if value is not None and not least <= value <= most:
-                raise InputError(f"{name} must be from {least} to {most:,}")
+            if value is not None and not minimum <= value <= maximum:
+                raise InputError(f"{name} must be from {minimum} to {maximum:,}")
 
     @classmethod
     def from_tc(cls, tc: str) -> "Limit":
@@ -47,6 +58,7 @@ class Limit(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def tc(self) -> str | None:
+        """The clock as `SECONDS+INCREMENT`, or None if there is no clock."""
         if self.time_ms is None:
             return None
         return f"{self.time_ms / 1000:.10g}+{self.inc_ms / 1000:.10g}"
@@ -61,7 +73,7 @@ class Limit(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Clock:
-    """Both players' time."""
+    """The time that both players have left in one game."""
 
     def __init__(self, limits: tuple[Limit, Limit], margin_ms: float) -> None:
         self._limits = limits
@@ -69,22 +81,26 @@ class Clock:
         self._left_ms = [limit.time_ms or math.inf for limit in limits]
         self._movetime_ms = [limit.movetime_ms or math.inf for limit in limits]
         self._grace_ms = [limit.grace_ms for limit in limits]
-        self._runs = any(limit.time_ms for limit in limits)
+        self._has_clock = any(limit.time_ms for limit in limits)
 
     def allowance_ms(self, seat: int) -> float:
-        """The longest that the seat's next move may take, margin included. May be infinite."""
+        """Return how long the seat's next move may take, with the margin. It may be infinite."""
         extra_ms = self._grace_ms[seat] + self._margin_ms
         return min(self._left_ms[seat], self._movetime_ms[seat]) + extra_ms
 
     def charge(self, seat: int, spent_ms: float, *, turn_passed: bool) -> None:
+        """Deduct a move's time. An OXO turn has several moves, and earns one increment."""
         if grace_ms := self._grace_ms[seat]:
             spent_ms, self._grace_ms[seat] = max(spent_ms - grace_ms, 0.0), 0
         left = max(self._left_ms[seat] - spent_ms, 0.0)
         self._left_ms[seat] = left + self._limits[seat].inc_ms if turn_passed else left
 
     def reading(self) -> tuple[int, int] | None:
-        """Whole milliseconds left by seat, 0 for a seat without a clock; None if neither has."""
-        if not self._runs:
+        """Return each seat's whole milliseconds, or None if neither seat has a clock.
+
+        If only one seat has a clock, the other reads 0.
+        """
+        if not self._has_clock:
             return None
         first, second = self._left_ms
         return (0 if first == math.inf else int(first), 0 if second == math.inf else int(second))

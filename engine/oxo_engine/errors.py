@@ -2,19 +2,19 @@
 
 from collections.abc import Iterable
 
-QUOTED_LENGTH = 40  # Enough to recognise a slip, too little to flood a log.
+QUOTED_LENGTH = 40  # This is enough to recognise a typo, and too little to flood a log.
 
 
 class InputError(ValueError):
-    """A name, position, file or move is wrong."""
+    """A name, position, file or move is wrong. Every other error here is a kind of this one."""
 
 
 class MoveError(InputError):
-    """A move was refused."""
+    """A move was refused, because it is unreadable or illegal."""
 
 
 class UnreadableMoveError(MoveError):
-    """The text is no move of this game."""
+    """The text does not spell any move of this game."""
 
 
 class IllegalMoveError(MoveError):
@@ -22,22 +22,22 @@ class IllegalMoveError(MoveError):
 
 
 class RecordError(InputError):
-    """A game record is unreadable, or does not hold."""
+    """A game record is unreadable, or fails verification."""
 
 
 def quote(text: str) -> str:
-    """Show someone's text in a message: short, and with control characters escaped."""
+    """Quote someone's text for a message, cut short and with control characters escaped."""
     return repr(text[:QUOTED_LENGTH]) + ("..." if len(text) > QUOTED_LENGTH else "")
 
 
 def shown(path: object) -> str:
-    """Show a path that may not exist, and so may hold anything."""
+    """Format a path for a message. One that does not exist may hold control characters."""
     return text if (text := str(path)).isprintable() else repr(text)
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
-    """Say that `name` is no `kind`, with the nearest spelling and the choices."""
-    from difflib import get_close_matches  # Only errors pay for the import.
+    """Return a message that `name` is no known `kind`, with the nearest match and the choices."""
+    from difflib import get_close_matches  # Imported here to keep start-up fast.
 
     choices = list(known)
     by_key = {choice.lower(): choice for choice in choices}

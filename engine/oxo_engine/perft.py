@@ -7,7 +7,10 @@ MAX_DEPTH = 81  # A whole nested game. From the start, anything past ten already
 
 
 def perft(position: Position, depth: int) -> int:
-    """How many sequences of exactly `depth` moves there are. Each distinct roll counts once."""
+    """Count the sequences of exactly `depth` moves from a position, as chess engines do.
+
+    Each distinct roll counts as one move. A depth outside 0 to 81 raises an InputError.
+    """
     if not 0 <= depth <= MAX_DEPTH:
         raise InputError(f"the depth must be from 0 to {MAX_DEPTH}")
     if depth == 0:

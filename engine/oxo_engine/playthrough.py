@@ -1,4 +1,4 @@
-"""A game from its first move on, with the dice rolled as they fall due."""
+"""Playing a game from its first move on, with the dice rolled whenever they are due."""
 
 import os
 
@@ -8,7 +8,11 @@ from oxo_engine.game import Game, Position
 
 
 class Playthrough:
-    """Holds the `position` and the `moves` so far. The position never awaits a roll."""
+    """A game in progress that rolls its own dice, so its `position` never awaits a roll.
+
+    `moves` holds every move and roll so far. The rolls follow from `secret`, which has 32 bytes and
+    is random by default, so the same secret and moves always give the same game.
+    """
 
     def __init__(self, game: Game, secret: bytes | None = None) -> None:
         if secret is not None and len(secret) != SECRET_BYTES:
@@ -21,12 +25,13 @@ class Playthrough:
 
     @property
     def commitment(self) -> str:
+        """The secret's SHA-256 in hex. It can be published without revealing any roll."""
         return commitment_to(self.secret)
 
     def play(self, move: str) -> list[tuple[str, Position]]:
-        """Make a player's move and any roll that it calls for.
+        """Make a player's move, and any roll that it calls for, or raise a MoveError.
 
-        Returns each of them, in standard spelling, with the position that it led to.
+        Return each of them in standard spelling, paired with the position that it led to.
         """
         move = self.game.spell(move)
         steps = []

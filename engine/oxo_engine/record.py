@@ -14,7 +14,12 @@ Reason = Literal[
 
 
 class GameRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """One game, standing alone. Pairs are by seat; docs/records.md describes each field."""
+    """Everything about one finished game, so that it can be replayed with no other data.
+
+    Pairs are indexed by seat. `times_ms` and `info` have an entry for each of `moves`, which
+    includes the rolls and the first `opening` moves that no player chose. docs/records.md describes
+    each field.
+    """
 
     FORMAT: ClassVar[int] = 1
 
@@ -42,10 +47,11 @@ class GameRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def margin(self) -> int:
+        """By how many milliseconds a move was allowed to overrun its time."""
         return DEFAULT_MARGIN_MS if self.margin_ms is None else self.margin_ms
 
     def summary(self) -> str:
-        """One line, such as `ann 1-0 bob (line)`."""
+        """Return the result as one line, such as `ann 1-0 bob (line)`."""
         points = {0: "1-0", 1: "0-1", None: "1/2-1/2"}[self.winner]
         score = f", {self.score[0]} to {self.score[1]}" if self.score else ""
         result = "*" if self.reason == "aborted" else points
@@ -55,12 +61,14 @@ class GameRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         return f"{first} {result} {second} ({self.reason}{score})"
 
     def to_json(self) -> bytes:
+        """Return the record as one line of JSON, without a newline."""
         return msgspec.json.encode(self)
 
     @classmethod
     def from_json(cls, line: bytes | str) -> "GameRecord":
+        """Read a record, or raise a RecordError. Only `verify` checks its moves and result."""
         try:
-            # The format comes first: a later one may have fields that this one cannot read.
+            # We read the format first, since a later one may have fields that we cannot decode.
             version = msgspec.json.decode(line, type=_Versioned).format
             if version == cls.FORMAT:
                 return msgspec.json.decode(line, type=cls)

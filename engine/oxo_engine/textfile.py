@@ -1,4 +1,7 @@
-"""Reading text files however an editor or a Windows shell saved them."""
+"""Reading text files in whichever encoding an editor or a Windows shell saved them.
+
+Every failure is an InputError that names the file.
+"""
 
 import codecs
 import io
@@ -14,7 +17,7 @@ MAX_TOML_CHARS = 1 << 20  # Settings and boards are a few hundred bytes.
 
 
 def read_lines(path: str | PathLike[str], *, max_line: int) -> Iterator[tuple[int, str]]:
-    """Each line's number and text, without holding the file in memory."""
+    """Yield each line's number and text, without holding the file in memory."""
     try:
         with Path(path).open("rb") as file:
             yield from decode_lines(file, str(path), max_line=max_line)
@@ -23,7 +26,7 @@ def read_lines(path: str | PathLike[str], *, max_line: int) -> Iterator[tuple[in
 
 
 def decode_lines(file: io.BufferedReader, name: str, *, max_line: int) -> Iterator[tuple[int, str]]:
-    """As `read_lines`, for UTF-8 or UTF-16 with any line ending, from an open file or pipe."""
+    """Like `read_lines`, for an open file or pipe in UTF-8 or UTF-16 with any line ending."""
     encoding = _guess_encoding(file.peek(2)[:2])
     # Bad bytes become lone surrogates, so that the error below can name their line.
     errors = "surrogateescape" if encoding == "utf-8" else "replace"

@@ -10,7 +10,11 @@ from oxo_engine.record import GameRecord
 
 
 def verify(record: GameRecord) -> None:
-    """Raise a RecordError that names the first thing in the record that does not hold."""
+    """Replay a record, and raise a RecordError that names the first thing wrong with it.
+
+    Every move must be legal and within its time, the rolls must follow from the committed secret,
+    and the result and score must be those that the moves give.
+    """
     try:
         game = get_game(record.game, layout=record.layout)
     except InputError as error:
@@ -30,7 +34,7 @@ def _checked_secret(record: GameRecord, game: Game) -> bytes | None:
     try:
         secret = bytes.fromhex(record.secret)
     except ValueError:
-        secret = b""
+        secret = b""  # The check of its length reports this.
     if len(secret) != SECRET_BYTES:
         raise RecordError(f"the secret is not {SECRET_BYTES} bytes in hex")
     if commitment_to(secret) != record.commitment.lower():

@@ -1,4 +1,4 @@
-"""OXI, the wire protocol: its messages and their spelling. There is no I/O here.
+"""OXI, the wire protocol: its messages and their encoding. There is no I/O here.
 
 >>> decode_client_message(b'{"type": "bestmove", "move": "e5"}')
 BestMove(move='e5', id=None)
@@ -6,9 +6,14 @@ BestMove(move='e5', id=None)
 b'{"type":"stop"}\\n'
 """
 
-from oxo_protocol.codec import decode_client_message, decode_server_message, encode
+from oxo_protocol.codec import (
+    MAX_LINE_BYTES,
+    LineSplitter,
+    decode_client_message,
+    decode_server_message,
+    encode,
+)
 from oxo_protocol.errors import ProtocolError
-from oxo_protocol.framing import MAX_LINE_BYTES, LineSplitter
 from oxo_protocol.messages import (
     PROTOCOL,
     BestMove,

@@ -1,4 +1,4 @@
-"""Spelling a server's address."""
+"""Parsing and formatting a server's address."""
 
 import re
 

@@ -1,4 +1,7 @@
-"""Messages as JSON lines. Whatever bytes go in, a message or a ProtocolError comes out."""
+"""Converting between a byte stream and messages: splitting lines, and encoding each as JSON.
+
+Whatever bytes a peer sends, memory stays bounded, and the result is a message or a ProtocolError.
+"""
 
 import re
 from collections.abc import Callable, Iterable
@@ -7,11 +10,55 @@ from typing import TypeVar, get_args
 import msgspec
 
 from oxo_protocol.errors import ProtocolError
-from oxo_protocol.framing import MAX_LINE_BYTES
 from oxo_protocol.messages import ClientMessage, ServerMessage, type_of
 from oxo_protocol.text import printable
 
-MAX_DEPTH = 32  # Real messages nest four deep; msgspec recurses, and overflows near 1,000.
+MAX_LINE_BYTES = 64 * 1024
+"""The most that a line may hold, without its ending. The longest real message is under 16 KiB."""
+BOM = b"\xef\xbb\xbf"
+
+
+class LineSplitter:
+    """Splits a byte stream into lines. Use one for each connection, and `feed` it what arrives.
+
+    Lines come without a BOM or surrounding white space, and blank ones are dropped. A line longer
+    than `MAX_LINE_BYTES` is reported once, as None, as soon as it passes the limit, and the rest of
+    it is skipped.
+    """
+
+    def __init__(self) -> None:
+        self._partial = bytearray()
+        self._skipping = False
+
+    def feed(self, data: bytes) -> list[bytes | None]:
+        """Take the next bytes of the stream, and return the lines that they complete."""
+        *complete, rest = data.split(b"\n")
+        lines: list[bytes | None] = []
+        for line in complete:
+            if self._skipping:
+                self._skipping = False
+                continue
+            if self._partial:
+                line = bytes(self._partial) + line
+                self._partial = bytearray()
+            if len(line) - line.endswith(b"\r") > MAX_LINE_BYTES:
+                lines.append(None)
+            elif line := line.removeprefix(BOM).strip():
+                lines.append(line)
+        if rest and not self._skipping:
+            self._partial += rest
+            if len(self._partial) - self._partial.endswith(b"\r") > MAX_LINE_BYTES:
+                self._partial = bytearray()
+                self._skipping = True
+                lines.append(None)
+        return lines
+
+    def finish(self) -> list[bytes | None]:
+        """Call this at the end of the stream. It returns the last line, if that had no newline."""
+        return self.feed(b"\n")
+
+
+MAX_DEPTH = 32  # Real messages nest four deep. msgspec's stack overflows at about 1,000.
 
 CLIENT_TYPES = tuple(type_of(kind) for kind in get_args(ClientMessage))
 SERVER_TYPES = tuple(type_of(kind) for kind in get_args(ServerMessage))
@@ -33,17 +80,24 @@ _from_server: msgspec.json.Decoder[ServerMessage] = msgspec.json.Decoder(ServerM
 
 
 def encode(message: ClientMessage | ServerMessage) -> bytes:
-    """The message's line, with its newline."""
+    """Return the message as one line of JSON, with its newline."""
     return _encode(message) + b"\n"
 
 
 def decode_client_message(line: bytes | None) -> ClientMessage:
-    """Read a line from `LineSplitter`, where None stands for one that was too long."""
+    """Decode a line that a client sent, or raise a ProtocolError.
+
+    The line may come straight from `LineSplitter`: None, which stands for one too long, is refused.
+    """
     return _decode(line, _from_client, CLIENT_TYPES)
 
 
 def decode_server_message(line: bytes | None) -> ServerMessage | None:
-    """As `decode_client_message`, but None for a type that a later server added."""
+    """Decode a line that a server sent, or raise a ProtocolError.
+
+    Return None for a message of an unknown type, which a later server may have added and a client
+    should ignore. As in `decode_client_message`, a line that is None is refused.
+    """
     try:
         return _decode(line, _from_server, SERVER_TYPES)
     except ProtocolError as error:
@@ -67,6 +121,7 @@ def _decode(
         return decoder.decode(line)
     except (msgspec.DecodeError, UnicodeError) as error:
         cause = printable(str(error))
+    # The line is bad. Its type, if it has one, makes for a better error.
     try:
         kind = msgspec.json.decode(line, type=_Tagged).type
     except (msgspec.DecodeError, UnicodeError):

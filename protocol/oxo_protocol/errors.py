@@ -1,4 +1,4 @@
-"""The peer's fault, as opposed to ours."""
+"""The error for a line that breaks the protocol, which is the peer's fault and not ours."""
 
 from typing import Literal
 
@@ -10,7 +10,11 @@ Code = Literal[
 
 
 class ProtocolError(Exception):
-    """A line is refused. `request` is its type, if it got as far as having one."""
+    """A peer's line was refused.
+
+    `code` is one of the protocol's error codes. `request` is the line's `type`, or None if it had
+    none.
+    """
 
     def __init__(self, code: Code, message: str, request: str | None = None) -> None:
         super().__init__(message)
@@ -18,4 +22,5 @@ class ProtocolError(Exception):
         self.request = request
 
     def to_message(self, request: str | None = None) -> Error:
+        """Return the `error` message to send. `request` is used if the error names none."""
         return Error(self.code, str(self), self.request or request)

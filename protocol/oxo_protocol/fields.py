@@ -1,4 +1,4 @@
-"""What messages are made of. A field with a default is left out of the JSON when it has it."""
+"""The base classes of messages, and the types that put bounds on their fields."""
 
 from typing import Annotated
 
@@ -14,8 +14,8 @@ OptionValue = bool | Integer | Annotated[str, Meta(max_length=4096)]
 
 
 class Part(msgspec.Struct, frozen=True, omit_defaults=True):
-    pass
+    """A JSON object inside a message. A field that has its default value is left out."""
 
 
 class Message(Part, frozen=True, tag_field="type", tag=str.lower):
-    pass
+    """A JSON object on a line of its own. Its `type` is the class's name in lower case."""

@@ -1,7 +1,8 @@
-"""How a server starts its web process, and how that brings it browsers.
+"""What the server and its web process agree on: the settings, and how browsers are handed over.
 
-For each browser's connection the web process makes a pair of sockets, and passes the server one
-end with the browser's address. So the server's limits hold for each browser as for any client.
+For each browser's connection, the web process makes a pair of sockets and passes one end to the
+server, with the browser's address. The server's limits therefore apply to each browser as they do
+to any other client.
 """
 
 import msgspec
@@ -10,8 +11,12 @@ ADDRESS_BYTES = 64  # Each address is padded to this, so that a read takes exact
 
 
 class WebSettings(msgspec.Struct, frozen=True, kw_only=True):
+    """The web process's configuration, which the server passes as JSON on its command line."""
+
     listener_fd: int
+    """The web port's listening socket."""
     handover_fd: int
+    """The Unix socket over which browsers' connections are passed to the server."""
     oxi_port: int
     public: bool
     tls_cert: str | None
@@ -19,3 +24,4 @@ class WebSettings(msgspec.Struct, frozen=True, kw_only=True):
     connections: int
     connections_per_address: int
     trusted: tuple[str, ...]
+    """The networks that are exempt from `connections_per_address`."""

@@ -1,9 +1,9 @@
-"""Telling where connections come from."""
+"""Grouping clients' IP addresses, so that limits can be applied to each source."""
 
 from collections.abc import Iterable
 from ipaddress import IPv6Address, ip_address, ip_network
 
-_IPV6_HOST_BITS = 64  # One subscriber has at least this much of IPv6.
+_IPV6_HOST_BITS = 64  # A subscriber has at least a /64, so all of one counts as one source.
 
 
 def is_loopback(host: str) -> bool:
@@ -14,11 +14,13 @@ def is_loopback(host: str) -> bool:
 
 
 class Origins:
+    """Maps an IP address to the key that its connections are counted under."""
+
     def __init__(self, trusted: Iterable[str]) -> None:
         self._trusted = [ip_network(network, strict=False) for network in trusted]
 
     def of(self, address: str) -> str | None:
-        """What the address is counted under; None if it is trusted."""
+        """Return the address's key, or None if it is in a trusted network and has no limit."""
         try:
             ip = ip_address(address)
         except ValueError:

@@ -1,6 +1,7 @@
-"""Questions about stored games, and their answers. An answer has the type of its question.
+"""The messages that ask about stored games, and their answers.
 
-A long answer comes in pages: ask again with its `next` as the `offset`.
+On the wire, an answer has the same `type` as its query. A long answer comes in pages: ask again
+with its `next` as the `offset`. `error95` is always the half-width of a rating's 95% interval.
 """
 
 from typing import Any
@@ -11,11 +12,15 @@ PAGE = 50  # With the longest names and versions, a page stays under 64 KiB.
 
 
 class GetStandings(Message, frozen=True, tag="standings"):
+    """Asks for the ratings on one game's ladder."""
+
     game: Word
     offset: Offset = 0
 
 
 class Standing(Part, frozen=True):
+    """The rank, rating and results of one version of a bot."""
+
     rank: int
     name: str
     version: str | None
@@ -29,17 +34,22 @@ class Standing(Part, frozen=True):
 
 
 class Standings(Message, frozen=True):
+    """A page of a ladder's ratings, with the best first."""
+
     game: str
     games: int
     players: int
     anchor: Standing | None
+    """The bot that the other ratings are relative to."""
     rows: list[Standing]
     ladders: dict[str, int]
-    """How many bots each game's ladder has, the fullest first."""
+    """How many bots each game's ladder has, with the largest ladder first."""
     next: int | None = None
 
 
 class GetProfile(Message, frozen=True, tag="profile"):
+    """Asks about one bot on a ladder. The default version is its newest."""
+
     game: Word
     name: Word
     version: Word | None = None
@@ -58,7 +68,7 @@ class Rivalry(Part, frozen=True):
 
 
 class Milestone(Part, frozen=True):
-    """The rating that a bot's first so many games give it."""
+    """A point in a bot's rating history: the rating that its first `games` games give it."""
 
     games: int
     elo: float
@@ -66,6 +76,8 @@ class Milestone(Part, frozen=True):
 
 
 class Profile(Message, frozen=True):
+    """A bot's standing, its rating history, and a page of its results against each opponent."""
+
     game: str
     standing: Standing
     versions: list[str | None]
@@ -75,6 +87,8 @@ class Profile(Message, frozen=True):
 
 
 class GetHistory(Message, frozen=True, tag="history"):
+    """Asks for stored games: all of them, those of an event, or those of a player."""
+
     name: Word | None = None
     game: Word | None = None
     version: Word | None = None
@@ -83,6 +97,8 @@ class GetHistory(Message, frozen=True, tag="history"):
 
 
 class PastGame(Part, frozen=True):
+    """The players and result of one stored game, without its moves."""
+
     game_id: str
     game: str
     players: tuple[str, str]
@@ -95,17 +111,23 @@ class PastGame(Part, frozen=True):
 
 
 class History(Message, frozen=True):
+    """A page of stored games, with the newest first."""
+
     games: list[PastGame]
     next: int | None = None
 
 
 class GetRecord(Message, frozen=True, tag="record"):
+    """Asks for one stored game. With `info`, that includes the bots' reports on their searches."""
+
     game_id: Word
     info: bool = False
     offset: Offset = 0
 
 
 class Record(Message, frozen=True):
+    """A page of one stored game, and its last position."""
+
     game: dict[str, Any]
     """The exported game, with `moves`, `times_ms` and `info` cut to this page."""
     fen: str
@@ -113,15 +135,20 @@ class Record(Message, frozen=True):
 
 
 class GetEvents(Message, frozen=True, tag="events"):
+    """Asks for the stored matches and tournaments."""
+
     offset: Count = 0
 
 
 class EventSummary(Part, frozen=True):
+    """What one match or tournament is, and how far it has got."""
+
     event: int
     format: str
     rules: list[str]
+    """The names of the games that it plays."""
     players: list[str]
-    """The first two."""
+    """The names of its first two entrants."""
     entrants: int
     games: int
     started: str
@@ -129,16 +156,22 @@ class EventSummary(Part, frozen=True):
 
 
 class Events(Message, frozen=True):
+    """A page of matches and tournaments, with the newest first."""
+
     events: list[EventSummary]
     next: int | None = None
 
 
 class GetEvent(Message, frozen=True, tag="event"):
+    """Asks for the standings of one match or tournament."""
+
     event: Count
     offset: Offset = 0
 
 
 class Placing(Part, frozen=True):
+    """One entrant's row in an event's cross table."""
+
     rank: int
     name: str
     points: float
@@ -149,10 +182,12 @@ class Placing(Part, frozen=True):
     error95: float | None
     remark: str
     against: list[tuple[float, int] | None]
-    """Its points and games against each row's player."""
+    """Its points and its number of games against each row's player."""
 
 
 class MatchFigures(Part, frozen=True):
+    """A match's Elo difference, likelihood of superiority and pentanomial counts."""
+
     elo: float | None
     error95: float | None
     los: float
@@ -160,6 +195,8 @@ class MatchFigures(Part, frozen=True):
 
 
 class SprtProgress(Part, frozen=True):
+    """The state of a match's sequential probability ratio test."""
+
     elo0: float
     elo1: float
     model: str
@@ -167,10 +204,12 @@ class SprtProgress(Part, frozen=True):
     bounds: tuple[float, float]
     verdict: str | None
     trail: list[tuple[int, float]]
-    """The LLR after so many games."""
+    """The history of the log-likelihood ratio, as pairs of a number of games and the LLR."""
 
 
 class Event(Message, frozen=True):
+    """A match or tournament, with a page of its standings."""
+
     about: EventSummary
     limit: str
     rows: list[Placing]

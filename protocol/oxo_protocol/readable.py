@@ -1,15 +1,18 @@
-"""The server's messages as text, for a person who types commands."""
+"""The server's messages as text, for a person who is connected by hand and types commands.
+
+Scripts may depend on this wording, so tests/releases pins it word for word.
+"""
 
 from collections.abc import Callable
 
 from oxo_protocol import messages as oxi
 from oxo_protocol import queries
-from oxo_protocol.readable_answers import word_answer
+from oxo_protocol.text import titled
 
 Draw = Callable[[oxi.NewGame, str], str]
 """Draws a game's board from a position string."""
 
-_MOST_MOVES_SHOWN = 30
+_MAX_MOVES_SHOWN = 30
 _REASONS = {
     "line": "three boards in a line",
     "target": "the target reached",
@@ -22,7 +25,10 @@ _REASONS = {
 
 
 class Narrator:
-    """Words one connection's messages. It remembers the game, to name players and draw boards."""
+    """Turns one connection's messages into text.
+
+    It remembers the present game, so that it can name the players and draw the board.
+    """
 
     def __init__(self, draw: Draw) -> None:
         self._draw = draw
@@ -30,7 +36,7 @@ class Narrator:
         self._fen = self._drawn = ""
 
     def say(self, message: oxi.ServerMessage) -> str:
-        """Whole lines, or nothing for a message that means nothing to a person."""
+        """Return the message as whole lines, or the empty string if a person has no use for it."""
         return "".join(f"{line}\n" for line in self._lines(message))
 
     def _lines(self, message: oxi.ServerMessage) -> list[str]:
@@ -60,9 +66,9 @@ class Narrator:
             case queries.Record(stored, fen):
                 layout = stored.get("layout")
                 past = oxi.NewGame("", stored["game"], None, ("", ""), False, layout)
-                return [self._draw(past, fen), *word_answer(message)]
+                return [self._draw(past, fen), *_answer(message)]
             case _ if isinstance(message, queries.Answer):
-                return word_answer(message)
+                return _answer(message)
             case oxi.Error(message=text):
                 return [f"Error: {text}"]
             case oxi.Quit(reason):
@@ -110,9 +116,9 @@ def _introduction(game: oxi.NewGame) -> list[str]:
 
 def _prompt(go: oxi.Go, seat: int) -> str:
     moves = [move for move in go.legal if not move.startswith("pick:")]
-    if len(moves) > _MOST_MOVES_SHOWN:
+    if len(moves) > _MAX_MOVES_SHOWN:
         # Keep both ends: strikes come first, and cards and `end` last.
-        moves[_MOST_MOVES_SHOWN // 2 : -_MOST_MOVES_SHOWN // 2] = ["..."]
+        moves[_MAX_MOVES_SHOWN // 2 : -_MAX_MOVES_SHOWN // 2] = ["..."]
     if any(move.startswith("pick:") for move in go.legal):
         moves += ["pick:O@CELL", "pick:X@CELL"]
     clock = ""
@@ -133,3 +139,70 @@ def _result(result: oxi.Result, game: oxi.NewGame) -> list[str]:
         verdict = f"{game.players[result.winner]} wins{score} ({why})"
     secret = [f"The dice's secret was {result.secret}"] if result.secret else []
     return [f"Game over: {verdict}.", *secret]
+
+
+_POINTS = {0: "1-0", 1: "0-1", None: "1/2-1/2"}
+
+
+def _answer(answer: queries.Answer) -> list[str]:
+    match answer:
+        case queries.Standings():
+            lines = _standings(answer)
+        case queries.Profile():
+            lines = _profile(answer)
+        case queries.History():
+            lines = [_past_game(game) for game in answer.games] or ["No games."]
+        case queries.Events():
+            lines = [_event(event) for event in answer.events] or ["No matches or tournaments."]
+        case queries.Event(about, rows=rows):
+            lines = [_event(about), *(f"{r.rank:>4} {r.points:>8g}  {r.name}" for r in rows)]
+        case queries.Record(game):
+            result = _POINTS[game["winner"]] if game["reason"] != "aborted" else "*"
+            players = f" {result} ".join(game["players"])
+            lines = [f"Game {game['game_id']}: {game['game']}, {players} ({game['reason']})"]
+            lines.append(" ".join(game["moves"]) or "No moves.")
+    return [*lines, f"For more, add: offset={answer.next}"] if answer.next else lines
+
+
+def _standings(standings: queries.Standings) -> list[str]:
+    if not standings.games:
+        return [f"The {standings.game} ladder has no games yet."]
+    return [
+        f"The {standings.game} ladder: {standings.games:,} games. ? marks a provisional rating.",
+        f"{'':>4} {'Elo':>6}  {'95%':>6} {'Games':>7}  Bot",
+        *(
+            f"{row.rank:>4} {row.elo:+z6.0f}{'?' if row.provisional else ' '}"
+            f" {'anchor' if row == standings.anchor else f'+-{row.error95:.0f}':>6}"
+            f" {row.games:>7}  {titled(row.name, row.version)}"
+            for row in standings.rows
+        ),
+    ]
+
+
+def _profile(profile: queries.Profile) -> list[str]:
+    own = profile.standing
+    rating = f"{own.elo:+z.0f} +-{own.error95:.0f}{', provisional' * own.provisional}"
+    return [
+        f"{titled(own.name, own.version)}: number {own.rank} in {profile.game}, Elo {rating}",
+        f"{'Won':>6} {'Drawn':>6} {'Lost':>6}  Against",
+        *(
+            f"{row.wins:>6} {row.draws:>6} {row.losses:>6}"
+            f"  {titled(row.name, row.version)}, {row.elo:+z.0f}"
+            for row in profile.opponents
+        ),
+    ]
+
+
+def _event(event: queries.EventSummary) -> str:
+    who = f"{event.format} of {event.entrants} bots"
+    if event.format == "match":
+        who = " against ".join(event.players)
+    state = f"{event.games:,} games{'' if event.finished else ', unfinished'}"
+    return f"Event {event.event}: {who}, {', '.join(event.rules)}, {state}"
+
+
+def _past_game(game: queries.PastGame) -> str:
+    first, second = map(titled, game.players, game.versions)
+    result = "*" if game.reason == "aborted" else _POINTS[game.winner]
+    about = f"{game.game}{', rated' * game.rated}"
+    return f"Game {game.game_id}: {about}, {first} {result} {second} ({game.reason})"

@@ -1,4 +1,4 @@
-"""The commands that a person types, and the messages that they stand for."""
+"""Parsing the commands of a person who is connected by hand, such as `seek oxomium greedy`."""
 
 import msgspec
 
@@ -30,6 +30,8 @@ a1-c1 (a strike), pick:x@f7, change:4, reroll or end."""
 
 
 class _Command(msgspec.Struct, frozen=True):
+    """How one command's words and `KEY=VALUE` settings fill the fields of its message."""
+
     kind: type[oxi.ClientMessage]
     usage: str = ""
     word: str | None = None
@@ -63,12 +65,12 @@ _COMMANDS = {
 
 
 def is_typed(first_line: bytes | None) -> bool:
-    """Whether the client that opened with this line types commands, rather than JSON."""
+    """Return whether the client that opened with this line types commands, and not JSON."""
     return first_line is not None and not first_line.startswith(b"{")
 
 
 def parse_command(line: bytes | None) -> oxi.ClientMessage | None:
-    """The message that a typed line stands for; None asks for `HELP`."""
+    """Return the message for a typed line, or raise a ProtocolError. None asks for `HELP`."""
     if line is None:
         raise line_too_long()
     first, *words = line.decode(errors="replace").split() or ["help"]

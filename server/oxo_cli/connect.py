@@ -1,5 +1,11 @@
-"""`oxo connect`."""
+"""`oxo connect`: launching a bot here, and relaying between it and a server.
 
+A `BotSession` logs in and seeks games, and `Relay` passes the games' messages to and from the bot.
+The bot speaks only the protocol of a launched bot, and never sees the network.
+"""
+
+import math
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -8,19 +14,24 @@ from cyclopts import Parameter
 from msgspec.structs import replace
 
 from oxo_bots import HOUSE_BOTS
-from oxo_cli.relay import Relay
 from oxo_cli.signals import until_signal
 from oxo_cli.values import MAX_COUNT, MAX_TIMEOUT_S, within
-from oxo_clients.dialling import Line, read_token
-from oxo_clients.visit import LostError, Visit, VisitError
+from oxo_clients.bot_session import BotSession, ConnectionLostError, SessionError, connection_lost
+from oxo_clients.connecting import CONNECT_TIMEOUT_S, Connector, read_token
 from oxo_engine import InputError, get_game
-from oxo_protocol import ProtocolError
+from oxo_protocol import ProtocolError, decode_server_message, encode
 from oxo_protocol import messages as oxi
+from oxo_protocol.codec import encode_all
+from oxo_protocol.text import printable
 from oxo_server.errors import JobError
 from oxo_server.events.bot_spec import BotSpec, checked_label, parse_bot
 from oxo_server.events.entrants import resolve_entrants
-from oxo_server.launch.pool import open_pool
+from oxo_server.launch.bot import Bot, GameContext
+from oxo_server.launch.pool import BotPool, open_pool
+from oxo_server.launch.program import Program
 from oxo_server.referee.scoresheet import DEFAULT_TIMEOUT_S
+from oxo_server.referee.seat import Fault, PlayerMessage, Seat
+from oxo_server.transport.connecting import open_link
 
 
 def connect(
@@ -49,7 +60,7 @@ def connect(
     bot
         A house bot, cmd:COMMAND or codingame:COMMAND. LABEL=BOT names it.
     name
-        The name to go by.
+        The bot's name on the server.
     ladder
         Play rated games of this kind, and reconnect whenever the connection is lost.
     token_file
@@ -69,9 +80,9 @@ def connect(
     set
         LABEL.KEY=VALUE: an option of the bot's, or its dir or memory.
     timeout
-        The seconds that the bot has for `id` and `readyok`.
+        How many seconds the bot has to send `id` and `readyok`.
     """
-    line = Line(address, tls=tls, ca_file=ca_file)
+    connector = Connector(address, tls=tls, ca_file=ca_file)
     spec = parse_bot(bot, HOUSE_BOTS)
     if spec.program.kind == "remote":
         raise InputError("a remote: bot connects by itself; give a house bot, cmd: or codingame:")
@@ -83,44 +94,142 @@ def connect(
         within("games", games, 1, MAX_COUNT)
     if ladder is not None and (seek is not None or token_file is None):
         raise InputError("--ladder needs --token-file, and goes without --seek")
-    wish: oxi.Seek | oxi.Ladder | None = None
+    request: oxi.Seek | oxi.Ladder | None = None
     if seek is not None:
-        wish = oxi.Seek(get_game(seek).name, opponent, tc=tc)
+        request = oxi.Seek(get_game(seek).name, opponent, tc=tc)
     elif ladder is not None:
-        wish = oxi.Ladder(get_game(ladder).name)
+        request = oxi.Ladder(get_game(ladder).name)
     token = None if token_file is None else read_token(token_file)
     timeout_s = within("timeout", timeout, 0.001, MAX_TIMEOUT_S)
-    trio.run(_connect, line, spec, set or [], token, wish, games, timeout_s)
+    trio.run(_connect, connector, spec, set or [], token, request, games, timeout_s)
 
 
 async def _connect(
-    line: Line,
+    connector: Connector,
     spec: BotSpec,
     assignments: list[str],
     token: str | None,
-    wish: oxi.Seek | oxi.Ladder | None,
+    request: oxi.Seek | oxi.Ladder | None,
     games: int | None,
     timeout_s: float,
 ) -> None:
     async with until_signal(), open_pool(timeout_s, max_idle=1) as pool:
         (entrant,) = await resolve_entrants(
-            [spec], assignments, {}, [wish.game] if wish else [], pool
+            [spec], assignments, {}, [request.game] if request else [], pool
         )
         relay = Relay(pool, entrant.program, entrant.name)
-        visit = Visit(
+        session = BotSession(
             replace(await pool.identify(entrant.program), name=entrant.name, token=token),
-            seek=wish,
+            seek=request,
             games=games,
-            report=lambda text: print(text, flush=True),
+            notify=lambda text: print(text, flush=True),
             keep_name=spec.labelled,
         )
         try:
-            while not visit.finished:
+            while not session.finished:
                 # A game from a seek starts without `isready`, so get ready before anyone waits.
                 await relay.get_ready()
                 try:
-                    await relay.visit(line, visit)
-                except LostError as error:
-                    await trio.sleep(visit.pause_after(error))
-        except (VisitError, ProtocolError) as error:
+                    await relay.run(connector, session)
+                except ConnectionLostError as error:
+                    await trio.sleep(session.retry_delay(error))
+        except (SessionError, ProtocolError) as error:
             raise JobError(str(error)) from None
+
+
+class Relay:
+    """Passes messages between a launched bot and a server.
+
+    To the bot it takes the place of the referee, so the pool starts and restarts the bot as in a
+    match.
+    """
+
+    def __init__(self, pool: BotPool, program: Program, name: str) -> None:
+        self._pool = pool
+        self._program = program
+        self._name = name
+        self._bot: Bot | None = None
+        self._game: oxi.NewGame | None = None
+
+    async def get_ready(self, result: oxi.Result | None = None) -> Bot:
+        """Hand the bot back to the pool with its last result, and get one that is ready.
+
+        This waits for any search that is still running. It raises a JobError if no bot gets ready.
+        """
+        if self._bot:
+            self._bot.leave_game()
+            if self._game:
+                self._bot.send(oxi.Stop())
+            self._pool.release(self._bot, result)
+        self._game = None
+        # The first attempt may get the old process, which may have hung. The second gets a new one.
+        for may_retry in (True, False):
+            self._bot = bot = await self._pool.acquire(
+                self._program, self._name, GameContext(_warn)
+            )
+            if not (fault := bot.fault):
+                return bot
+            cause = bot.describe_fault(fault)
+            self._pool.release(bot)
+            if may_retry:
+                _warn(f"{self._name} is restarted, because it {cause}")
+        raise JobError(f"{self._name} {cause}")
+
+    async def run(self, connector: Connector, session: BotSession) -> None:
+        """Relay over one connection, until the session is finished or raises a SessionError."""
+        connection = await trio.to_thread.run_sync(connector.connect_tcp, abandon_on_cancel=True)
+        async with open_link(connection, connector.tls, connector.host) as (self._link, lines):
+            with trio.move_on_after(CONNECT_TIMEOUT_S) as greeting:
+                async for text in lines:
+                    greeting.deadline = math.inf
+                    if message := decode_server_message(text):
+                        self._link.send(encode_all(session.replies_to(message)))
+                        await self._pass_on(message)
+                    if session.finished:
+                        return
+            if greeting.cancelled_caught:
+                raise connector.no_greeting_error()
+            if self._link.failure and greeting.deadline < math.inf:
+                raise connector.connect_error(self._link.failure)
+            raise connection_lost(self._link.failure)
+
+    def on_message(self, seat: Seat, message: PlayerMessage) -> None:
+        self._link.send(encode(message))
+
+    def on_fault(self, seat: Seat, fault: Fault) -> None:
+        assert self._bot
+        assert self._game
+        _warn(f"{self._name} {self._bot.describe_fault(fault)}")
+        self._link.send(encode(oxi.Resign(self._game.game_id)))
+
+    async def _pass_on(self, message: oxi.ServerMessage) -> None:
+        assert self._bot
+        match message:
+            case oxi.IsReady():
+                self._link.send(encode(oxi.ReadyOk()))
+            case oxi.NewGame():
+                bot = self._bot
+                if bot.fault:
+                    _warn(f"{self._name} is restarted, because it {bot.describe_fault(bot.fault)}")
+                    bot = await self.get_ready()
+                self._game = message
+                bot.join_game(self)
+                bot.send(message)
+            case oxi.Position(ply=ply, since=since) if self._game and ply == len(since):
+                await self._bot.catch_up(self._game.seat or 0, since)
+                self._bot.send(message)
+            case oxi.Result() if self._game:
+                self._bot.send(message)
+                self._game = None
+                await self.get_ready(message)
+            case oxi.Error(code="illegal"):
+                _warn(f"{self._name} played an illegal move: {printable(message.message)}")
+                self._bot.send(message)
+            case oxi.Error(code, text, request) if request != "id":  # The session retries `id`.
+                _warn(f"the server says: {printable(text)} ({printable(code)})")
+            case oxi.SetOption() | oxi.Position() | oxi.Go() | oxi.Stop() | oxi.Moved():
+                self._bot.send(message)
+
+
+def _warn(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)

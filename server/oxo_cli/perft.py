@@ -1,4 +1,4 @@
-"""`oxo perft`."""
+"""`oxo perft`: counting move sequences, to test another implementation of the rules."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""`oxo show`."""
+"""`oxo show`: stepping through a stored or exported game."""
 
 import re
 from pathlib import Path
@@ -8,9 +8,8 @@ import trio
 from oxo_cli.finding import game_in_database, game_in_export
 from oxo_cli.signals import until_signal
 from oxo_cli.values import within
-from oxo_clients.terminal.review.replay import Replay
-from oxo_clients.terminal.review.viewer import Viewer, as_transcript
-from oxo_clients.terminal.window import has_window
+from oxo_clients.terminal.replay import Replay, ReplayViewer, replay_as_text
+from oxo_clients.terminal.window import has_terminal
 from oxo_engine import RecordError, verify
 from oxo_engine.errors import quote
 from oxo_protocol.text import printable
@@ -31,9 +30,9 @@ def show(
     Parameters
     ----------
     source
-        A game's id, such as 3-1, or a file that `oxo export` wrote. The latest game unless told.
+        A game's id, such as 3-1, or a file that `oxo export` wrote. The default is the latest game.
     game_id
-        Which of the file's games; its last unless told.
+        Which of the file's games to show. The default is its last.
     db
         The database.
     move
@@ -51,12 +50,12 @@ def show(
     replay = Replay(record)
     if move is not None:
         within("in this game, move", move, 0, replay.last_ply)
-    if has_window():
-        trio.run(_view, Viewer(replay, move or 0))
+    if has_terminal():
+        trio.run(_view, ReplayViewer(replay, move or 0))
     else:
-        print(as_transcript(replay, replay.last_ply if move is None else move))
+        print(replay_as_text(replay, replay.last_ply if move is None else move))
 
 
-async def _view(viewer: Viewer) -> None:
+async def _view(viewer: ReplayViewer) -> None:
     async with until_signal():
         await viewer.run()

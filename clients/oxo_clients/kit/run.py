@@ -1,4 +1,4 @@
-"""Running a bot as a program."""
+"""The entry point of a kit bot: its command line, and playing on standard input and output."""
 
 import argparse
 import contextlib
@@ -9,10 +9,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from oxo_clients.kit.bot import Bot
-from oxo_clients.kit.player import Player
-from oxo_clients.kit.turn import Turn
-from oxo_clients.kit.wire import Wire
+from oxo_clients.kit.bot import Bot, Turn
+from oxo_clients.kit.driver import BotDriver, Connection
 from oxo_engine import Position
 from oxo_protocol import PROTOCOL, Id, Oxi, Quit
 
@@ -28,11 +26,16 @@ def run_bot(
     games: Sequence[str] | None = None,
     argv: Sequence[str] | None = None,
 ) -> None:
-    """Play on standard input and output, or on a server if the arguments say `--connect`.
+    """Run a bot as this program, until the referee or the server ends the session.
+
+    It plays on standard input and output, where the bot's own `print` is sent to standard error.
+    With `--connect HOST:PORT` among the arguments it plays on a server instead; `--help` lists the
+    flags.
 
     `bot` is a function of the position, a function of the position and the `Turn`, or a `Bot`.
-    `games` lists those that it plays, if not all. Arguments that the kit does not know are left
-    to the program.
+    `name` defaults to the script's name. `games` lists the games that the bot plays, and defaults
+    to all of them. `argv` defaults to the program's arguments, of which any that the kit does not
+    know are ignored.
     """
     arguments = _parse_arguments(argv)
     identity = Id(
@@ -45,7 +48,8 @@ def run_bot(
     bot = bot if isinstance(bot, Bot) else _FunctionBot(bot)
     with contextlib.suppress(KeyboardInterrupt):
         if arguments.connect:
-            from oxo_clients.kit.online import play_on_server  # A launched bot starts sooner.
+            # A launched bot starts sooner without this import.
+            from oxo_clients.kit.online import play_on_server
 
             play_on_server(bot, identity, arguments)
         else:
@@ -53,6 +57,8 @@ def run_bot(
 
 
 class _FunctionBot(Bot):
+    """Adapts a plain function, which may or may not take the `Turn`."""
+
     def __init__(self, function: Callable[..., str]) -> None:
         self._function = function
         parameters = inspect.signature(function).parameters.values()
@@ -91,9 +97,9 @@ def _parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
 
 
 def _play_on_stdio(bot: Bot, identity: Id) -> None:
-    wire = Wire.over_stdio()
-    player = Player(bot, wire)
-    while not isinstance(message := wire.receive(), Quit):
+    connection = Connection.over_stdio()
+    driver = BotDriver(bot, connection)
+    while not isinstance(message := connection.receive(), Quit):
         if isinstance(message, Oxi):
-            wire.send(replace(identity, options=player.declared))
-        player.handle(message)
+            connection.send(replace(identity, options=driver.declared_options))
+        driver.handle(message)

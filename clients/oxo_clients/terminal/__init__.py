@@ -1,1 +1,1 @@
-"""The terminal client: playing and watching over OXI, and stepping through a record."""
+"""The terminal client: playing and watching over OXI, and stepping through a stored game."""

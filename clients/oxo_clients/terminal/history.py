@@ -1,4 +1,4 @@
-"""One game so far, with what a position forgets: who moved last, and who struck what."""
+"""The moves of one game so far, which tell what a position does not: who made each move."""
 
 from copy import copy
 from itertools import groupby
@@ -13,6 +13,8 @@ from oxo_protocol.text import MAX_NAME_CHARS, printable, tidy_version, titled
 
 
 class Step(NamedTuple):
+    """One move or roll, with the seat that made it and the position after it."""
+
     seat: int
     move: str
     after: Position
@@ -27,13 +29,17 @@ class Step(NamedTuple):
 
     @property
     def cell(self) -> str | None:
-        """Where it put a mark."""
+        """The cell that it marked, if it marked one."""
         _, is_mark, cell = self.move.rpartition("@")
         return cell if is_mark or not self.after.game.has_dice else None
 
 
 class History:
-    """Its names are safe to print. An unknown game or an illegal move is an InputError."""
+    """A game's players and its steps so far.
+
+    `players` and `game_id` are safe to print. An unknown game or an illegal move raises an
+    InputError.
+    """
 
     def __init__(self, start: NewGame) -> None:
         first, second = (printable(name, MAX_NAME_CHARS) for name in start.players)
@@ -63,14 +69,14 @@ class History:
         return [list(turn) for _, turn in groupby(self.steps, lambda step: step.seat)]
 
     def latest_cells(self) -> set[str]:
-        """The cells marked in this turn or, until there are any, in the one before."""
+        """Return the cells marked in this turn or, if there are none yet, in the last."""
         for turn in reversed(self.turns()[-2:]):
             if cells := {step.cell for step in turn if step.cell}:
                 return cells
         return set()
 
     def has_just_struck(self) -> bool:
-        """Whether the mover has struck since the last move that closes a chain."""
+        """Return whether the player to move has struck since the last move that closes a chain."""
         for step in reversed(self.steps):
             if step.is_strike:
                 return True
@@ -78,13 +84,13 @@ class History:
                 break
         return False
 
-    def narrate(self, step: Step) -> str:
+    def describe_step(self, step: Step) -> str:
         name = self.players[step.seat]
         if step.is_roll:
             return f"{name} rolls {' and '.join(step.move[1:])}"
         return f"{name} {'strikes' if step.is_strike else 'plays'} {step.move}"
 
-    def verdict(self, result: Result) -> str:
+    def describe_result(self, result: Result) -> str:
         narrator = Narrator(lambda game, fen: "")
         narrator.say(replace(self.start, players=self.players))
         # The winner's points come first.

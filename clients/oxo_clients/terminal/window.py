@@ -1,10 +1,11 @@
-"""The whole terminal, through prompt_toolkit.
+"""A full-screen window on the terminal, through prompt_toolkit.
 
-That runs on asyncio, so it has a thread of its own. It is handed finished lines, and hands keys
-and typed lines back to trio: no other state is shared.
+prompt_toolkit runs on asyncio, so it has a thread of its own. We hand that thread finished lines,
+and it hands keys and typed lines back to trio. The two share no other state.
 """
 
 import asyncio
+import errno
 import os
 import sys
 from collections.abc import Callable, Mapping
@@ -22,18 +23,21 @@ from prompt_toolkit.styles import Style
 from prompt_toolkit.utils import is_dumb_terminal
 from prompt_toolkit.widgets import TextArea
 
-from oxo_clients.terminal.drawing.palette import PALETTE
-from oxo_clients.terminal.drawing.text import Line, to_ascii
+from oxo_clients.terminal.drawing.text import PALETTE, Line, to_ascii
 
-_TICK_S = 0.1  # Between looks at the clocks, the window's size, and whether to close.
+_TICK_S = 0.1  # We redraw, and check whether to close, this often.
 
 
-def has_window() -> bool:
+def has_terminal() -> bool:
+    """Return whether input and output are both a terminal that can be redrawn."""
     return os.isatty(0) and sys.stdout.isatty() and not is_dumb_terminal()
 
 
 class Window:
-    """`draw` gets the width and height. With `on_line`, there is a line to type in under it."""
+    """Shows whatever `draw` returns for the window's width and height, and keeps it up to date.
+
+    `keys` maps keys to actions. With `on_line`, there is a prompt to type at under the picture.
+    """
 
     def __init__(
         self,
@@ -69,9 +73,9 @@ class Window:
         )
 
     async def run(self) -> None:
-        """Until it is closed by a key or cancelled, or the terminal goes away."""
+        """Show the window until a key closes it, it is cancelled, or the terminal goes away."""
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(self._keep_fresh)
+            nursery.start_soon(self._refresh_forever)
             await trio.to_thread.run_sync(self._run_toolkit)
             nursery.cancel_scope.cancel()
 
@@ -86,19 +90,23 @@ class Window:
             self._text = text[:-1]
             self._app.invalidate()
 
-    async def _keep_fresh(self) -> None:
+    async def _refresh_forever(self) -> None:
         while True:
             self.refresh()
             await trio.sleep(_TICK_S)
 
-    # In the toolkit's thread
+    # The methods below run in prompt_toolkit's thread.
 
     def _run_toolkit(self) -> None:
         def start() -> None:
             self._app.create_background_task(self._close_on_cancel())
 
-        with suppress(EOFError, OSError):
+        try:
             self._app.run(pre_run=start, handle_sigint=False)
+        except (EOFError, OSError) as error:
+            # A terminal that has hung up gives the end of the input, or EIO, and we just close.
+            if isinstance(error, OSError) and error.errno != errno.EIO:
+                print(f"the terminal failed: {error}", file=sys.stderr)
 
     async def _close_on_cancel(self) -> None:
         with suppress(trio.Cancelled):

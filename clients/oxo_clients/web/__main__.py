@@ -1,29 +1,31 @@
-"""The web process. Its server starts it, and it ends when its standard input does."""
+"""The web process. The server starts it, and it exits when its standard input is closed."""
 
 import asyncio
 import os
 import socket
 import sys
-from contextlib import suppress
 
 import msgspec
 import uvicorn
 
 from oxo_clients.web.app import make_app
-from oxo_clients.web.guards import HEADERS, Doorman, for_local_names_only
+from oxo_clients.web.connection_limits import ConnectionLimiter
+from oxo_clients.web.failures import reporting_failures
+from oxo_clients.web.security import HEADERS, require_loopback_host
 from oxo_clients.web.upstream import Upstream
 from oxo_protocol import MAX_LINE_BYTES
 from oxo_protocol.handover import WebSettings
 
-_NICENESS = 2  # The referee comes first.
+_NICENESS = 2  # The referee gets the CPU first.
 
 
 async def serve(settings: WebSettings) -> None:
-    app = make_app(Upstream(socket.socket(fileno=settings.handover_fd)), settings)
-    doorman = Doorman(settings)
+    upstream = Upstream(socket.socket(fileno=settings.handover_fd))
+    app = reporting_failures(make_app(upstream, settings))
+    limiter = ConnectionLimiter(settings)
     config = uvicorn.Config(
-        app if settings.public else for_local_names_only(app),
-        http=doorman.protocol(),
+        app if settings.public else require_loopback_host(app),
+        http=limiter.protocol(),
         ws="websockets-sansio",
         ws_max_size=MAX_LINE_BYTES,
         ws_per_message_deflate=False,
@@ -31,23 +33,25 @@ async def serve(settings: WebSettings) -> None:
         headers=HEADERS,
         server_header=False,
         log_config=None,
-        log_level="critical",  # Below that, a browser could write to the server's log at will.
+        log_level="critical",  # At a lower level, a browser could flood the server's log.
         ssl_certfile=settings.tls_cert,
         ssl_keyfile=settings.tls_key,
     )
 
-    def obey() -> None:
-        """Any input means that the certificate has been renewed."""
+    def on_stdin() -> None:
+        """Exit at the end of the input. Any other input means that the certificate is renewed."""
         if not os.read(0, 1):
             os._exit(0)  # A browser that has stopped reading would hold up a graceful end.
         if config.ssl and settings.tls_cert:
-            with suppress(OSError):
+            try:
                 config.ssl.load_cert_chain(settings.tls_cert, settings.tls_key)
+            except OSError as error:
+                print(f"the web page cannot reload its certificate: {error}", file=sys.stderr)
 
     config.load()
-    asyncio.get_running_loop().add_reader(0, obey)
+    asyncio.get_running_loop().add_reader(0, on_stdin)
     async with asyncio.TaskGroup() as group:
-        sweeping = group.create_task(doorman.sweep())
+        sweeping = group.create_task(limiter.sweep())
         await uvicorn.Server(config).serve([socket.socket(fileno=settings.listener_fd)])
         sweeping.cancel()
 

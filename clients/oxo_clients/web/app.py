@@ -1,4 +1,4 @@
-"""The routes."""
+"""The web page's routes: the page itself, the JSON API, downloads and the WebSocket."""
 
 from pathlib import Path
 from typing import get_args
@@ -12,16 +12,15 @@ from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 from starlette.websockets import WebSocket
 
-from oxo_clients.web.relay import relay
 from oxo_clients.web.replays import fetch_record, replay_of
-from oxo_clients.web.upstream import RefusedError, Upstream
+from oxo_clients.web.upstream import RefusedError, Upstream, relay
 from oxo_protocol import Error, List
 from oxo_protocol.handover import WebSettings
 from oxo_protocol.messages import type_of
 from oxo_protocol.queries import Query
 
 _STATIC = Path(__file__).with_name("static")
-_QUESTIONS = {type_of(kind): kind for kind in (*get_args(Query), List)}
+_QUERIES = {type_of(kind): kind for kind in (*get_args(Query), List)}
 _PAGES = "play live watch ladder bot events event games game rules connect".split()  # noqa: SIM905
 _STATUS = {"unknown": 404, "malformed": 400, "limit": 429}
 
@@ -31,17 +30,17 @@ def make_app(upstream: Upstream, settings: WebSettings) -> Starlette:
         known = request.path_params["path"].partition("/")[0] in ("", *_PAGES)
         return FileResponse(_STATIC / "index.html", 200 if known else 404)
 
-    async def about(_: Request) -> Response:
+    async def server_info(_: Request) -> Response:
         return _json({"port": settings.oxi_port, "tls": bool(settings.tls_cert)})
 
-    async def question(request: Request) -> Response:
-        if (kind := _QUESTIONS.get(request.path_params["type"])) is None:
-            raise RefusedError(Error("unknown", f"ask one of: {', '.join(_QUESTIONS)}"))
+    async def query(request: Request) -> Response:
+        if (kind := _QUERIES.get(request.path_params["type"])) is None:
+            raise RefusedError(Error("unknown", f"ask one of: {', '.join(_QUERIES)}"))
         try:
-            asked = msgspec.convert(dict(request.query_params), kind, strict=False)
+            request_message = msgspec.convert(dict(request.query_params), kind, strict=False)
         except msgspec.ValidationError as error:
             raise RefusedError(Error("malformed", f"bad question: {str(error)[:200]}")) from None
-        return _json(await upstream.ask(_address(request), asked))
+        return _json(await upstream.ask(_address(request), request_message))
 
     async def replay(request: Request) -> Response:
         record = await fetch_record(upstream, _address(request), request.path_params["id"])
@@ -57,15 +56,15 @@ def make_app(upstream: Upstream, settings: WebSettings) -> Starlette:
 
     return Starlette(
         routes=[
-            Route("/api/server", about),
+            Route("/api/server", server_info),
             Route("/api/replay/{id}", replay),
-            Route("/api/{type}", question),
+            Route("/api/{type}", query),
             Route("/download/{id}", download),
             WebSocketRoute("/ws", socket),
             Mount("/static", StaticFiles(directory=_STATIC)),
             Route("/{path:path}", page),
         ],
-        exception_handlers={RefusedError: _refusal},
+        exception_handlers={RefusedError: _error_response},
     )
 
 
@@ -77,6 +76,6 @@ def _json(content: object, status: int = 200) -> Response:
     return Response(msgspec.json.encode(content), status, media_type="application/json")
 
 
-async def _refusal(_: Request, refused: Exception) -> Response:
+async def _error_response(_: Request, refused: Exception) -> Response:
     assert isinstance(refused, RefusedError)
     return _json(refused.error, _STATUS.get(refused.error.code, 503))

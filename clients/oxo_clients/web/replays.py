@@ -1,4 +1,4 @@
-"""A stored game with every position worked out, so that the page needs no rules."""
+"""A stored game with every position worked out, so that the page's scripts need no rules."""
 
 from typing import Any
 
@@ -13,6 +13,7 @@ _PAGED = ("moves", "times_ms", "info")
 
 
 async def fetch_record(upstream: Upstream, address: str, game_id: str) -> GameRecord:
+    """Ask the server for each page of a game's record, and join them."""
     whole: dict[str, Any] = {}
     offset: int | None = 0
     while offset is not None:
@@ -24,6 +25,7 @@ async def fetch_record(upstream: Upstream, address: str, game_id: str) -> GameRe
 
 
 def replay_of(record: GameRecord) -> dict[str, Any]:
+    """Return the record, a frame for each position, and why it fails verification if it does."""
     position = get_game(record.game, layout=record.layout).start()
     limits = record.clock or (Limit(), Limit())
     clock = Clock(limits, record.margin)

@@ -1,1 +1,1 @@
-"""OXOmium and the two common forms of Ultimate Tic-Tac-Toe."""
+"""The nested games, with nine boards inside a tenth: OXOmium and Ultimate Tic-Tac-Toe."""

@@ -1,4 +1,4 @@
-"""A nested position in plain text."""
+"""Drawing a nested position in plain text, with `*` on the cells that may be played."""
 
 from __future__ import annotations
 

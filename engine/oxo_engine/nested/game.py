@@ -16,7 +16,9 @@ _FIELDS = (
 
 
 class NestedGame(Game):
-    # From the empty board OXOmium is a forced win; after four random moves the seats are level.
+    """One variant of the nested game. The defaults are those of Ultimate Tic-Tac-Toe."""
+
+    # From the empty board OXOmium is a forced win. After four random moves the seats are level.
     opening_plies = 4
 
     def __init__(
@@ -65,7 +67,7 @@ class NestedGame(Game):
         return NestedPosition(self, seat, rows, (marks[0], marks[1]), won, closed, target)
 
     def _read_owners(self, owners: str, marks: list[int]) -> tuple[tuple[int, int], int]:
-        """The boards that each seat has won, and those that are closed."""
+        """Return the boards that each seat has won, and those that are closed."""
         won, closed = [0, 0], 0
         for board, owner in enumerate(owners):
             small = [cells >> 9 * board & FULL for cells in marks]

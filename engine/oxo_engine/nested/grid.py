@@ -29,7 +29,7 @@ PLACES = {
     for board in range(9)
     for cell in range(9)
 }
-"""Each cell's board, place in that board, row and column."""
+"""Maps a cell's name to its board, its index in that board, its row and its column."""
 
 
 @cache
@@ -43,7 +43,7 @@ def spell_owners(won: tuple[int, int]) -> str:
 
 
 def _mirrored(width: int, start: int, flips: tuple[bool, ...]) -> list[int]:
-    """The places of a square that is spelt from `start`, in the order that a mirror shows them."""
+    """Return the indexes of a square's cells, counted from `start`, in their order after flips."""
     upside_down, backwards, transposed = flips
     rows, columns = (range(width)[:: -1 if flip else 1] for flip in (upside_down, backwards))
     down, across = (1, width) if transposed else (width, 1)
@@ -54,4 +54,8 @@ SYMMETRIES = tuple(
     itemgetter(*_mirrored(9, 0, flips), *_mirrored(3, 81, flips), *_mirrored(3, 90, flips))
     for flips in product((False, True), repeat=3)
 )
-"""Each rearranges a string of the 81 cells followed by two facts about each of the nine boards."""
+"""The eight rotations and reflections.
+
+Each reorders a string of 99 characters: the 81 cells, the nine boards' owners, and nine that show
+which board is to be played in.
+"""

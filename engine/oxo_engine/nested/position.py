@@ -22,10 +22,13 @@ if TYPE_CHECKING:
 
 
 class NestedPosition(Position, frozen=True):
+    """A position of a nested game. Sets of boards and cells are bit masks, as in `grid`."""
+
     game: NestedGame
     marks: tuple[int, int]
     """Each seat's cells, nine bits to a board."""
     won: tuple[int, int]
+    """The boards that each seat has won."""
     closed: int
     """The boards where nobody may play."""
     target: int | None

@@ -1,4 +1,4 @@
-"""Board files: the standard one, and those of people who own the boxed game."""
+"""Reading files of OXO boards: the standard one, and those of people who own the boxed game."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -16,7 +16,11 @@ _KEYS = ("cells", "struck")
 
 
 def read_boards(path: str | PathLike[str]) -> dict[str, Layout]:
-    """The boards in a TOML file, by letter. Those that it leaves out stay standard."""
+    """Read OXO boards from a TOML file, by letter, to pass to `get_game` as `boards`.
+
+    Boards that the file leaves out stay standard. docs/rules.md describes the format. A file that
+    is missing or wrong raises an InputError.
+    """
     boards = {}
     for key, table in read_toml(path).items():
         letter = key.upper()
@@ -39,7 +43,7 @@ def read_boards(path: str | PathLike[str]) -> dict[str, Layout]:
 
 
 def layout_of(letters: str, boards: Mapping[str, Layout]) -> Layout:
-    """One board, or all four with A top left and D bottom right."""
+    """Return the layout of one board, or of all four with A top left and D bottom right."""
     chosen = [boards.get(letter) or _standard_boards()[letter] for letter in letters]
     if len(chosen) == 1:
         return chosen[0]

@@ -1,4 +1,4 @@
-"""An OXO position in plain text."""
+"""Drawing an OXO position in plain text."""
 
 from __future__ import annotations
 
@@ -15,14 +15,14 @@ def draw(position: OxoPosition) -> str:
 
 
 def _grid(position: OxoPosition) -> list[str]:
-    """Free cells show what is printed on them; marks stand in brackets."""
+    """Draw the sheet. A free cell shows what is printed on it, and a mark stands in brackets."""
     sheet = position.game.sheet
     marks = "".join(position.rows)
     cells = [cell if m == "." else f"[{m}]" for m, cell in zip(marks, sheet.cells, strict=True)]
-    room = max(3, *map(len, sheet.cells))
+    cell_width = max(3, *map(len, sheet.cells))
 
     def line(label: str, texts: list[str]) -> str:
-        spaced = [text.center(room) for text in texts]
+        spaced = [text.center(cell_width) for text in texts]
         if sheet.width > BOARD_WIDTH:
             spaced.insert(BOARD_WIDTH, "|")
         return f"{label:>2}  {' '.join(spaced)}".rstrip()
@@ -30,7 +30,7 @@ def _grid(position: OxoPosition) -> list[str]:
     lines = [line("", [chr(ord("a") + column) for column in range(sheet.width)])]
     for row in range(sheet.width):
         if row == BOARD_WIDTH:
-            lines.append(line("", ["-" * room] * sheet.width))
+            lines.append(line("", ["-" * cell_width] * sheet.width))
         lines.append(line(str(row + 1), cells[row * sheet.width : (row + 1) * sheet.width]))
     return lines
 

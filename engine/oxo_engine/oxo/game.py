@@ -1,12 +1,14 @@
-"""OXO on one sheet, to one target."""
+"""The variants of OXO, which differ in their sheet and in the score that wins."""
 
 from oxo_engine.game import Game, Layout
-from oxo_engine.oxo.fen_reader import read_fen
+from oxo_engine.oxo.fen import read_fen, write_fen
 from oxo_engine.oxo.position import HAND, OxoPosition
 from oxo_engine.oxo.sheet import Sheet
 
 
 class OxoGame(Game):
+    """OXO on one sheet of boards, played until a seat has `target` points."""
+
     has_dice = True
 
     def __init__(self, name: str, layout: Layout, letters: str, target: int) -> None:
@@ -33,3 +35,6 @@ class OxoGame(Game):
 
     def read_fen(self, fen: str) -> OxoPosition:
         return read_fen(self, fen)
+
+    def write_fen(self, position: OxoPosition) -> str:
+        return write_fen(position)

@@ -14,7 +14,7 @@ from oxo_engine.errors import UnreadableMoveError, quote
 
 SYMBOLS = "OX"
 NUMBERS = "12345678"
-_LONGEST_MOVE = 32  # With room for stray spaces; keeps huge strings out of the cache.
+_MAX_MOVE_CHARS = 32  # This leaves room for spaces, and keeps huge strings out of the cache.
 
 _BARE_MOVES: tuple[Literal["roll", "end", "reroll"], ...] = ("roll", "end", "reroll")
 _MARK = re.compile(r"(pick:)?([ox])@([a-z][0-9]+)")
@@ -24,16 +24,21 @@ _DICE = re.compile(r"=([oxj]?[1-8j])")
 
 
 class Move(msgspec.Struct, frozen=True):
+    """A move that has been parsed, but not checked against any position."""
+
     kind: Literal["mark", "pick", "strike", "roll", "end", "change", "reroll", "dice"]
     text: str
+    """The standard spelling."""
     face: str = ""
     """A mark's symbol, the face that a die is turned to, or what was rolled."""
     cell: int = 0
     mark: int = 0
-    """A mark or pick, as a mark set."""
+    """For a mark or a pick, the mark set that holds only that mark."""
 
 
 class Notation:
+    """Converts between text and cells, mark sets or moves, for a sheet of one width."""
+
     def __init__(self, width: int) -> None:
         self.width = width
         self.size = width * width
@@ -43,7 +48,7 @@ class Notation:
         self._cells = {name: cell for cell, name in enumerate(self.cell_names)}
 
     def marks_on(self, cells: int, symbol: str) -> int:
-        """The mark set of a symbol on these cells. `J` stands for both symbols."""
+        """Return the mark set of a symbol on these cells. `J` stands for both symbols."""
         if symbol == "O":
             return cells
         return cells << self.size if symbol == "X" else cells << self.size | cells
@@ -61,7 +66,7 @@ class Notation:
         return f"{self.cell_names[first]}-{self.cell_names[last]}"
 
     def read_move(self, text: str) -> Move:
-        move = _read_move(self.width, text) if len(text) <= _LONGEST_MOVE else None
+        move = _read_move(self.width, text) if len(text) <= _MAX_MOVE_CHARS else None
         if move is None:
             raise UnreadableMoveError(
                 f"{quote(text)} is not a move; moves look like roll, O@c3, a1-c1, pick:X@f7, "
@@ -82,7 +87,7 @@ def notation_for(width: int) -> Notation:
 
 @cache
 def _spell_byte(width: int, prefix: str, index: int, byte: int) -> tuple[str, ...]:
-    """Eight marks at a time: a legal list can hold 500 picks, and is sent with every `go`."""
+    """Spell eight bits of a mark set. It is cached since each `go` can list 500 picks."""
     notation = notation_for(width)
     marks = (divmod(8 * index + bit, notation.size) for bit in range(8) if byte >> bit & 1)
     return tuple(f"{prefix}{SYMBOLS[symbol]}@{notation.cell_names[cell]}" for symbol, cell in marks)

@@ -1,7 +1,8 @@
 """The rules of OXO: which moves are legal, and what each one does.
 
-`refusals` states the same conditions move by move, with reasons; a property test keeps the two
-equal. Fields that hold marks are mark sets (see `notation`).
+`legal_moves` must list exactly the moves that `legality.why_illegal` accepts, and a test compares
+the two. Fields that hold marks are mark sets, which `notation` describes. docs/rules.md defines the
+terms: die mark, chain, claim, strike and x2 mark.
 """
 
 from __future__ import annotations
@@ -13,9 +14,8 @@ from msgspec.structs import replace
 from oxo_engine.errors import IllegalMoveError
 from oxo_engine.game import Outcome, Position
 from oxo_engine.oxo.drawing import draw
-from oxo_engine.oxo.fen_writer import write_fen
+from oxo_engine.oxo.legality import why_illegal
 from oxo_engine.oxo.notation import NUMBERS, SYMBOLS, Move
-from oxo_engine.oxo.refusals import refusal
 
 if TYPE_CHECKING:
     from oxo_engine.oxo.game import OxoGame
@@ -34,34 +34,40 @@ Hand = tuple[str, ...]
 
 
 class OxoPosition(Position, frozen=True):
+    """A position of OXO, which may be in the middle of a turn."""
+
     game: OxoGame
     placed: int
+    """Every mark on the sheet, including the printed ones."""
     scoring: int
-    """The marks that would complete an OXO. Follows from `placed`."""
+    """The marks that would complete an OXO. This is computed from `placed`."""
     points: tuple[int, int]
     cards: tuple[Hand, Hand]
     first_turns: int
-    """How many turns, this one included, are still under board A's duty."""
+    """How many turns, including this one, are still under board A's first-mark rule."""
     idle_turns: int = 0
+    """How many turns in a row have placed no mark."""
     old_lines: tuple[str, ...] = ()
     """Unstruck OXOs from earlier turns, sorted."""
     claims: int = 0
+    """The scoring marks that the opponent passed over, which may be placed before rolling."""
 
-    # The rest is about the present turn, and the defaults are its start.
+    # The other fields describe the present turn. Their defaults are those of a turn's start.
     phase: Phase = "start"
     dice: str | None = None
-    """While the number die alone is rolling, the number is `?`."""
+    """The symbol and the number, such as `X7`. While only the number rolls, it is `?`."""
     chain: str | None = None
     x2: int = 0
     x2_symbol: str | None = None
     new_lines: tuple[str, ...] = ()
     forgotten: int = 0
+    """The scoring marks passed over in this turn, which become the opponent's claims."""
     marked: bool = False
     blue_played: bool = False
     brown_played: bool = False
     may_roll_number: bool = False
     may_roll_again: bool = False
-    """The die mark was on a reroll cell."""
+    """Whether the die mark was on a reroll cell, which gives another roll."""
 
     @property
     def score(self) -> tuple[int, int]:
@@ -92,13 +98,13 @@ class OxoPosition(Position, frozen=True):
         return sheet.all_cells ^ sheet.cells_of(self.placed)
 
     def open_cells(self) -> int:
-        """The free cells that board A's duty leaves to the next mark."""
+        """Return the free cells that board A's first-mark rule allows for the next mark."""
         if self.first_turns and not self.marked:
             return self.free_cells() & self.game.sheet.first_mark_cells
         return self.free_cells()
 
     def plain_marks(self) -> int:
-        """Every legal plain mark: the die marks, or the claims, chain marks and x2 marks."""
+        """Return every legal mark but picks: die marks, claims, chain marks and x2 marks."""
         sheet = self.game.sheet
         marks_on, cells = sheet.notation.marks_on, self.open_cells()
         if self.phase == "rolled" and self.dice:
@@ -111,7 +117,7 @@ class OxoPosition(Position, frozen=True):
         return marks
 
     def changes(self) -> list[str]:
-        """The other faces under which a mark would fit."""
+        """Return the faces that `change` may turn a die to: those that let a mark fit."""
         if not self.dice:
             return []
         cells, showing = self.open_cells(), self.game.sheet.showing
@@ -152,7 +158,7 @@ class OxoPosition(Position, frozen=True):
 
     def play(self, move: str) -> OxoPosition:
         parsed = self.game.sheet.notation.read_move(move)
-        if reason := refusal(self, parsed):
+        if reason := why_illegal(self, parsed):
             raise IllegalMoveError(reason)
         if parsed.kind == "strike":
             return self._strike(parsed.text)
@@ -164,7 +170,7 @@ class OxoPosition(Position, frozen=True):
         after = replace(self, claims=0, forgotten=self.forgotten | (0 if took_one else on_offer))
         match parsed.kind:
             case "mark":
-                return after._use_allowance(parsed)._place(parsed)
+                return after._count_mark(parsed)._place(parsed)
             case "pick":
                 return replace(after._spend("pick"), blue_played=True, chain=None)._place(parsed)
             case "change":
@@ -187,8 +193,8 @@ class OxoPosition(Position, frozen=True):
             new_lines=tuple(other for other in self.new_lines if other != line),
         )
 
-    def _use_allowance(self, move: Move) -> OxoPosition:
-        """Account for a plain mark as the die mark or an x2 mark. Claims and chains are free."""
+    def _count_mark(self, move: Move) -> OxoPosition:
+        """Use up the die mark or an x2 mark. A claim or a chain mark uses neither."""
         sheet = self.game.sheet
         if self.phase == "rolled":
             doubles = sheet.x2_cells >> move.cell & 1
@@ -274,10 +280,10 @@ class OxoPosition(Position, frozen=True):
             phase="over" if played_out or idle_turns >= MAX_IDLE_TURNS else "start",
         )
 
-    # Spellings
+    # The position as text and data
 
     def fen(self) -> str:
-        return write_fen(self)
+        return self.game.write_fen(self)
 
     def draw(self) -> str:
         return draw(self)

@@ -1,4 +1,7 @@
-"""What is printed on the sheet, as sets of cells, and where lines can run."""
+"""The printed OXO sheet: what each cell shows, and where lines can run.
+
+A set of cells is an integer with one bit for each cell, in reading order.
+"""
 
 import re
 
@@ -12,7 +15,7 @@ _CELL = re.compile(r"[OX]|[1-8]{1,8}[*r]?")
 
 
 class Sheet:
-    """One board, or four side by side. Lines never cross from one board to another."""
+    """One board, or four in a square. Lines never cross from one board to another."""
 
     def __init__(self, layout: Layout, letters: str) -> None:
         self.width = width = BOARD_WIDTH * (1 if len(letters) == 1 else 2)
@@ -23,11 +26,12 @@ class Sheet:
         self.x2_cells = self._cells_with("*")
         self.reroll_cells = self._cells_with("r")
         self.showing = {number: self._cells_with(number) for number in NUMBERS}
+        """For each face of the number die, the cells that it fits."""
         self.showing["J"] = self.all_cells
         self.printed = self._cells_with("O") | self.notation.marks_on(self._cells_with("X"), "X")
 
         self.lines: dict[str, int] = {}
-        """Each place for an OXO, by the move that strikes it: the marks that it needs."""
+        """Maps the strike of each possible OXO, such as `a1-c1`, to the marks that it needs."""
         self.lines_through: list[list[str]] = [[] for _ in self.cells]
         self._middles_by_step = [self._add_lines(*direction) for direction in _DIRECTIONS]
         self.printed_lines = [
@@ -39,7 +43,7 @@ class Sheet:
         return (marks | marks >> self.notation.size) & self.all_cells
 
     def scoring_marks(self, placed: int) -> int:
-        """The marks on free cells that would complete an OXO."""
+        """Return the marks on free cells that would complete an OXO."""
         noughts, crosses = placed & self.all_cells, placed >> self.notation.size
         by_o = by_x = 0
         for step, middles in self._middles_by_step:
@@ -61,7 +65,7 @@ class Sheet:
         return sum(1 << cell for cell, text in enumerate(self.cells) if character in text)
 
     def _add_lines(self, down: int, right: int) -> tuple[int, int]:
-        """Note the lines in one direction. Returns its step, and the cells in their middles."""
+        """Record the lines in one direction. Return its step, and the lines' middle cells."""
         step, middles = down * self.width + right, 0
         edges = (0, BOARD_WIDTH - 1)
         for middle in range(len(self.cells)):
@@ -77,7 +81,7 @@ class Sheet:
         return step, middles
 
     def _around_printed_oxo(self) -> int:
-        """Where a first mark may go: next to board A's printed OXO, or off that board."""
+        """Return where a first mark may go: by board A's printed OXO, or on another board."""
         board_a = [(row, column) for row in range(BOARD_WIDTH) for column in range(BOARD_WIDTH)]
         oxo = 0
         for name in self.printed_lines:

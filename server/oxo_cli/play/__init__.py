@@ -8,8 +8,8 @@ import trio
 from oxo_cli.play.flags import LocalFlags, PlayFlags, ServerFlags, given
 from oxo_cli.play.local import play_locally
 from oxo_cli.play.remote import play_on_server
-from oxo_clients.terminal.play.session import Wishes
-from oxo_clients.visit import VisitError
+from oxo_clients.bot_session import SessionError
+from oxo_clients.terminal.play.session import SessionConfig
 from oxo_engine import InputError
 from oxo_protocol import Id
 from oxo_protocol.text import closest_name
@@ -34,7 +34,7 @@ def play(
     address
         A server, as HOST:PORT. With no flag that asks for a game, you start in its lobby.
     """
-    wishes = Wishes(
+    session_config = SessionConfig(
         identity=Id(_login_name() if flags.name is None else checked_label(flags.name), live=True),
         keep_name=flags.name is not None,
         auto_strike=bool(flags.auto_strike),
@@ -44,16 +44,16 @@ def play(
         if address is None:
             if misplaced := given(server):
                 raise InputError(f"{misplaced[0]} needs a server: oxo play HOST:PORT")
-            trio.run(play_locally, wishes, flags, local)
+            trio.run(play_locally, session_config, flags, local)
         else:
             if misplaced := given(local):
                 raise InputError(f"{misplaced[0]} is for play without a server")
-            trio.run(play_on_server, address, wishes, flags, server)
-    except* VisitError as errors:
+            trio.run(play_on_server, address, session_config, flags, server)
+    except* SessionError as errors:
         raise JobError(str(first_cause(errors))) from None
 
 
 def _login_name() -> str:
-    with suppress(KeyError, OSError):
+    with suppress(KeyError, OSError):  # A container's user often has no name.
         return closest_name(getpass.getuser())
     return "player"

@@ -1,4 +1,4 @@
-"""The flags of `oxo play`. None means not given."""
+"""The flags of `oxo play`. None means that a flag was not given."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,21 +13,23 @@ LEVEL_OPTION = "Level"
 @Parameter(name="*", group=Group("The game", sort_key=1))
 @dataclass(frozen=True, kw_only=True)
 class PlayFlags:
+    """The flags that apply with or without a server."""
+
     game: str | None = None
-    """oxomium, ultimate, ultimate-count, oxo-a to oxo-d, or oxo-all; oxomium unless told."""
+    """oxomium (the default), ultimate, ultimate-count, oxo-a to oxo-d, or oxo-all."""
     opponent: str | None = None
-    """A house bot, cmd:COMMAND or codingame:COMMAND; the strongest house bot unless told. On a
-    server: a house bot or a client; anyone unless told."""
+    """A house bot, cmd:COMMAND or codingame:COMMAND. The default is the strongest house bot. On a
+    server it is a house bot or a client, and the default is anyone."""
     level: int | None = None
     """The bot's Level option: for best, from 1 to 10."""
     seat: Literal[0, 1] | None = None
     """0 to start, or 1 to go second."""
     tc: str | None = None
-    """The clock, as SECONDS+INCREMENT; none, or the server's, unless told."""
+    """The clock, as SECONDS+INCREMENT. The default is no clock, or the server's."""
     seed: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
-    """Decides the dice and the bot's moves; random unless told."""
+    """Decides the dice and the bot's moves. The default is random."""
     name: str | None = None
-    """The name to go by; your login name unless told."""
+    """Your name. The default is your login name."""
     auto_strike: bool | None = None
     """In OXO, strike your OXOs for you, and show chain marks and claims."""
 
@@ -35,19 +37,23 @@ class PlayFlags:
 @Parameter(name="*", group=Group("Without a server", sort_key=2))
 @dataclass(frozen=True, kw_only=True)
 class LocalFlags:
+    """The flags that apply only without a server."""
+
     movetime: int | None = None
-    """The ms that the bot thinks for each move; 500 unless told."""
+    """How many milliseconds the bot thinks for each move. The default is 500."""
     set: Annotated[list[str] | None, Parameter(json_list=False)] = None
     """LABEL.KEY=VALUE: an option of the bot's, or its own tc, nodes, dir or memory."""
     boards: Path | None = None
     """A file of your own OXO boards."""
     db: Path | None = None
-    """The database that the game is stored in; oxo.db unless told."""
+    """The database that the game is stored in. The default is oxo.db."""
 
 
 @Parameter(name="*", group=Group("On a server", sort_key=3))
 @dataclass(frozen=True, kw_only=True)
 class ServerFlags:
+    """The flags that apply only on a server."""
+
     watch: str | None = None
     """Follow the game with this id."""
     token_file: Path | None = None
@@ -59,4 +65,5 @@ class ServerFlags:
 
 
 def given(flags: PlayFlags | LocalFlags | ServerFlags) -> list[str]:
+    """Return the names of the flags that were given, as they are typed."""
     return [f"--{key.replace('_', '-')}" for key, value in vars(flags).items() if value is not None]

@@ -1,4 +1,4 @@
-"""`oxo play HOST:PORT`."""
+"""`oxo play HOST:PORT`: connecting the terminal client to a server."""
 
 from collections.abc import AsyncGenerator, AsyncIterable
 from contextlib import aclosing
@@ -8,12 +8,12 @@ from functools import partial
 import msgspec
 import trio
 
-from oxo_cli.play.adviser import advise
 from oxo_cli.play.flags import DEFAULT_GAME, LEVEL_OPTION, PlayFlags, ServerFlags, given
-from oxo_clients.dialling import CONNECT_TIMEOUT_S, Line, read_token
+from oxo_cli.play.hints import get_hint
+from oxo_clients.bot_session import SessionError, connection_lost
+from oxo_clients.connecting import CONNECT_TIMEOUT_S, Connector, read_token
 from oxo_clients.terminal.play.run import run_session
-from oxo_clients.terminal.play.session import Wishes
-from oxo_clients.visit import LostError, VisitError
+from oxo_clients.terminal.play.session import SessionConfig
 from oxo_engine import InputError, Limit, get_game
 from oxo_protocol import ProtocolError, Seek, ServerMessage, Watch, decode_server_message, encode
 from oxo_server.launch.pool import open_pool
@@ -24,20 +24,24 @@ from oxo_server.transport.link import Link
 
 
 async def play_on_server(
-    address: str, wishes: Wishes, flags: PlayFlags, server: ServerFlags
+    address: str, session_config: SessionConfig, flags: PlayFlags, server: ServerFlags
 ) -> None:
-    line = Line(address, tls=bool(server.tls), ca_file=server.ca_file)
+    connector = Connector(address, tls=bool(server.tls), ca_file=server.ca_file)
     token = None if server.token_file is None else read_token(server.token_file)
-    identity = msgspec.structs.replace(wishes.identity, token=token)
-    wishes = replace(wishes, identity=identity, request=_request(flags, server))
-    connection = await trio.to_thread.run_sync(line.connect_bare, abandon_on_cancel=True)
+    identity = msgspec.structs.replace(session_config.identity, token=token)
+    session_config = replace(session_config, identity=identity, request=_request(flags, server))
+    connection = await trio.to_thread.run_sync(connector.connect_tcp, abandon_on_cancel=True)
     async with (
-        open_link(connection, line.tls, line.host) as (link, lines),
+        open_link(connection, connector.tls, connector.host) as (link, lines),
         open_pool(DEFAULT_TIMEOUT_S, max_idle=1) as pool,
-        aclosing(_messages(await _greeting(line, link, lines), lines)) as messages,
+        aclosing(_messages(await _greeting(connector, link, lines), lines)) as messages,
     ):
         await run_session(
-            wishes, lambda message: link.send(encode(message)), messages, partial(advise, pool)
+            session_config,
+            lambda message: link.send(encode(message)),
+            messages,
+            partial(get_hint, pool),
+            lambda: link.failure,
         )
 
 
@@ -62,15 +66,15 @@ def _request(flags: PlayFlags, server: ServerFlags) -> Seek | Watch | None:
 
 
 async def _greeting(
-    line: Line, link: Link, lines: trio.MemoryReceiveChannel[bytes | None]
+    connector: Connector, link: Link, lines: trio.MemoryReceiveChannel[bytes | None]
 ) -> bytes | None:
     with trio.move_on_after(CONNECT_TIMEOUT_S):
         try:
             return await lines.receive()
         except trio.EndOfChannel:
-            lost = LostError("the connection was lost")
-            raise line.explain(link.failure) if link.failure else lost from None
-    raise line.silence()
+            lost = connection_lost()
+            raise connector.connect_error(link.failure) if link.failure else lost from None
+    raise connector.no_greeting_error()
 
 
 async def _messages(
@@ -83,4 +87,4 @@ async def _messages(
             if message := decode_server_message(text):
                 yield message
     except ProtocolError as error:
-        raise VisitError(f"the server does not speak OXI: {error}") from None
+        raise SessionError(f"the server does not speak OXI: {error}") from None

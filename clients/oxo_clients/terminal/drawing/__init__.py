@@ -1,4 +1,4 @@
-"""From a game to lines of styled text. There is no I/O here.
+"""Drawing a game as lines of styled text. There is no I/O here.
 
-Colour only ever repeats what the characters already say.
+Colour only repeats what the characters already say, so the picture is complete without it.
 """

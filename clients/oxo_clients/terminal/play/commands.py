@@ -1,12 +1,11 @@
-"""What a typed line means: a command, or else a move."""
+"""Acting on a line that the person has typed, which is either a command or a move."""
 
 from collections.abc import Callable
 from difflib import get_close_matches
 
-from oxo_clients.terminal.play.display import Display
 from oxo_clients.terminal.play.entry import read_move
-from oxo_clients.terminal.play.manual import help_pages
-from oxo_clients.terminal.play.session import Session
+from oxo_clients.terminal.play.help import help_pages
+from oxo_clients.terminal.play.session import Display, Session
 from oxo_engine import InputError, UnreadableMoveError
 from oxo_engine.errors import quote
 from oxo_protocol import ProtocolError
@@ -23,37 +22,38 @@ _COMMANDS: dict[str, Callable[[Session], None]] = {
     "accept": Session.accept,
     "quit": Session.leave,
 }
-_SHORT = {"h": "help", "?": "help", "rules": "help", "q": "quit", "exit": "quit", "new": "again"}
-_REQUESTS = ("list", "seek", "watch", "leave")
-_WORDS = (*_COMMANDS, *_REQUESTS, "help", "roll", "reroll", "end")
+_ALIASES = {"h": "help", "?": "help", "rules": "help", "q": "quit", "exit": "quit", "new": "again"}
+_SERVER_COMMANDS = ("list", "seek", "watch", "leave")
+_WORDS = (*_COMMANDS, *_SERVER_COMMANDS, "help", "roll", "reroll", "end")
 
 
-def obey(session: Session, display: Display, line: str) -> None:
+def handle_line(session: Session, display: Display, line: str) -> None:
+    """Act on the line. If it cannot be acted on, show the person why."""
     command = " ".join(line.lower().split())
     try:
-        _dispatch(session, display, _SHORT.get(command, command), line)
+        _dispatch(session, display, _ALIASES.get(command, command), line)
     except UnreadableMoveError as error:
         near = [word for word in get_close_matches(command[:20], _WORDS, n=1) if word != command]
-        advice = f"did you mean {near[0]}?" if near else "type help"
-        display.say(printable(f"{error}; {advice}"), "error")
+        suggestion = f"did you mean {near[0]}?" if near else "type help"
+        display.notify(printable(f"{error}; {suggestion}"), "error")
     except (InputError, ProtocolError) as error:
-        display.say(printable(str(error)), "error")
+        display.notify(printable(str(error)), "error")
 
 
 def _dispatch(session: Session, display: Display, command: str, line: str) -> None:
-    sitting, verb = session.sitting, command.partition(" ")[0]
+    state, verb = session.game_state, command.partition(" ")[0]
     if command == "help":
-        game = sitting.history.game if sitting else None
-        display.read_out(help_pages(game, on_server=session.on_server))
+        game = state.history.game if state else None
+        display.show_help(help_pages(game, on_server=session.on_server))
     elif command in _COMMANDS:
         _COMMANDS[command](session)
-    elif verb in _REQUESTS:
+    elif verb in _SERVER_COMMANDS:
         if not session.on_server:
             raise InputError(f"{verb} is for a server: oxo play HOST:PORT")
         if request := parse_command(line.encode(errors="replace")):
             session.request(request)
-    elif sitting and sitting.go:
-        session.move(read_move(sitting.history.position, line))
+    elif state and state.go:
+        session.move(read_move(state.history.position, line))
     elif command and session.is_playing:
         raise InputError("it is not your move")
     elif command:

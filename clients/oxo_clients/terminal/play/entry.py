@@ -1,4 +1,4 @@
-"""From what a person typed to a legal move."""
+"""Reading a move as a person types it, which is looser than the standard spelling."""
 
 import re
 import unicodedata
@@ -22,10 +22,10 @@ _USAGE = {
 
 
 def read_move(position: Position, text: str) -> str:
-    """The move in standard spelling, or a MoveError that says what is wrong."""
+    """Return the legal move in standard spelling, or raise a MoveError that says what is wrong."""
     squeezed = re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).lower())
     if not text.strip():
-        move = obvious_move(position)
+        move = default_move(position)
         if move is None:
             raise IllegalMoveError("there is a mark to place, so type its cell")
     elif isinstance(position, OxoPosition):
@@ -39,8 +39,8 @@ def read_move(position: Position, text: str) -> str:
     return position.game.spell(move)
 
 
-def obvious_move(position: Position) -> str | None:
-    """What Enter alone does. It never depends on whether there is an OXO to notice."""
+def default_move(position: Position) -> str | None:
+    """Return the move that Enter alone makes. It must never give away an unnoticed OXO."""
     if not isinstance(position, OxoPosition) or (position.x2 and position.free_cells()):
         return None
     legal = position.legal_moves()
@@ -78,7 +78,7 @@ def _mark_on(position: OxoPosition, cell: str) -> str:
         raise IllegalMoveError(f"either symbol fits: type o {cell} or x {cell}")
     if fitting:
         return fitting[0]
-    # The likeliest symbol, so that the rules' refusal is about the cell.
+    # No mark is legal here. We take the likeliest symbol, so that the error is about the cell.
     symbol = position.x2_symbol or position.chain or (position.dice or "O")[0]
     return f"{symbol if symbol in SYMBOLS else 'O'}@{cell}"
 
@@ -88,7 +88,8 @@ def _strike_through(position: OxoPosition, names: list[str]) -> str:
     cells = sorted(map(sheet.notation.read_cell, names))
     if len(cells) > 1:
         return sheet.notation.spell_line(cells[0], cells[-1])
-    # Those that may be struck now come first; for the others, the rules say why not.
+    # This turn's lines come first, as they can always be struck. If an older one cannot be, the
+    # rules will say why.
     for line in (*position.new_lines, *position.old_lines):
         if sum(map(sheet.notation.read_cell, line.split("-"))) == 2 * cells[0]:
             return line

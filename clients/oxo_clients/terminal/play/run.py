@@ -1,4 +1,4 @@
-"""Running a session: the referee's messages, the keyboard, hints and signals, side by side."""
+"""Running a session, with one task each for messages, the keyboard, hints and signals."""
 
 import math
 import os
@@ -8,102 +8,109 @@ from functools import partial
 
 import trio
 
-from oxo_clients.terminal.play.commands import obey
-from oxo_clients.terminal.play.display import Display
-from oxo_clients.terminal.play.hints import AdviceError, Adviser
-from oxo_clients.terminal.play.screen import Screen
-from oxo_clients.terminal.play.session import Session, Wishes
-from oxo_clients.terminal.play.transcript import Transcript
-from oxo_clients.terminal.window import has_window
-from oxo_clients.visit import VisitError
+from oxo_clients.bot_session import connection_lost
+from oxo_clients.terminal.analysis import HintError, HintProvider
+from oxo_clients.terminal.play.commands import handle_line
+from oxo_clients.terminal.play.displays import ScreenDisplay, TextDisplay
+from oxo_clients.terminal.play.session import Display, Session, SessionConfig
+from oxo_clients.terminal.window import has_terminal
 from oxo_protocol import ClientMessage, Quit, ServerMessage
 
-_ANSWER_S = 3.0  # How long a person's next line, or their leaving, waits for the referee.
-_LOBBY_EVERY_S = 2.0
+_REPLY_TIMEOUT_S = 3.0  # A typed line, or leaving, waits this long for the referee's reply.
+_LOBBY_POLL_S = 2.0
 
 
 async def run_session(
-    wishes: Wishes,
+    config: SessionConfig,
     send: Callable[[ClientMessage], None],
     messages: AsyncIterable[ServerMessage],
-    adviser: Adviser,
+    get_hint: HintProvider,
+    read_error: Callable[[], OSError | None] = lambda: None,
 ) -> None:
-    """Until the person leaves. A VisitError tells of a refusal or a lost connection."""
-    display: Display = Screen() if has_window() else Transcript()
-    session = Session(wishes, send, display)
+    """Run until the person leaves. A refusal or a lost connection raises a SessionError.
+
+    If `messages` ends too soon, `read_error` is asked for the cause.
+    """
+    display: Display = ScreenDisplay() if has_terminal() else TextDisplay()
+    session = Session(config, send, display)
     try:
-        await _Run(session, display).until_left(messages, adviser)
+        await _SessionRunner(session, display, read_error).run(messages, get_hint)
         send(Quit())
     finally:
-        # The screen is gone, and all that was on it.
+        # Closing the window has erased it, so we print the results again.
         if display.is_live and os.isatty(1):
-            for verdict in session.verdicts:
-                print(verdict)
+            for result_text in session.results:
+                print(result_text)
 
 
-class _Run:
-    def __init__(self, session: Session, display: Display) -> None:
+class _SessionRunner:
+    """The tasks of one session. Each waits with `_until` for the others to change it."""
+
+    def __init__(
+        self, session: Session, display: Display, read_error: Callable[[], OSError | None]
+    ) -> None:
         self._session = session
         self._display = display
+        self._read_error = read_error
         self._changed = trio.Event()
 
-    async def until_left(self, messages: AsyncIterable[ServerMessage], adviser: Adviser) -> None:
+    async def run(self, messages: AsyncIterable[ServerMessage], get_hint: HintProvider) -> None:
         session = self._session
-        post, typed = trio.open_memory_channel[str](math.inf)
+        outbox, typed = trio.open_memory_channel[str](math.inf)
         with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, signal.SIGHUP) as signals:
             async with trio.open_nursery() as nursery:
-                nursery.start_soon(self._show, post)
-                nursery.start_soon(self._listen, messages)
-                nursery.start_soon(self._obey, typed)
-                nursery.start_soon(self._advise, adviser)
+                nursery.start_soon(self._run_display, outbox)
+                nursery.start_soon(self._handle_messages, messages)
+                nursery.start_soon(self._handle_input, typed)
+                nursery.start_soon(self._provide_hints, get_hint)
                 nursery.start_soon(self._leave_on, signals)
                 if self._display.is_live:
                     nursery.start_soon(self._poll_lobby)
                 await self._until(lambda: session.is_leaving)
-                with trio.move_on_after(_ANSWER_S):
+                with trio.move_on_after(_REPLY_TIMEOUT_S):
                     await self._until(lambda: not session.is_playing)
                 nursery.cancel_scope.cancel()
 
-    async def _show(self, post: trio.MemorySendChannel[str]) -> None:
-        with post:
-            await self._display.run(self._session, post.send_nowait)
+    async def _run_display(self, outbox: trio.MemorySendChannel[str]) -> None:
+        with outbox:
+            await self._display.run(self._session, outbox.send_nowait)
         if self._display.is_live:
             self._leave()
 
-    async def _listen(self, messages: AsyncIterable[ServerMessage]) -> None:
+    async def _handle_messages(self, messages: AsyncIterable[ServerMessage]) -> None:
         async for message in messages:
-            self._session.hear(message)
+            self._session.handle(message)
             self._note_change()
         if not self._session.is_leaving:
-            raise VisitError("the connection was lost")
+            raise connection_lost(self._read_error())
 
-    async def _obey(self, typed: AsyncIterable[str]) -> None:
+    async def _handle_input(self, typed: AsyncIterable[str]) -> None:
         session, is_script = self._session, not os.isatty(0)
 
         def is_due() -> bool:
-            """A script's lines are all there at once, and each is meant for its own turn."""
-            return not (session.is_waiting if is_script else session.owes_answer)
+            """Return whether to act on the next line. A script's lines wait for their turns."""
+            return not (session.is_waiting if is_script else session.awaits_reply)
 
         async for line in typed:
-            with trio.move_on_after(math.inf if is_script else _ANSWER_S):
+            with trio.move_on_after(math.inf if is_script else _REPLY_TIMEOUT_S):
                 await self._until(is_due)
             if not session.is_leaving:
-                obey(session, self._display, line)
+                handle_line(session, self._display, line)
                 self._note_change()
         if is_script:
             await self._until(is_due)
         self._leave()
 
-    async def _advise(self, adviser: Adviser) -> None:
-        session, say = self._session, partial(self._display.say, style="dim")
+    async def _provide_hints(self, get_hint: HintProvider) -> None:
+        session, notify = self._session, partial(self._display.notify, style="dim")
         while True:
-            await self._until(lambda: session.wants_hint is not None)
-            assert session.wants_hint
+            await self._until(lambda: session.hint_request is not None)
+            assert session.hint_request
             try:
-                session.take_advice(await adviser(session.wants_hint, say))
-            except AdviceError as error:
-                self._display.say(f"there is no hint: {error}", "error")
-            session.wants_hint = None
+                session.show_hint(await get_hint(session.hint_request, notify))
+            except HintError as error:
+                self._display.notify(f"there is no hint: {error}", "error")
+            session.hint_request = None
             self._note_change()
 
     async def _leave_on(self, signals: AsyncIterator[int]) -> None:
@@ -112,7 +119,7 @@ class _Run:
 
     async def _poll_lobby(self) -> None:
         while True:
-            await trio.sleep(_LOBBY_EVERY_S)
+            await trio.sleep(_LOBBY_POLL_S)
             self._session.poll_lobby()
 
     def _leave(self) -> None:

@@ -1,219 +1,250 @@
-"""A person's stay with a referee: the lobby, and one game after another. There is no I/O here."""
+"""A person's session with a referee: the lobby, and one game after another.
+
+There is no I/O here. The session sends through a callback, and shows things through a `Display`.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
-from oxo_clients.terminal.drawing.scene import Scene
+from oxo_clients.bot_session import BotSession, SessionError
+from oxo_clients.terminal.analysis import Hint
+from oxo_clients.terminal.drawing.view import GameView
 from oxo_clients.terminal.history import History
-from oxo_clients.terminal.play.display import Display
 from oxo_clients.terminal.play.entry import strikes
-from oxo_clients.terminal.play.guidance import guidance
-from oxo_clients.terminal.play.hints import Advice
-from oxo_clients.terminal.play.sitting import Sitting
-from oxo_clients.visit import Visit, VisitError
+from oxo_clients.terminal.play.game_state import GameState
+from oxo_clients.terminal.play.help import prompt
 from oxo_engine import InputError
 from oxo_protocol import messages as oxi
 from oxo_protocol.readable import Narrator
 from oxo_protocol.text import printable
 
-_MOST_MESSAGE_CHARS = 400
+_MAX_MESSAGE_CHARS = 400
+
+
+class Display(Protocol):
+    """What a session needs in order to be shown. Any text that it is given is safe to print."""
+
+    is_live: bool
+    """Whether it redraws itself, as opposed to adding to what it has shown."""
+
+    def notify(self, text: str, style: str = "") -> None: ...
+
+    def show_move(self, text: str) -> None:
+        """Show that a move was made."""
+
+    def show_state(self, session: "Session") -> None:
+        """Show the game, or the lobby if there is no game."""
+
+    def show_help(self, pages: list[str]) -> None: ...
+
+    async def run(self, session: "Session", on_line: Callable[[str], None]) -> None:
+        """Pass each typed line to `on_line`, until the input ends."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Wishes:
+class SessionConfig:
+    """Who the person is, and how the session starts."""
+
     identity: oxi.Id
     keep_name: bool = False
+    """Whether a name that is taken is an error. Otherwise we add a number to it."""
     request: oxi.Seek | oxi.Watch | None = None
-    """What to ask for at once. If that is refused, there is nothing to stay for."""
+    """What to ask for after logging in. If that is refused, the session ends."""
     auto_strike: bool = False
     on_server: bool = False
 
 
 class Session:
-    """`hear` raises a VisitError when the session cannot go on."""
+    """The state of the terminal client, which the referee's messages and typed commands change.
+
+    `handle` raises a SessionError if the session cannot go on. A command that is not possible at
+    the moment raises an InputError.
+    """
 
     def __init__(
-        self, wishes: Wishes, send: Callable[[oxi.ClientMessage], None], display: Display
+        self, config: SessionConfig, send: Callable[[oxi.ClientMessage], None], display: Display
     ) -> None:
-        self.sitting: Sitting | None = None
-        self.verdicts: list[str] = []
+        self.game_state: GameState | None = None
+        self.results: list[str] = []
         self.lobby: list[str] = []
-        self.wants_hint: History | None = None
+        self.hint_request: History | None = None
+        """The game that the person wants a hint for, until the hint has been given."""
         self.is_leaving = False
-        self.owes_answer = True
-        """Whether the referee has yet to answer the last thing that was asked of it."""
-        self.auto_strike = wishes.auto_strike
-        self.on_server = wishes.on_server
-        self._first_request = wishes.request
+        self.awaits_reply = True
+        """Whether the referee has yet to reply to the last thing that we sent."""
+        self.auto_strike = config.auto_strike
+        self.on_server = config.on_server
+        self._first_request = config.request
         self._send = send
         self._display = display
-        self._visit = Visit(
-            wishes.identity, seek=None, games=None, report=print, keep_name=wishes.keep_name
+        self._login = BotSession(
+            config.identity, seek=None, games=None, notify=print, keep_name=config.keep_name
         )
         self._name: str | None = None
         self._on_first_request = False
         self._seeking: oxi.Seek | None = None
         self._last_seek: oxi.Seek | None = None
         self._challenge: oxi.Challenge | None = None
-        self._is_invited = False
-        """The `isready` that follows a challenge is no ping: to answer would accept."""
+        self._was_challenged = False
+        """Whether the next `isready` follows a challenge, so that answering would accept it."""
         self._listing = oxi.List()
 
     # What there is to show
 
     @property
     def is_playing(self) -> bool:
-        return bool(self.sitting and self.sitting.is_playing)
+        return bool(self.game_state and self.game_state.is_playing)
 
     @property
     def is_waiting(self) -> bool:
-        """Whether something is under way that the person has no part in."""
-        sitting = self.sitting
-        others_move = sitting and not (sitting.go or sitting.verdict)
-        return bool(self.owes_answer or self.wants_hint or self._seeking or others_move)
+        """Whether the person is waiting for the referee, an opponent or a hint."""
+        state = self.game_state
+        others_move = state and not (state.go or state.result)
+        return bool(self.awaits_reply or self.hint_request or self._seeking or others_move)
 
-    def scene(self) -> Scene | None:
-        return self.sitting.scene(reveals=self.auto_strike) if self.sitting else None
+    def view(self) -> GameView | None:
+        return self.game_state.view(show_oxos=self.auto_strike) if self.game_state else None
 
-    def guidance(self) -> str:
+    def prompt(self) -> str:
         if seek := self._seeking:
             stop = " Type leave to stop." if self.on_server else ""
             whom = seek.opponent or "an opponent"
             return printable(f"Waiting for {whom}, to play {seek.game}.{stop}")
-        if self.sitting and self.sitting.verdict:
+        if self.game_state and self.game_state.result:
             words = ["again"] * bool(self._last_seek) + ["list"] * self.on_server
             return f"Type {', '.join(words)} or quit."
-        if scene := self.scene():
-            return guidance(scene)
+        if view := self.view():
+            return prompt(view)
         if self._name is None:
             return "Connecting."
         return f"You are {self._name}. Type seek GAME [OPPONENT], watch ID, help or quit."
 
     # From the referee
 
-    def hear(self, message: oxi.ServerMessage) -> None:
+    def handle(self, message: oxi.ServerMessage) -> None:
         match message:
             case oxi.Oxi() | oxi.Quit() | oxi.Error(request="id"):
-                for reply in self._visit.replies_to(message):
+                for reply in self._login.replies_to(message):
                     self._send(reply)
-                self.is_leaving |= self._visit.finished
+                self.is_leaving |= self._login.finished
             case oxi.Welcome(name) if self._name is None:
                 self._name = printable(name)
                 self.request(self._first_request or oxi.List())
                 self._on_first_request = True
             case oxi.Queued():
-                self.owes_answer = False
-                self._display.say(f"Asked for a game of {printable(message.game)}.", "dim")
+                self.awaits_reply = False
+                self._display.notify(f"Asked for a game of {printable(message.game)}.", "dim")
             case oxi.Lobby():
-                self._hear_lobby(message)
+                self._on_lobby(message)
             case oxi.Challenge(name, game, tc):
-                self._challenge, self._is_invited = message, True
+                self._challenge, self._was_challenged = message, True
                 text = f"{name} challenges you to {game} ({tc}). Type accept to play."
-                self._display.say(printable(text), "advice")
+                self._display.notify(printable(text), "advice")
             case oxi.IsReady():
-                if not self._is_invited:
+                if not self._was_challenged:
                     self._send(oxi.ReadyOk())
-                self._is_invited = False
+                self._was_challenged = False
             case oxi.Notice(text):
-                self._display.say(printable(text, _MOST_MESSAGE_CHARS), "dim")
+                self._display.notify(printable(text, _MAX_MESSAGE_CHARS), "dim")
             case oxi.Error():
-                self._hear_error(message)
+                self._on_error(message)
             case oxi.NewGame() | oxi.Position() | oxi.Go() | oxi.Moved() | oxi.Result():
                 try:
-                    self._follow(message)
+                    self._on_game_message(message)
                 except InputError as error:
-                    raise VisitError(f"cannot follow the server's game: {error}") from None
+                    raise SessionError(f"cannot follow the server's game: {error}") from None
 
     def poll_lobby(self) -> None:
-        if self.on_server and self._name and not self.sitting:
+        if self.on_server and self._name and not self.game_state:
             self._send(self._listing)
 
-    def _hear_lobby(self, lobby: oxi.Lobby) -> None:
+    def _on_lobby(self, lobby: oxi.Lobby) -> None:
         text = Narrator(lambda game, fen: "").say(lobby)
-        self.lobby = [printable(line, _MOST_MESSAGE_CHARS) for line in text.splitlines()]
-        if not self.sitting:
-            self.owes_answer = False
-            self._display.present(self)
+        self.lobby = [printable(line, _MAX_MESSAGE_CHARS) for line in text.splitlines()]
+        if not self.game_state:
+            self.awaits_reply = False
+            self._display.show_state(self)
 
-    def _hear_error(self, error: oxi.Error) -> None:
-        text = printable(error.message, _MOST_MESSAGE_CHARS)
+    def _on_error(self, error: oxi.Error) -> None:
+        text = printable(error.message, _MAX_MESSAGE_CHARS)
         if self._on_first_request and error.request in ("seek", "watch"):
-            raise VisitError(text)
-        self.owes_answer = False
+            raise SessionError(text)
+        self.awaits_reply = False
         if error.request == "seek":
             self._seeking = None
-        if error.code == "illegal" and self.sitting:
-            self.sitting.take_back_answer()
-        self._display.say(text, "error")
+        if error.code == "illegal" and self.game_state:
+            self.game_state.undo_answer()
+        self._display.notify(text, "error")
 
-    def _follow(
+    def _on_game_message(
         self, message: oxi.NewGame | oxi.Position | oxi.Go | oxi.Moved | oxi.Result
     ) -> None:
         if isinstance(message, oxi.NewGame):
-            self._begin(message)
+            self._on_new_game(message)
             return
-        sitting = self.sitting
-        if not sitting or sitting.verdict or message.game_id != sitting.history.start.game_id:
+        state = self.game_state
+        if not state or state.result or message.game_id != state.history.start.game_id:
             return
-        sitting.hear(message)
-        # After a move of our own, the answer is whole once the next `go` is here.
-        seat = sitting.history.start.seat
-        to_move = sitting.history.position.seat
-        self.owes_answer = to_move == seat and not (sitting.go or sitting.verdict)
-        if sitting.verdict:
-            self.verdicts.append(sitting.verdict)
-            self._display.say(sitting.verdict, "strong")
+        state.handle(message)
+        # If we are to move again, the reply to our move is complete only with the next `go`.
+        seat = state.history.start.seat
+        to_move = state.history.position.seat
+        self.awaits_reply = to_move == seat and not (state.go or state.result)
+        if state.result:
+            self.results.append(state.result)
+            self._display.notify(state.result, "strong")
         match message:
             case oxi.Go() if self._strike_automatically():
                 pass
             case oxi.Go() | oxi.Result():
-                self._display.present(self)
+                self._display.show_state(self)
             case oxi.Position() if seat is None:
-                self._display.present(self)
+                self._display.show_state(self)
             case oxi.Moved() if seat is None and to_move != message.seat:
-                self._display.present(self)
+                self._display.show_state(self)
 
-    def _begin(self, start: oxi.NewGame) -> None:
-        self.sitting = Sitting(start, self._display.narrate)
-        self._challenge, self._on_first_request, self.owes_answer = None, False, False
+    def _on_new_game(self, start: oxi.NewGame) -> None:
+        self.game_state = GameState(start, self._display.show_move)
+        self._challenge, self._on_first_request, self.awaits_reply = None, False, False
         if start.seat is not None:
             self._last_seek, self._seeking = self._seeking, None
-        history = self.sitting.history
+        history = self.game_state.history
         players = " against ".join(history.players)
-        self._display.say(f"Game {history.game_id}: {players}. Type help for the rules.", "dim")
+        self._display.notify(f"Game {history.game_id}: {players}. Type help for the rules.", "dim")
 
-    # From the person. What cannot be done now is an InputError.
+    # From the person
 
     def move(self, move: str) -> None:
-        assert self.sitting
-        self.owes_answer = True
-        self._send(self.sitting.answer(move))
+        assert self.game_state
+        self.awaits_reply = True
+        self._send(self.game_state.answer(move))
 
     def set_auto_strike(self, wanted: bool) -> None:
         self.auto_strike = wanted
-        self._display.say(f"Automatic striking is {'on' if wanted else 'off'}.")
+        self._display.notify(f"Automatic striking is {'on' if wanted else 'off'}.")
         self._strike_automatically()
 
     def ask_for_hint(self) -> None:
-        if not (self.sitting and self.sitting.go):
+        if not (self.game_state and self.game_state.go):
             raise InputError("hints are for when it is your move")
-        history = self.sitting.history
+        history = self.game_state.history
         if history.start.rated:
             raise InputError("there are no hints in a rated game")
-        self.wants_hint = self.wants_hint or history.up_to(len(history.steps))
-        self._display.say("Thinking about a hint.", "dim")
+        self.hint_request = self.hint_request or history.up_to(len(history.steps))
+        self._display.notify("Thinking about a hint.", "dim")
 
-    def take_advice(self, advice: Advice) -> None:
-        asked, sitting = self.wants_hint, self.sitting
-        if asked and sitting and sitting.go and sitting.history.steps == asked.steps:
-            sitting.hinted = advice.move.rpartition("@")[2]
-            self._display.say(str(advice), "advice")
+    def show_hint(self, hint: Hint) -> None:
+        asked, state = self.hint_request, self.game_state
+        if asked and state and state.go and state.history.steps == asked.steps:
+            state.hint_cell = hint.move.rpartition("@")[2]
+            self._display.notify(str(hint), "advice")
 
     def resign(self) -> None:
-        if not (self.sitting and self.sitting.is_playing):
+        if not (self.game_state and self.game_state.is_playing):
             raise InputError("you are not in a game")
-        self.owes_answer = True
-        self._send(oxi.Resign(self.sitting.history.start.game_id))
+        self.awaits_reply = True
+        self._send(oxi.Resign(self.game_state.history.start.game_id))
 
     def leave(self) -> None:
         if self.is_playing and not self.is_leaving:
@@ -232,23 +263,23 @@ class Session:
         self.request(oxi.Seek(self._challenge.game, self._challenge.name))
 
     def request(self, request: oxi.ClientMessage) -> None:
-        """Turn from the game on show, to seek, watch, list or leave."""
+        """Stop showing the present game, and send a `seek`, `watch`, `list` or `leave`."""
         if self.is_playing:
             raise InputError("you are in a game; finish it, or resign")
-        is_watching = self.sitting and not self.sitting.verdict
+        is_watching = self.game_state and not self.game_state.result
         if isinstance(request, oxi.Leave) or is_watching:
             self._send(oxi.Leave())
             self._seeking = None
         if isinstance(request, oxi.Seek):
             self._seeking, self._challenge = request, None
         self._listing = request if isinstance(request, oxi.List) else oxi.List()
-        self.sitting, self.owes_answer, self._on_first_request = None, True, False
+        self.game_state, self.awaits_reply, self._on_first_request = None, True, False
         self._send(self._listing if isinstance(request, oxi.Leave) else request)
 
     def _strike_automatically(self) -> bool:
-        sitting = self.sitting
-        if self.auto_strike and sitting and sitting.go:
-            for line in strikes(sitting.history.position):
+        state = self.game_state
+        if self.auto_strike and state and state.go:
+            for line in strikes(state.history.position):
                 self.move(line)
                 return True
         return False

@@ -1,11 +1,11 @@
-"""Hints, from the strongest house bot in a process of its own."""
+"""Hints for `oxo play`, from the strongest house bot running in a process of its own."""
 
 import trio
 from msgspec.structs import replace
 
 from oxo_bots import HOUSE_BOTS
+from oxo_clients.terminal.analysis import Hint, HintError
 from oxo_clients.terminal.history import History
-from oxo_clients.terminal.play.hints import Advice, AdviceError
 from oxo_protocol import messages as oxi
 from oxo_server.errors import StartError
 from oxo_server.launch.bot import Bot, GameContext, Notify
@@ -17,21 +17,28 @@ STRONGEST = HOUSE_BOTS[-1]
 HINT_MS = 1000
 
 
-async def advise(pool: BotPool, history: History, notify: Notify) -> Advice:
+async def get_hint(pool: BotPool, history: History, notify: Notify) -> Hint:
+    """Search the game's last position for `HINT_MS`, or raise a HintError."""
     context = GameContext(lambda text: notify(f"{STRONGEST}: {text}"))
     try:
         bot = await pool.acquire(Program("house", (STRONGEST,)), STRONGEST, context)
     except StartError as error:
-        raise AdviceError(str(error).partition("\n")[0]) from None
+        raise HintError(_one_line(str(error))) from None
     try:
-        return await _Consultation(bot).ask(history, pool.timeout_s)
+        return await _HintSearch(bot).ask(history, pool.timeout_s)
     finally:
         bot.leave_game()
         pool.release(bot)
 
 
-class _Consultation:
-    """Stands where a game would, for one `go`."""
+def _one_line(failure: str) -> str:
+    """Keep a failure's first line, and the last line of the bot's output that follows it."""
+    first, *output = failure.split("\n")
+    return " ".join([first, *(line.strip() for line in output[-1:])])
+
+
+class _HintSearch:
+    """Takes the place of a referee, to send a bot one `go` and collect its answer."""
 
     def __init__(self, bot: Bot) -> None:
         self._bot = bot
@@ -39,7 +46,7 @@ class _Consultation:
         self._move: str | None = None
         self._over = trio.Event()
 
-    async def ask(self, history: History, timeout_s: float) -> Advice:
+    async def ask(self, history: History, timeout_s: float) -> Hint:
         bot, position, game_id = self._bot, history.position, history.start.game_id
         moves = [step.move for step in history.steps]
         bot.join_game(self)
@@ -54,8 +61,9 @@ class _Consultation:
         if self._move not in position.legal_moves():
             bot.fail(Fault("time", "named no legal move"))
         if bot.fault or self._move is None:
-            raise AdviceError(f"{bot.name} {bot.fault and bot.fault.detail}")
-        return Advice(bot.name, self._move, self._info)
+            cause = bot.describe_fault(bot.fault) if bot.fault else "named no move"
+            raise HintError(_one_line(f"{bot.name} {cause}"))
+        return Hint(bot.name, self._move, self._info)
 
     def on_message(self, seat: Seat, message: PlayerMessage) -> None:
         if isinstance(message, oxi.Info):

@@ -1,4 +1,7 @@
-"""Why an OXO move is illegal, in words for the player who tried it."""
+"""Checking one OXO move, and telling the player why it is illegal.
+
+Each function returns the reason, or None if it finds nothing wrong.
+"""
 
 from __future__ import annotations
 
@@ -12,8 +15,8 @@ if TYPE_CHECKING:
 _MUST_PLACE = "a mark fits the dice, so you must place it"
 
 
-def refusal(position: OxoPosition, move: Move) -> str | None:
-    """The reason, or None if the move is legal."""
+def why_illegal(position: OxoPosition, move: Move) -> str | None:
+    """Return the reason that the move is illegal, or None if it is legal."""
     if position.phase == "over":
         return "the game is over"
     if position.phase == "rolling":
@@ -23,35 +26,35 @@ def refusal(position: OxoPosition, move: Move) -> str | None:
     if move.kind == "dice":
         return "only the referee says what was rolled"
     if move.kind == "strike":
-        return _refuse_strike(position, move.text)
+        return _check_strike(position, move.text)
     if not position.free_cells():
         return None if move.kind == "end" else "the board is full: strike, or end your turn"
     match move.kind:
         case "mark":
             if move.mark & position.plain_marks():
                 return None
-            return _refuse_cell(position, move) or _explain_mark(position, move)
+            return _check_cell(position, move) or _explain_mark(position, move)
         case "pick":
             if position.phase != "start":
                 return "pick is played before the dice are rolled"
-            return _refuse_card(position, "pick") or _refuse_cell(position, move)
+            return _check_card(position, "pick") or _check_cell(position, move)
         case "change":
             if position.phase != "rolled":
                 return "change is played after a roll, before its mark"
-            return _refuse_card(position, "change") or _refuse_face(position, move.face)
+            return _check_card(position, "change") or _check_face(position, move.face)
         case "reroll":
             if position.phase == "start":
                 return "reroll is played after a roll; roll first"
-            return _refuse_card(position, "reroll")
+            return _check_card(position, "reroll")
         case "roll":
-            return _refuse_roll(position)
+            return _check_roll(position)
         case "end":
             if position.phase == "start":
                 return "you must roll before you end your turn"
             return _MUST_PLACE if position.phase == "rolled" and position.plain_marks() else None
 
 
-def _refuse_strike(position: OxoPosition, line: str) -> str | None:
+def _check_strike(position: OxoPosition, line: str) -> str | None:
     if line in position.new_lines:
         return None
     if line in position.old_lines:
@@ -64,7 +67,7 @@ def _refuse_strike(position: OxoPosition, line: str) -> str | None:
     return f"{line} is not an OXO" if marks & ~position.placed else f"{line} is already struck"
 
 
-def _refuse_cell(position: OxoPosition, move: Move) -> str | None:
+def _check_cell(position: OxoPosition, move: Move) -> str | None:
     if not position.free_cells() >> move.cell & 1:
         return f"{position.game.sheet.notation.cell_names[move.cell]} is taken"
     if not position.open_cells() >> move.cell & 1:
@@ -73,7 +76,7 @@ def _refuse_cell(position: OxoPosition, move: Move) -> str | None:
 
 
 def _explain_mark(position: OxoPosition, move: Move) -> str:
-    """Why a plain mark on an open cell is none of the kinds that are allowed now."""
+    """Return why a plain mark is illegal, given that its cell is open."""
     sheet = position.game.sheet
     cell = sheet.notation.cell_names[move.cell]
     if position.phase == "rolled" and position.dice:
@@ -96,7 +99,7 @@ def _explain_mark(position: OxoPosition, move: Move) -> str:
     return "roll first"
 
 
-def _refuse_card(position: OxoPosition, card: str) -> str | None:
+def _check_card(position: OxoPosition, card: str) -> str | None:
     if card not in position.cards[position.seat]:
         return f"you have no {card} card left"
     if position.blue_played if card == "pick" else position.brown_played:
@@ -104,13 +107,13 @@ def _refuse_card(position: OxoPosition, card: str) -> str | None:
     return None
 
 
-def _refuse_face(position: OxoPosition, face: str) -> str | None:
+def _check_face(position: OxoPosition, face: str) -> str | None:
     if face in (position.dice or ""):
         return f"the die already shows {face}"
     return None if face in position.changes() else f"no mark would fit with a die turned to {face}"
 
 
-def _refuse_roll(position: OxoPosition) -> str | None:
+def _check_roll(position: OxoPosition) -> str | None:
     if position.phase == "placed" and not position.may_roll_again:
         return "you roll again only after a die mark on a reroll cell"
     if position.phase == "rolled":

@@ -1,8 +1,12 @@
-"""What `help` says. Each page fits a window of 80 by 24, under the clocks."""
+"""Telling the person what to do: the pages of `help`, and the prompt under the board."""
 
+from oxo_clients.terminal.drawing.view import GameView
+from oxo_clients.terminal.play.entry import default_move
 from oxo_engine import Game
 from oxo_engine.nested.game import NestedGame
+from oxo_engine.nested.position import NestedPosition
 from oxo_engine.oxo.game import OxoGame
+from oxo_engine.oxo.position import OxoPosition
 
 _NESTED = """\
 The rules
@@ -65,6 +69,7 @@ On a server
 
 
 def help_pages(game: Game | None, *, on_server: bool) -> list[str]:
+    """Return the rules and commands, in pages that fit an 80 by 24 window with the clocks."""
     commands = f"{_COMMANDS}\n\n{_SERVER}" if on_server else _COMMANDS
     if isinstance(game, OxoGame):
         sheet = game.sheet
@@ -83,3 +88,54 @@ def help_pages(game: Game | None, *, on_server: bool) -> list[str]:
         )
         return [rules, commands] if on_server else [f"{rules}\n\n{commands}"]
     return [commands]
+
+
+def prompt(view: GameView) -> str:
+    """Say what the person can do now, in a sentence or two that give no OXO away."""
+    position = view.history.position
+    if not view.is_our_move:
+        return f"{view.history.players[position.seat]} is to move."
+    if isinstance(position, NestedPosition):
+        where = "any open board" if position.target is None else f"board {position.target + 1}"
+        return f"Your move, in {where}. Type a cell, such as {position.legal_moves()[0]}."
+    assert isinstance(position, OxoPosition)
+    if not position.free_cells():
+        return "The board is full. Strike any OXO that you see; Enter ends your turn."
+    words = _after_roll(position) if position.phase == "rolled" else _between_rolls(view, position)
+    legal = position.legal_moves()
+    cards = [
+        usage
+        for card, usage in (("pick", "pick x c3"), ("change", "change 4"), ("reroll", "reroll"))
+        if any(move.startswith(card) for move in legal)
+    ]
+    return f"{words} Or a card: {', '.join(cards)}." if cards else words
+
+
+def _after_roll(position: OxoPosition) -> str:
+    symbol, number = tuple(position.dice or "??")
+    rolled = f"Dice: {symbol} and {number}."
+    if marks := position.game.sheet.notation.spell_marks(position.plain_marks()):
+        what = "O or X" if symbol == "J" else symbol
+        where = "a cell in brackets" if number == "J" else f"a [{number}]"
+        cell = marks[0].partition("@")[2]
+        return f"{rolled} Put {what} on {where}, such as {'x ' * (symbol == 'J')}{cell}."
+    if default_move(position) == "roll":
+        return f"{rolled} No cell fits: Enter rolls the number again."
+    return f"{rolled} No cell fits: Enter ends your turn."
+
+
+def _between_rolls(view: GameView, position: OxoPosition) -> str:
+    sentences = ["Your turn."] if position.phase == "start" and not position.marked else []
+    if chain := view.chain(position):
+        sentences.append(f"Chain: you may add any {chain} that makes an OXO.")
+    elif not view.show_oxos:
+        sentences.append("See an OXO? Type its middle cell.")
+    elif position.claims:
+        sentences.append("You may claim a cell in brackets.")
+    if position.x2:
+        sentences.append(f"x2: place {position.x2} more {position.x2_symbol}, or type end.")
+    elif position.may_roll_again:
+        sentences.append("Enter rolls again, or type end.")
+    else:
+        sentences.append("Enter rolls." if position.phase == "start" else "Enter ends your turn.")
+    return " ".join(sentences)

@@ -1,8 +1,13 @@
-"""Reading OXO's position string, and refusing one that contradicts itself or the sheet."""
+"""Reading and writing OXO's position string, whose fields docs/rules.md describes.
+
+Reading refuses a string that contradicts itself or the sheet, so any position that is read can be
+played.
+"""
 
 from __future__ import annotations
 
 import re
+from functools import cache
 from typing import TYPE_CHECKING, cast
 
 from oxo_engine.errors import InputError, quote
@@ -74,13 +79,13 @@ def read_fen(game: OxoGame, fen: str) -> OxoPosition:
         may_roll_number="n" in flags,
         may_roll_again="r" in flags,
     )
-    if flaw := _board_flaw(position) or _turn_flaw(position):
-        raise InputError(f"bad position: {flaw}")
+    if error := _board_error(position) or _turn_error(position):
+        raise InputError(f"bad position: {error}")
     return position
 
 
 def _split(fen: str) -> dict[str, str]:
-    """The fields by name, with the empty string for `-`."""
+    """Return the fields by name, with the empty string for `-`."""
     words = fen.lower().split()
     if len(words) != len(_FIELDS):
         raise InputError(f"an OXO position has {len(_FIELDS)} fields, not {len(words)}")
@@ -98,7 +103,7 @@ def _read_lines(sheet: Sheet, field: str) -> tuple[str, ...]:
     return tuple(sorted(sheet.notation.read_move(text).text for text in field.split(",") if text))
 
 
-def _board_flaw(position: OxoPosition) -> str | None:
+def _board_error(position: OxoPosition) -> str | None:
     sheet = position.game.sheet
     if sheet.printed & ~position.placed:
         return "a mark that is printed on this board is missing"
@@ -115,7 +120,7 @@ def _board_flaw(position: OxoPosition) -> str | None:
     return None
 
 
-def _turn_flaw(position: OxoPosition) -> str | None:
+def _turn_error(position: OxoPosition) -> str | None:
     phase, dice = position.phase, position.dice
     if phase == "over":
         return None
@@ -133,3 +138,39 @@ def _turn_flaw(position: OxoPosition) -> str | None:
     if position.chain and position.x2_symbol not in (None, position.chain):
         return "the chain and the x2 marks differ in symbol"
     return None
+
+
+_FLAGS = {
+    "m": "marked",
+    "b": "blue_played",
+    "w": "brown_played",
+    "n": "may_roll_number",
+    "r": "may_roll_again",
+}
+
+
+def write_fen(position: OxoPosition) -> str:
+    spell_marks = position.game.sheet.notation.spell_marks
+    fields = (
+        "/".join(position.rows),
+        str(position.seat),
+        position.phase,
+        f"{position.points[0]}:{position.points[1]}",
+        _spell_cards(position.cards),
+        position.dice,
+        position.chain,
+        position.x2_symbol and f"{position.x2_symbol}{position.x2}",
+        "".join([letter for letter, name in _FLAGS.items() if getattr(position, name)]),
+        ",".join(spell_marks(position.claims)),
+        ",".join(spell_marks(position.forgotten)),
+        ",".join(position.old_lines),
+        ",".join(position.new_lines),
+        str(position.idle_turns),
+        str(position.first_turns),
+    )
+    return " ".join([field or "-" for field in fields])
+
+
+@cache
+def _spell_cards(cards: tuple[tuple[str, ...], ...]) -> str:
+    return ":".join("".join(card[0] for card in hand) or "-" for hand in cards)
