@@ -30,8 +30,8 @@ def random_history(name, seed, seat=0):
     return history
 
 
-class Reader:
-    """Plays through pipes, and knows of the game only what is printed."""
+class PipedPlayer:
+    """Plays through pipes, and knows only as much of the game as is printed."""
 
     def __init__(self, process):
         self.process = process
@@ -49,17 +49,17 @@ class Reader:
                 return self.printed[start:]
 
     def play_out(self, name, spell):
-        """`spell` gives what to type in each position."""
+        """Play a whole game. `spell` returns what to type in each position."""
         position = get_game(name).start()
         while True:
-            news = self.until(*_PROMPTS, "Error")
-            assert "Error" not in news, news
-            for verb, words in re.findall(r"(?m)^\S+ (plays|strikes|rolls) (.*)\.$", news):
+            output = self.until(*_PROMPTS, "Error")
+            assert "Error" not in output, output
+            for verb, words in re.findall(r"(?m)^\S+ (plays|strikes|rolls) (.*)\.$", output):
                 if verb == "rolls":
                     position = position if position.awaits_roll else position.play("roll")
                     words = "=" + words.replace(" and ", "")
                 position = position.play(words)
-            if "Game over" in news:
+            if "Game over" in output:
                 return position
             self.type(spell(position))
 
@@ -73,15 +73,17 @@ class Reader:
 @contextmanager
 def piped(*arguments):
     with running(*OXO, *arguments, stdin=subprocess.PIPE) as process:
-        yield Reader(process)
+        yield PipedPlayer(process)
 
 
 def _as_spaces(escape):
-    """Only a move to the right leaves anything to see."""
+    """Replace an escape sequence with the spaces that it moves the cursor right by, if any."""
     return " " * int(escape[1] or 1) if escape[2] == "C" else ""
 
 
 class Terminal:
+    """A pseudo-terminal that a program is running on."""
+
     def __init__(self, process, keyboard):
         self.process, self._keyboard = process, keyboard
         self.output = b""
@@ -90,7 +92,7 @@ class Terminal:
         os.write(self._keyboard, keys.encode())
 
     def read(self):
-        with suppress(OSError):  # Linux reports the other end's closing so.
+        with suppress(OSError):  # On Linux, reading fails once the other end has closed.
             while select.select([self._keyboard], [], [], 0.05)[0]:
                 if not (data := os.read(self._keyboard, 65536)):
                     break
@@ -98,7 +100,7 @@ class Terminal:
         return self.output.decode(errors="replace")
 
     def shows(self, *texts):
-        """The screen, once it has these texts. Ctrl-L draws it afresh, from top to bottom."""
+        """Wait until the screen has these texts, and return it. Ctrl-L redraws all of it."""
 
         def screen():
             assert self.process.poll() is None, self.read()
@@ -111,7 +113,7 @@ class Terminal:
         return wait_until(screen)
 
     def finish(self):
-        """What is left on the terminal once the program has put it back as it was."""
+        """Wait for the program to exit and restore the terminal. Return what is left on it."""
         wait_until(lambda: self.read() and self.process.poll() is not None)
         assert self.process.returncode == 0, self.read()
         assert termios.tcgetattr(self._keyboard)[3] & termios.ECHO
@@ -122,7 +124,7 @@ class Terminal:
 
 @contextmanager
 def on_terminal(*arguments, **variables):
-    """At 80 by 24."""
+    """Run `oxo` on an 80 by 24 terminal, with these environment variables."""
     keyboard, device = os.openpty()
     fcntl.ioctl(device, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
     inherited = {key: value for key, value in os.environ.items() if "COLOR" not in key}

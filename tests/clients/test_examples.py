@@ -19,8 +19,8 @@ def need(found, what):
 
 
 def conforms(bot):
-    report = oxo("check", bot).stdout
-    return "ok    plays oxo-all" in report and "note" not in report
+    notify = oxo("check", bot).stdout
+    return "ok    plays oxo-all" in notify and "note" not in notify
 
 
 @pytest.mark.parametrize("script", ["kit_bot.py", "bare_bot.py"])
@@ -40,8 +40,8 @@ def test_c():
 
 
 def test_codingame():
-    report = oxo("check", python_bot(EXAMPLES / "codingame_bot.py", kind="codingame")).stdout
-    assert "ok    plays ultimate-count" in report
+    notify = oxo("check", python_bot(EXAMPLES / "codingame_bot.py", kind="codingame")).stdout
+    assert "ok    plays ultimate-count" in notify
 
 
 def test_openspiel():

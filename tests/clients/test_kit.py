@@ -1,3 +1,6 @@
+"""The kit, as a bot's author uses it."""
+
+import errno
 import json
 import subprocess
 import sys
@@ -5,10 +8,13 @@ from textwrap import dedent
 
 import pytest
 
+from oxo_clients.kit.driver import Connection
+from oxo_protocol import Quit, ReadyOk
 from tests.commands import EXAMPLES, oxo, oxo_json, python_bot, running, scripted, stored
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
+IN_PROCESS = ("--workers", 1)  # This saves starting worker processes.
 FIRST_MOVE = """
     from oxo_clients import run_bot
 
@@ -29,7 +35,8 @@ THINKER = """
 
         def choose(self, position, turn):
             nodes = 0
-            while not turn.should_stop(nodes):
+            # Against the clock, a long search in the first moves is enough to show that it stops.
+            while (turn.nodes or len(turn.moves) < 4) and not turn.should_stop(nodes):
                 nodes += 1
             turn.info(nodes=nodes, depth=len(turn.moves), string=turn.options["Mood"])
             return position.legal_moves()[0]
@@ -44,7 +51,8 @@ def write_bot(scratch, source):
 
 
 def test_one_function_is_a_bot_and_its_prints_do_no_harm(scratch):
-    done = oxo("match", python_bot(write_bot(scratch, FIRST_MOVE)), scripted(), "--game", "oxo-c")
+    bot = python_bot(write_bot(scratch, FIRST_MOVE))
+    done = oxo("match", bot, scripted(), "--game", "oxo-c", *IN_PROCESS)
     assert {record.reason for record in stored()} <= {"target", "exhausted"}
     assert stored()[0].players == ("my bot", "scripted")
     assert "not messages" not in done.stderr
@@ -52,7 +60,7 @@ def test_one_function_is_a_bot_and_its_prints_do_no_harm(scratch):
 
 def test_a_bot_class_has_options_limits_and_info(scratch):
     flags = ["--game", "ultimate", "--nodes", 7, "--games", 1, "--set", "thinker.mood=wild"]
-    done = oxo("match", python_bot(write_bot(scratch, THINKER)), scripted(), *flags)
+    done = oxo("match", python_bot(write_bot(scratch, THINKER)), scripted(), *flags, *IN_PROCESS)
     assert "thinker: warming up" in done.stderr
     assert stored()[0].info[6] == {"nodes": 7, "depth": 6, "string": "Wild"}
 
@@ -61,9 +69,10 @@ def test_a_searching_kit_bot_conforms(scratch):
     assert "ok    answers `stop`" in oxo("check", python_bot(write_bot(scratch, THINKER))).stdout
 
 
+@pytest.mark.expects_traceback("IndexError")
 def test_a_bot_that_raises_loses_and_its_traceback_is_shown(scratch):
     bot = python_bot(write_bot(scratch, FIRST_MOVE.replace("[0]", "[999]")))
-    assert "IndexError" in oxo("match", bot, scripted(), "--games", 1).stderr
+    assert "IndexError" in oxo("match", bot, scripted(), "--games", 1, *IN_PROCESS).stderr
     assert (stored()[0].winner, stored()[0].reason) == (1, "disconnect")
 
 
@@ -80,6 +89,17 @@ def test_a_refused_seek_ends_the_bot_with_the_cause(server):
     with running(sys.executable, EXAMPLES / "kit_bot.py", *flags) as bot:
         assert "unknown game 'chess'" in bot.communicate()[1]
         assert bot.returncode == 1
+
+
+def test_a_lost_connection_is_reported_with_its_cause():
+    def fail(_):
+        raise ConnectionResetError(errno.ECONNRESET, "reset by the test")
+
+    connection = Connection(-1, read=fail, write=fail)
+    lost = Quit("the connection was lost: reset by the test")
+    assert connection.receive() == lost
+    connection.send(ReadyOk())
+    assert list(connection.unread) == [lost]
 
 
 def test_the_kit_loads_nothing_heavy():

@@ -1,3 +1,5 @@
+"""Reading files of OXO boards."""
+
 import pytest
 
 from oxo_engine import IllegalMoveError, InputError, get_game, read_boards
@@ -21,7 +23,7 @@ def test_a_file_replaces_only_the_boards_that_it_has(path):
     assert rolled.play("O@c1").play("a1-c1").score == (1, 0)
 
 
-def test_board_a_duty_follows_the_printed_oxo(path):
+def test_board_as_first_mark_rule_follows_the_printed_oxo(path):
     path.write_text(f'[A]\nstruck = ["a1-c1"]\ncells = """\nO X O 4 5 6 7 8\n{ROW * 7}"""')
     start = get_game("oxo-a", boards=read_boards(path)).start()
     assert start.play("pick:X@d2").rows[1] == "...X...."

@@ -1,4 +1,4 @@
-"""Clocks, and records that do and do not hold."""
+"""Clocks, and records that do and do not pass verification."""
 
 import json
 from random import Random
@@ -33,7 +33,7 @@ def record():
     )
 
 
-def test_a_record_reads_back_and_holds(record):
+def test_a_record_reads_back_and_verifies(record):
     later = json.loads(record.to_json()) | {"a_later_field": 1}
     assert GameRecord.from_json(json.dumps(later)) == record
     verify(record)
@@ -63,7 +63,7 @@ def other_roll(record):
         (lambda r: {"opening": 10**6}, "opening is longer"),
     ],
 )
-def test_a_forged_record_does_not_hold(record, forge, cause):
+def test_a_forged_record_fails_verification(record, forge, cause):
     with pytest.raises(RecordError, match=cause):
         verify(replace(record, **forge(record)))
 

@@ -1,3 +1,5 @@
+"""Splitting lines, decoding messages and typed commands, and checking names."""
+
 import json
 from itertools import pairwise
 from typing import get_args

@@ -1,3 +1,5 @@
+"""Chromium, and pages in it. A script error, or a request to another site, fails the test."""
+
 import os
 import shutil
 
@@ -7,10 +9,41 @@ from playwright.sync_api import expect, sync_playwright
 from tests.commands import PATIENCE_S
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-NO_EMULATED_GPU = ["--disable-gpu", "--disable-software-rasterizer"]
+DISABLED_FEATURES = (
+    # Even a headless Chromium loads its address bar's pop-ups for each new context, which takes
+    # longer than our page does.
+    "InitialWebUI",
+    "PreloadTopChromeWebUI",
+    "WebUIOmniboxAimPopup",
+    "WebUIOmniboxFullPopup",
+    "WebUIOmniboxPopup",
+    # These start processes that the tests have no use for.
+    "ProactivelySwapBrowsingInstance",
+    "RenderDocument",
+    "SpareRendererForSitePerProcess",
+    # Our list replaces Playwright's own, so it repeats these. Most would contact other hosts.
+    "AimEnabled",
+    "AvoidUnnecessaryBeforeUnloadCheckSync",
+    "DestroyProfileOnBrowserClose",
+    "HttpsUpgrades",
+    "LensOverlay",
+    "MediaRouter",
+    "NetworkTimeServiceQuerying",
+    "OptimizationHints",
+    "PaintHolding",
+)
+FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-gpu",
+    "--disable-software-rasterizer",
+    f"--disable-features={','.join(DISABLED_FEATURES)}",
+]
 
 
+# While Playwright is open, it keeps an asyncio loop running in this thread. So it must be closed
+# before other modules' tests run.
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
@@ -20,25 +53,49 @@ def browser():
             complain = pytest.fail if os.environ.get("OXO_NO_SKIPS") else pytest.skip
             complain("the web page's tests need Chromium on PATH, or its path in OXO_BROWSER")
         expect.set_options(timeout=1000 * PATIENCE_S)
-        yield playwright.chromium.launch(executable_path=path, args=QUIET + NO_EMULATED_GPU)
+        yield playwright.chromium.launch(executable_path=path, args=FLAGS)
 
 
-@pytest.fixture
-def visit(browser):
-    """Opens a page as a new visitor. A script error, or a request elsewhere, fails the test."""
-    contexts, troubles = [], []
+class Pages:
+    """Opens pages, each as a new visitor, and collects their errors."""
 
-    def open_page(server, path="", **options):
-        contexts.append(browser.new_context(base_url=server.url, **options))
-        page = contexts[-1].new_page()
+    def __init__(self, browser):
+        self._browser = browser
+        self._contexts = []
+        self._errors = []
+
+    def open(self, server, path="", **options):
+        errors = self._errors
+        self._contexts.append(self._browser.new_context(base_url=server.url, **options))
+        page = self._contexts[-1].new_page()
         page.set_default_timeout(1000 * PATIENCE_S)
-        page.on("pageerror", troubles.append)
-        page.on("console", lambda line: "Security Policy" in line.text and troubles.append(line))
-        page.on("request", lambda got: got.url.startswith(server.url) or troubles.append(got.url))
+        page.on("pageerror", errors.append)
+        page.on("console", lambda line: "Security Policy" in line.text and errors.append(line))
+        page.on("request", lambda got: got.url.startswith(server.url) or errors.append(got.url))
         page.goto(f"/{path}")
         return page
 
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert troubles == []
+    def check(self):
+        found, self._errors[:] = list(self._errors), []
+        assert found == []
+
+    def close(self):
+        for context in self._contexts:
+            context.close()
+        self.check()
+
+
+@pytest.fixture
+def open_page(browser):
+    """Opens a page that lasts for one test."""
+    pages = Pages(browser)
+    yield pages.open
+    pages.close()
+
+
+@pytest.fixture(scope="module")
+def module_pages(browser):
+    """For pages that a module's tests share. Each test calls `check` when it has finished."""
+    pages = Pages(browser)
+    yield pages
+    pages.close()

@@ -16,12 +16,19 @@ from tests.wire import serving
 pytestmark = pytest.mark.xdist_group("browser")
 
 MARKUP = "<img src=x onerror=alert(1)>"
+# This goes through the page's router, which is faster than loading its scripts again. It removes
+# the old content first, so that a test cannot mistake that for the new.
+FOLLOW_A_LINK = """(href) => {
+    const link = Object.assign(document.createElement("a"), { href });
+    document.querySelector("main").replaceChildren(link);
+    link.click();
+}"""
 
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     directory = tmp_path_factory.mktemp("site")
-    db = ["--db", directory / "server.db", "--seed", 1, "--concurrency", 1]
+    db = ["--db", directory / "server.db", "--seed", 1, "--concurrency", 1, "--workers", 1]
     talker = scripted(f"info={MARKUP}", "name=talker")
     oxo("match", talker, "greedy", "--game", "oxo-d", "--games", 2, *db)
     sprt = oxo_json("match", "greedy", "random", "--sprt", "0,100", *db)
@@ -35,8 +42,8 @@ def site(tmp_path_factory):
         yield server
 
 
-def test_a_replay_steps_by_key_keeps_its_place_and_downloads(visit, site, tmp_path):
-    record, page = stored(site.db)[0], visit(site, "game/1-1")
+def test_a_replay_steps_by_key_keeps_its_place_and_downloads(open_page, site, tmp_path):
+    record, page = stored(site.db)[0], open_page(site, "game/1-1")
     headline = page.locator(".headline")
     expect(headline).to_contain_text("greedy wins")
     rolls = sum(move[0] == "=" for move in record.moves)
@@ -63,18 +70,18 @@ def test_a_replay_steps_by_key_keeps_its_place_and_downloads(visit, site, tmp_pa
     assert "all 1" in oxo("verify", tmp_path / "game.jsonl").stdout
 
 
-def test_forged_dice_are_shown_up(visit, site):
-    with closing(sqlite3.connect(site.db, isolation_level=None)) as meddler:
+def test_forged_dice_are_shown_up(open_page, site):
+    with closing(sqlite3.connect(site.db, isolation_level=None)) as forger:
         change = "UPDATE records SET json = replace(json, ?, ?) WHERE id = 2"
         secret = stored(site.db)[1].secret
-        meddler.execute(change, (secret, "0" * 64))
-        page = visit(site, "game/1-2")
+        forger.execute(change, (secret, "0" * 64))
+        page = open_page(site, "game/1-2")
         expect(page.locator(".problem")).to_contain_text("not the SHA-256 of the secret")
-        meddler.execute(change, ("0" * 64, secret))
+        forger.execute(change, ("0" * 64, secret))
 
 
-def test_the_ladder_leads_to_a_bot_and_its_games_come_in_pages(visit, site):
-    page = visit(site, "ladder")
+def test_the_ladder_leads_to_a_bot_and_its_games_come_in_pages(open_page, site):
+    page = open_page(site, "ladder")
     expect(page.locator("tbody tr")).to_have_text(
         [re.compile(r"\+\d+± \d+12075%"), re.compile("anchor")]
     )
@@ -92,8 +99,8 @@ def test_the_ladder_leads_to_a_bot_and_its_games_come_in_pages(visit, site):
     expect(page.get_by_role("heading", level=1)).to_have_text("OXOmium ladder")
 
 
-def test_events_show_the_sprt_and_the_cross_table(visit, site):
-    page = visit(site, "events")
+def test_events_show_the_sprt_and_the_cross_table(open_page, site):
+    page = open_page(site, "events")
     page.get_by_role("link", name="greedy against random").click()
     expect(page.get_by_text("H1 accepted")).to_be_visible()
     expect(page.get_by_text(f"+{site.sprt['llr']:.2f}")).to_be_visible()
@@ -106,12 +113,14 @@ def test_events_show_the_sprt_and_the_cross_table(visit, site):
     assert re.fullmatch(r"· \S+/2 \S+/2", " ".join(leader.all_inner_texts()[7:]))
 
 
-def test_every_page_fits_a_phone_and_the_theme_is_the_systems_until_chosen(visit, site):
-    page = visit(site, color_scheme="dark", **PHONE)
+def test_every_page_fits_a_phone_and_the_theme_is_the_systems_until_chosen(open_page, site):
+    page = open_page(site, color_scheme="dark", **PHONE)
+    page.get_by_role("heading", level=1).wait_for()
     paths = "play live ladder bot/oxomium/greedy events event/2 event/3 games game/1-1 game/2-1"
     for path in (*paths.split(), "rules", "connect"):
-        page.goto(f"/{path}")
-        expect(page.get_by_role("heading", level=1)).not_to_have_text("Nothing to show")
+        assert page.request.get(f"/{path}").status == 200
+        page.evaluate(FOLLOW_A_LINK, f"/{path}")
+        assert page.get_by_role("heading", level=1).inner_text() != "Nothing to show"
         assert fits_the_screen(page), path
     assert f"127.0.0.1:{site.port}" in page.inner_text("main")
 
@@ -125,8 +134,8 @@ def test_every_page_fits_a_phone_and_the_theme_is_the_systems_until_chosen(visit
     assert is_light()
 
 
-def test_what_is_not_there_is_explained(visit, site):
-    page = visit(site, "game/9-9")
+def test_what_is_not_there_is_explained(open_page, site):
+    page = open_page(site, "game/9-9")
     expect(page.locator(".problem")).to_contain_text("No game '9-9' is stored")
     assert page.goto("/nowhere").status == 404
     expect(page.locator(".problem")).to_have_text("There is no such page.")

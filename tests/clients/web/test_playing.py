@@ -1,29 +1,93 @@
 """Playing and watching, in Chromium."""
 
 import re
+from contextlib import closing
 from random import Random
 
 import pytest
 from playwright.sync_api import expect
 
 from oxo_bots.best.levels import LEVELS
-from oxo_engine import GAMES
-from tests.commands import stored
+from oxo_engine import GAMES, GameRecord, verify
+from oxo_server.storage.database import Database
+from tests.wire import serving
 
 pytestmark = pytest.mark.xdist_group("browser")
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
-# Where to click next: a strike, a symbol, a cell that scores, the green button, or any legal cell.
-NEXT_CLICK = """(lot) => {
+CLICKS_PER_BATCH = 30
+# Makes a batch of clicks, and returns where the last one is due, or null once the game is over.
+#
+# A click by mouse or touch costs Chromium ten times as much as the page's own handlers do, mostly
+# in layout and painting. So the page is hidden while this script clicks its elements. The test
+# makes a real click to end each batch, and the first time that each kind of target comes up.
+PLAY_A_BATCH = """async ({ lots, kindsClicked }) => {
     const all = (selector) => [...document.querySelectorAll(selector)];
-    if (all("[data-key=again]").length) return "over";
-    const choices = [".symbol-choice button", ".acting .legal:has(.gain)", ".acting ~ * .primary",
-        ".acting .legal"].map(all).find((found) => found.length);
-    const target = choices?.[Math.floor(lot * choices.length)];
-    target?.scrollIntoView({ block: "center" });
-    const box = target?.getBoundingClientRect();
-    return box && [box.x + box.width / 2, box.y + box.height / 2];
+    // By preference: a symbol, a cell that scores, the green button, and any legal cell.
+    const kinds = [".symbol-choice button", ".acting .legal:has(.gain)", ".acting ~ * .primary",
+        ".acting .legal"];
+    const pageChanges = () => new Promise((resolve) => {
+        const observer = new MutationObserver(() => resolve(observer.disconnect()));
+        observer.observe(document.body, { attributes: true, childList: true, subtree: true });
+    });
+    if (await window.lastClickHit === false) throw new Error("a real click missed its target");
+
+    let kind, target;
+    document.body.style.display = "none";
+    for (const lot of lots) {
+        target?.click();
+        const isOver = () => all("[data-key=again]").length > 0;
+        while (!isOver() && !(kind = kinds.find((one) => all(one).length))) await pageChanges();
+        target = isOver() ? null : all(kind)[Math.floor(lot * all(kind).length)];
+        if (!target || !kindsClicked.includes(kind)) break;
+    }
+    document.body.style.display = "";
+    if (!target) return null;
+
+    window.lastClickHit = new Promise((resolve) => addEventListener("click",
+        (event) => setTimeout(resolve, 0, event.composedPath().includes(target)),
+        { capture: true, once: true }));
+    target.scrollIntoView({ block: "center" });
+    const box = target.getBoundingClientRect();
+    return { kind, place: [box.x + box.width / 2, box.y + box.height / 2] };
 }"""
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """One server for all of these tests, so each uses players' names of its own."""
+    with serving(tmp_path_factory.mktemp("playing")) as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def finished_pages():
+    """The page for each device, if its last game was played to the end."""
+    return {}
+
+
+@pytest.fixture
+def setup_page(module_pages, finished_pages, server):
+    """Returns a page that is ready to start a game. Reusing one is faster than loading another."""
+
+    def for_device(on_phone):
+        if page := finished_pages.pop(on_phone, None):
+            key(page, "new").click()
+            return page
+        return module_pages.open(server, **PHONE if on_phone else {})
+
+    yield for_device
+    module_pages.check()
+
+
+def record_of(page, server):
+    """Return the stored record of the game that the page shows."""
+    game_id = page.locator("h1 .version").inner_text().removeprefix("game ")
+    with closing(Database(server.db)) as database:
+        records = map(GameRecord.from_json, database.exported_games())
+        (record,) = (record for record in records if record.game_id == game_id)
+    verify(record)
+    return record
 
 
 def start(page, game, opponent="greedy", **fields):
@@ -46,16 +110,19 @@ def fits_the_screen(page):
 
 
 @pytest.mark.parametrize("game", GAMES)
-def test_a_whole_game_by_clicking(visit, server, game):
+def test_a_whole_game_by_clicking(setup_page, finished_pages, server, game):
     on_phone, random = GAMES.index(game) % 3 == 0, Random(game)
-    page = visit(server, **PHONE if on_phone else {})
+    page = setup_page(on_phone)
     start(page, game, seat=str(GAMES.index(game) % 2))
+    kinds_clicked = []
     while True:
-        place = page.wait_for_function(NEXT_CLICK, arg=random.random(), polling=5).json_value()
-        if place == "over":
+        lots = [random.random() for _ in range(CLICKS_PER_BATCH)]
+        click = page.evaluate(PLAY_A_BATCH, {"lots": lots, "kindsClicked": kinds_clicked})
+        if click is None:
             break
-        (page.touchscreen.tap if on_phone else page.mouse.click)(*place)
-    (record,) = stored(server.db)
+        kinds_clicked.append(click["kind"])
+        (page.touchscreen.tap if on_phone else page.mouse.click)(*click["place"])
+    record = record_of(page, server)
     assert (record.game, record.reason in ("line", "target", "exhausted")) == (game, True)
     verdict = {None: "A draw", GAMES.index(game) % 2: "You win"}.get(record.winner, "greedy wins")
     expect(page.locator(".headline")).to_contain_text(verdict)
@@ -65,32 +132,33 @@ def test_a_whole_game_by_clicking(visit, server, game):
     assert turns == [str(number + 1) for number in range(len(turns))]
     assert page.locator(".problem").count() == 0
     assert fits_the_screen(page)
+    finished_pages[on_phone] = page
 
 
-def test_best_plays_at_the_level_that_was_chosen(visit, server):
-    page = visit(server)
+def test_best_plays_at_the_level_that_was_chosen(setup_page, server):
+    page = setup_page(on_phone=False)
     start(page, "ultimate", "best", level="5", seat="1")
     page.locator(".acting .legal").first.wait_for()
     expect(page.locator(".player").first).to_contain_text("level 5")
     page.get_by_role("button", name="Resign").click()
     page.get_by_role("button", name="Yes, resign").click()
     expect(page.locator(".headline")).to_have_text("best wins")
-    assert stored(server.db)[0].info[0]["nodes"] == LEVELS[5].most_nodes
+    assert record_of(page, server).info[0]["nodes"] == LEVELS[5].most_nodes
 
 
 @pytest.fixture
-def dice_game(visit, server):
+def dice_game(open_page, server):
     """A page in the first seat of oxo-b, and its opponent on a socket."""
-    bob = server.join("bob")
-    bob.send("seek", game="oxo-b", seat=1)
-    page = visit(server)
-    key(page, "accept bob").click()
-    bob.until("newgame")
-    return page, bob
+    cat = server.join("cat")
+    cat.send("seek", game="oxo-b", seat=1)
+    page = open_page(server)
+    key(page, "accept cat").click()
+    cat.until("newgame")
+    return page, cat
 
 
 def test_oxo_explains_its_dice_and_cards(dice_game):
-    page, bob = dice_game
+    page, cat = dice_game
     advice = page.locator(".advice").first
     expect(advice).to_contain_text("Roll the dice")
     cell(page, "a1").click()
@@ -107,22 +175,22 @@ def test_oxo_explains_its_dice_and_cards(dice_game):
     page.get_by_role("button", name=re.compile("Turn a die to")).first.click()
     expect(key(page, "change")).to_contain_text("×0")  # noqa: RUF001
     expect(key(page, "reroll")).to_be_disabled()
-    assert bob.hears_nothing()
+    assert cat.hears_nothing()
 
 
-def test_an_oxo_left_unstruck_is_pointed_out_and_struck_by_a_click(visit, server):
-    bob, page = server.join("bob"), visit(server)
-    bob.send("seek", game="oxo-a", seat=0)
-    key(page, "accept bob").click()
+def test_an_oxo_left_unstruck_is_pointed_out_and_struck_by_a_click(open_page, server):
+    dan, page = server.join("dan"), open_page(server)
+    dan.send("seek", game="oxo-a", seat=0)
+    key(page, "accept dan").click()
     # Beside the printed O-X-O on d4, e4 and f4, an O on e3 and then on e5 makes another.
-    bob.until("go")
+    dan.until("go")
     for move in ("pick:O@e3", "roll"):
-        bob.send("bestmove", move=move)
-        legal = bob.until("go")["legal"]
+        dan.send("bestmove", move=move)
+        legal = dan.until("go")["legal"]
     while "end" not in legal:
-        bob.send("bestmove", move=next(m for m in legal if "@" in m and not m.endswith("e5")))
-        legal = bob.until("go")["legal"]
-    bob.send("bestmove", move="end")
+        dan.send("bestmove", move=next(m for m in legal if "@" in m and not m.endswith("e5")))
+        legal = dan.until("go")["legal"]
+    dan.send("bestmove", move="end")
 
     expect(page.locator(".headline")).to_have_text("Your turn")
     key(page, "pick").click()
@@ -137,8 +205,8 @@ def test_an_oxo_left_unstruck_is_pointed_out_and_struck_by_a_click(visit, server
     expect(page.locator("line.seat1")).to_have_count(1)
 
 
-def test_two_people_play_by_keyboard_through_a_reload(visit, server):
-    ann, bob = visit(server), visit(server)
+def test_two_people_play_by_keyboard_through_a_reload(open_page, server):
+    ann, bob = open_page(server), open_page(server)
     for page, name in ((ann, "Ann"), (bob, "Bob")):
         page.get_by_label("Your name").fill(name)
         page.get_by_label("Your name").blur()
@@ -159,24 +227,25 @@ def test_two_people_play_by_keyboard_through_a_reload(visit, server):
     bob.get_by_role("button", name="Resign").click()
     bob.get_by_role("button", name="Yes, resign").click()
     expect(ann.locator(".headline")).to_have_text("You win")
-    assert [(r.players, r.moves) for r in stored(server.db)] == [(("Ann", "Bob"), ["e5", "d4"])]
+    record = record_of(ann, server)
+    assert (record.players, record.moves) == (("Ann", "Bob"), ["e5", "d4"])
 
     bob.get_by_role("button", name="Rematch").click()
     ann.get_by_role("button", name="Accept").click()
     expect(bob.locator(".headline")).to_have_text("Your turn")
 
 
-def test_a_live_view_ends_in_a_replay(visit, server):
-    ann, bob = server.pair()
-    ann.send("bestmove", move="e5")
-    page = visit(server, "live")
-    page.get_by_role("link", name=ann.game_id).click()
-    expect(page.locator(".headline")).to_have_text("bob to move")
+def test_a_live_view_ends_in_a_replay(open_page, server):
+    eve, fay = server.pair(names=("eve", "fay"))
+    eve.send("bestmove", move="e5")
+    page = open_page(server, "live")
+    page.get_by_role("link", name=eve.game_id, exact=True).click()
+    expect(page.locator(".headline")).to_have_text("fay to move")
     expect(page.locator(".clock").first).to_have_text(re.compile(r"\d+:\d\d"))
-    bob.send("bestmove", move="d4")
+    fay.send("bestmove", move="d4")
     expect(cell(page, "d4")).to_have_accessible_name("d4, O")
-    ann.send("resign")
-    expect(page.locator(".headline")).to_have_text("bob wins")
+    eve.send("resign")
+    expect(page.locator(".headline")).to_have_text("fay wins")
     page.reload()
-    expect(page).to_have_url(re.compile(f"/game/{ann.game_id}"))
+    expect(page).to_have_url(re.compile(f"/game/{eve.game_id}"))
     expect(page.locator(".move")).to_have_text(["e5", "d4"])

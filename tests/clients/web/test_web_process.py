@@ -1,4 +1,4 @@
-"""Nothing that a browser sends can harm a game. These need no browser."""
+"""The web process: nothing that a browser sends can harm a game. These tests need no browser."""
 
 import json
 import signal

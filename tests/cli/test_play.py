@@ -33,8 +33,8 @@ ANN = ("--name", "ann")
 COLOUR = re.compile(r"\x1b\[[0-9;]*[34]8;5;")
 
 
-def casually(position):
-    """A fair move, as a person would type it."""
+def typed_move(position):
+    """Return a good move, spelt as a person would type it."""
     move = min(greedy_moves(position))
     if move == "roll" or (move == "end" and not position.x2 and not position.may_roll_again):
         return ""
@@ -47,7 +47,7 @@ def casually(position):
 @pytest.mark.parametrize("game", ["oxomium", "ultimate-count", "oxo-a", "oxo-d", "oxo-all"])
 def test_a_whole_game_is_typed_in_and_stored(game):
     with piped("play", *ANN, "--game", game, "--opponent", scripted(), "--seed", 1) as ann:
-        position = ann.play_out(game, casually)
+        position = ann.play_out(game, typed_move)
         assert "oxo show 1-1" in ann.finish()
     (record,) = stored()
     assert position.outcome
@@ -59,14 +59,14 @@ def test_a_whole_game_is_typed_in_and_stored(game):
 def test_automatic_striking_misses_nothing():
     def never_striking(position):
         assert not any("-" in move for move in position.legal_moves())
-        return casually(position)
+        return typed_move(position)
 
     flags = ("--game", "oxo-b", "--opponent", scripted(), "--seed", 1, "--auto-strike")
     with piped("play", *ANN, *flags) as ann:
         assert ann.play_out("oxo-b", never_striking).score[0] == 15
 
 
-def test_a_script_of_slips_commands_and_rematches():
+def test_a_script_of_typos_commands_and_rematches():
     script = "\ufeffa1\r\nhlep\nhelp\nlist\nagain\nE 5\nresign\nresign\nagain\nauto"
     flags = ("--opponent", "greedy", "--seed", 1, "--tc", "600+1", "--db", "my games.db")
     printed = oxo_process("play", *ANN, *flags, input=script).stdout
@@ -105,18 +105,18 @@ def test_with_no_arguments_on_a_terminal():
     assert (record.moves[0], len(record.moves), record.reason) == (move, 2, "resign")
 
 
-@pytest.mark.parametrize("way_out", ["\x04", signal.SIGHUP], ids=["eof", "hangup"])
-def test_without_colour_and_leaving_nothing_behind(way_out):
+@pytest.mark.parametrize("how_to_leave", ["\x04", signal.SIGHUP], ids=["eof", "hangup"])
+def test_without_colour_and_leaving_nothing_behind(how_to_leave):
     flags = ("--game", "oxo-all", "--seed", 1, "--opponent", scripted("pids"))
     _, (roll, _) = Playthrough(get_game("oxo-all"), derive("1", "dice")).play("roll")
     with on_terminal("play", *flags, NO_COLOR="1") as terminal:
         terminal.shows("Enter rolls")
         terminal.press("\r")
         terminal.shows(f"Dice: {roll[1]} and {roll[2]}", f"[{roll[2]}]", "\n16 ")
-        if isinstance(way_out, str):
-            terminal.press(way_out)
+        if isinstance(how_to_leave, str):
+            terminal.press(how_to_leave)
         else:
-            terminal.process.send_signal(way_out)
+            terminal.process.send_signal(how_to_leave)
         assert "resignation" in terminal.finish()
         assert not COLOUR.search(terminal.read())
     assert [record.moves for record in stored()] == [["roll", roll]]
@@ -131,7 +131,7 @@ def test_a_dumb_terminal_gets_plain_text_and_the_clock_runs_out():
         assert "\x1b" not in terminal.read()
 
 
-def test_a_bots_level_options_and_last_words():
+def test_a_bots_level_options_and_stderr():
     script = Path(scripted().split()[-1]).read_text().replace('"Depth"', '"Level"')
     Path("levelled.py").write_text(script)
     bot = f"mine={scripted().rpartition(' ')[0]} levelled.py crash heard=heard"
@@ -148,7 +148,7 @@ def test_a_bots_level_options_and_last_words():
         "mine.Seed=1",
     )
     with piped("play", *ANN, "--opponent", bot, *flags) as ann:
-        ann.play_out("ultimate", casually)
+        ann.play_out("ultimate", typed_move)
         assert "mine exited with status 3" in ann.printed
         assert r"| my last \x1b[31mwords" in ann.finish()
     heard = [json.loads(line) for line in Path("heard").read_text().splitlines()]
@@ -193,7 +193,7 @@ def test_a_house_bot_on_a_server_and_the_servers_end(server):
     assert "did you mean greedy" in refusal("play", server.address, "--opponent", "gredy", status=1)
     flags = ("--game", "oxo-c", "--opponent", "greedy", "--seed", 1, "--seat", 1, "--tc", 900)
     with piped("play", server.address, *ANN, *flags) as ann:
-        position = ann.play_out("oxo-c", casually)
+        position = ann.play_out("oxo-c", typed_move)
         server.process.terminate()
         ann.process.wait(PATIENCE_S)
         assert "the server is shutting down" in ann.finish(status=1)

@@ -1,0 +1,89 @@
+"""`oxo connect`."""
+
+import socket
+from pathlib import Path
+
+import pytest
+
+from tests.commands import EXAMPLES, OXO, oxo, python_bot, running, scripted, stored
+from tests.wire import serving
+
+pytestmark = pytest.mark.usefixtures("scratch")
+
+
+# Its first two processes fail to get ready. The pool itself replaces the first, which was only
+# started to identify the bot.
+SLOW_STARTER = """
+import json, sys
+
+with open("starts", "a") as starts:
+    starts.write(".")
+    number = starts.tell()
+for line in sys.stdin:
+    kind = json.loads(line)["type"]
+    if kind == "isready" and number <= 2:
+        sys.exit(f"cold start number {number}")
+    if reply := {"oxi": "id", "isready": "readyok", "go": "resign"}.get(kind):
+        print(json.dumps({"type": reply, "name": "starter"}), flush=True)
+"""
+
+
+@pytest.fixture(scope="module")
+def shared_server(tmp_path_factory):
+    """For tests that leave the server as they found it, but for the games that it has stored."""
+    with serving(tmp_path_factory.mktemp("connect")) as server:
+        yield server
+
+
+def test_a_connected_bot_accepts_challenges(server):
+    with running(*OXO, "connect", server.address, "greedy") as bot:
+        assert "connected as greedy-2" in bot.stdout.readline()
+        ann = server.join("ann")
+        for game in ("oxomium", "oxo-b"):
+            ann.send("seek", game=game, opponent="greedy-2")
+            assert ann.play_out()["reason"] in ("line", "target", "exhausted")
+        assert [record.players for record in stored(server.db)] == [("ann", "greedy-2")] * 2
+        server.process.terminate()
+        assert "shutting down" in bot.communicate()[1]
+
+
+def test_two_seeking_bots_meet(server):
+    flags = ["--seek", "ultimate-count", "--games", 3]
+    codingame = python_bot(EXAMPLES / "codingame_bot.py", kind="codingame")
+    with running(*OXO, "connect", server.address, f"cg={codingame}", *flags) as first:
+        oxo("connect", server.address, scripted("one-game"), *flags)
+        assert first.wait() == 0
+    assert [{*r.players} for r in stored(server.db)] == [{"cg", "scripted"}] * 3
+    assert {record.reason for record in stored(server.db)} <= {"line", "exhausted"}
+
+
+@pytest.mark.parametrize(
+    ("habit", "reason", "shown"),
+    [("crash", "resign", "my last"), ("cheat=a1", "resign", "board 5"), ("hang", "time", "")],
+)
+def test_a_faulty_bot_loses_and_is_restarted(shared_server, habit, reason, shown):
+    server, before = shared_server, len(stored(shared_server.db))
+    flags = ["--seek", "oxomium", "--opponent", "random", "--tc", "0.5", "--games", 2]
+    assert shown in oxo("connect", server.address, scripted(habit), *flags).stderr
+    assert [(r.winner, r.reason) for r in stored(server.db)[before:]] == [(1, reason)] * 2
+
+
+def test_a_bot_that_fails_to_get_ready_is_restarted_with_the_cause(shared_server):
+    Path("bot.py").write_text(SLOW_STARTER)
+    flags = ["--seek", "oxomium", "--opponent", "random", "--games", 1]
+    done = oxo("connect", shared_server.address, python_bot("bot.py"), *flags)
+    assert "starter is restarted, because it exited with status 1" in done.stderr
+    assert "cold start number 2" in done.stderr
+    assert "lost against random (resign)" in done.stdout
+
+
+def test_a_chosen_name_that_is_taken_is_an_error(shared_server):
+    shared_server.join("ann")
+    assert "is taken" in oxo("connect", shared_server.address, "ann=random", status=1).stderr
+
+
+def test_a_server_that_is_gone_is_explained():
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{not_listening.getsockname()[1]}"
+        assert "cannot connect to" in oxo("connect", address, "random", status=1).stderr
