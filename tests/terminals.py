@@ -1,15 +1,21 @@
 """`oxo play` and `oxo show` as a person meets them: through pipes, or on a real terminal."""
 
 import fcntl
+import io
 import os
 import re
 import select
 import struct
 import subprocess
 import termios
-from contextlib import contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, redirect_stdout, suppress
 from random import Random
+from types import SimpleNamespace
 
+import pytest
+
+from oxo_cli import main
 from oxo_clients.terminal.history import History
 from oxo_engine import Playthrough, get_game
 from oxo_protocol import NewGame
@@ -74,6 +80,51 @@ class PipedPlayer:
 def piped(*arguments):
     with running(*OXO, *arguments, stdin=subprocess.PIPE) as process:
         yield PipedPlayer(process)
+
+
+def play_in_process(arguments, player):
+    """Run `oxo play` in this process, through pipes, which saves its start-up.
+
+    `player` is called in a thread with a `PipedPlayer`, and the input ends when it returns. Return
+    what it returned, and everything that was printed.
+    """
+    (stdin, keyboard), (screen, stdout) = os.pipe(), os.pipe()
+
+    def run_player():
+        with os.fdopen(screen, encoding="utf-8") as output:
+            pipes = SimpleNamespace(stdout=output, stderr=io.StringIO())
+            piped_player = PipedPlayer(pipes)
+            try:
+                with os.fdopen(keyboard, "w", encoding="utf-8") as pipes.stdin:
+                    result = player(piped_player)
+            finally:
+                rest = output.read()  # Until then, `oxo` may be waiting to write.
+            return result, piped_player.printed + rest
+
+    with ThreadPoolExecutor(1) as threads:
+        playing = threads.submit(run_player)
+        with (
+            os.fdopen(stdout, "w", encoding="utf-8") as output,
+            redirect_stdout(output),
+            _as_stdin(stdin),
+            pytest.raises(SystemExit) as ended,
+        ):
+            main(["play", *map(str, arguments)])
+        assert ended.value.code == 0
+        return playing.result()
+
+
+@contextmanager
+def _as_stdin(descriptor):
+    """Make the descriptor this process's standard input during the block, and then close it."""
+    saved = os.dup(0)
+    os.dup2(descriptor, 0)
+    os.close(descriptor)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 0)
+        os.close(saved)
 
 
 def _as_spaces(escape):

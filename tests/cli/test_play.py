@@ -23,7 +23,7 @@ from tests.commands import (
     stored,
     wait_until,
 )
-from tests.terminals import on_terminal, piped
+from tests.terminals import on_terminal, piped, play_in_process
 from tests.wire import serving
 
 pytestmark = pytest.mark.usefixtures("scratch")
@@ -46,14 +46,14 @@ def typed_move(position):
 # Boards B and C, and ultimate, are played below.
 @pytest.mark.parametrize("game", ["oxomium", "ultimate-count", "oxo-a", "oxo-d", "oxo-all"])
 def test_a_whole_game_is_typed_in_and_stored(game):
-    with piped("play", *ANN, "--game", game, "--opponent", scripted(), "--seed", 1) as ann:
-        position = ann.play_out(game, typed_move)
-        assert "oxo show 1-1" in ann.finish()
+    flags = (*ANN, "--game", game, "--opponent", scripted(), "--seed", 1)
+    position, printed = play_in_process(flags, lambda ann: ann.play_out(game, typed_move))
+    assert "oxo show 1-1" in printed
     (record,) = stored()
     assert position.outcome
     assert (record.players, record.winner) == (("ann", "scripted"), position.outcome.winner)
-    assert ann.printed.isascii()
-    assert "\x1b" not in ann.printed
+    assert printed.isascii()
+    assert "\x1b" not in printed
 
 
 def test_automatic_striking_misses_nothing():
@@ -62,8 +62,8 @@ def test_automatic_striking_misses_nothing():
         return typed_move(position)
 
     flags = ("--game", "oxo-b", "--opponent", scripted(), "--seed", 1, "--auto-strike")
-    with piped("play", *ANN, *flags) as ann:
-        assert ann.play_out("oxo-b", never_striking).score[0] == 15
+    position, _ = play_in_process((*ANN, *flags), lambda ann: ann.play_out("oxo-b", never_striking))
+    assert position.score[0] == 15
 
 
 def test_a_script_of_typos_commands_and_rematches():
@@ -135,22 +135,13 @@ def test_a_bots_level_options_and_stderr():
     script = Path(scripted().split()[-1]).read_text().replace('"Depth"', '"Level"')
     Path("levelled.py").write_text(script)
     bot = f"mine={scripted().rpartition(' ')[0]} levelled.py crash heard=heard"
-    flags = (
-        "--game",
-        "ultimate",
-        "--level",
-        3,
-        "--seat",
-        1,
-        "--movetime",
-        70,
-        "--set",
-        "mine.Seed=1",
-    )
-    with piped("play", *ANN, "--opponent", bot, *flags) as ann:
-        ann.play_out("ultimate", typed_move)
-        assert "mine exited with status 3" in ann.printed
-        assert r"| my last \x1b[31mwords" in ann.finish()
+    flags = ("--game", "ultimate", "--level", 3, "--seat", 1)
+    flags += ("--movetime", 70, "--set", "mine.Seed=1")
+    arguments = (*ANN, "--opponent", bot, *flags)
+    _, printed = play_in_process(arguments, lambda ann: ann.play_out("ultimate", typed_move))
+    during, _, on_leaving = printed.partition("Type again")
+    assert "mine exited with status 3" in during
+    assert r"| my last \x1b[31mwords" in on_leaving
     heard = [json.loads(line) for line in Path("heard").read_text().splitlines()]
     assert {"type": "setoption", "name": "Level", "value": 3} in heard
     assert {go["movetime_ms"] for go in heard if go["type"] == "go"} == {70}
@@ -160,7 +151,8 @@ def test_a_bots_level_options_and_stderr():
 def test_your_own_boards():
     Path("mine.toml").write_text('[B]\ncells = """\n' + "12345 2 3 4 5 6 7 8r\n" * 8 + '"""')
     flags = ("--game", "oxo-b", "--boards", "mine.toml", "--opponent", scripted())
-    assert oxo_process("play", *flags, input="").stdout.count("12345") == 16
+    _, printed = play_in_process(flags, lambda ann: None)
+    assert printed.count("12345") == 16
     assert stored()[0].layout[0][0] == "12345"
 
 

@@ -16,20 +16,8 @@ def db(tmp_path_factory):
     """Two games of OXO by a bot whose `info` holds an escape code."""
     path = tmp_path_factory.mktemp("show") / "games.db"
     bots = ("ann=" + scripted("info=\x1b[2J"), "greedy")
-    oxo(
-        "match",
-        *bots,
-        "--game",
-        "oxo-d",
-        "--games",
-        2,
-        "--seed",
-        1,
-        "--concurrency",
-        1,
-        "--db",
-        path,
-    )
+    flags = ("--game", "oxo-d", "--games", 2, "--seed", 1, "--concurrency", 1)
+    oxo("match", *bots, *flags, "--db", path)
     return path
 
 

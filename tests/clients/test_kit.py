@@ -11,6 +11,7 @@ import pytest
 from oxo_clients.kit.driver import Connection
 from oxo_protocol import Quit, ReadyOk
 from tests.commands import EXAMPLES, oxo, oxo_json, python_bot, running, scripted, stored
+from tests.wire import serving
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
@@ -43,6 +44,13 @@ THINKER = """
 
     run_bot(Thinker(), name="thinker", games=["ultimate"])
 """
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """One server for all of these tests, of which only one plays games on it."""
+    with serving(tmp_path_factory.mktemp("kit")) as started:
+        yield started
 
 
 def write_bot(scratch, source):

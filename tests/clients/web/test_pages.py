@@ -42,8 +42,28 @@ def site(tmp_path_factory):
         yield server
 
 
-def test_a_replay_steps_by_key_keeps_its_place_and_downloads(open_page, site, tmp_path):
-    record, page = stored(site.db)[0], open_page(site, "game/1-1")
+@pytest.fixture(scope="module")
+def shared_page(module_pages, site):
+    page = module_pages.open(site, "rules")
+    page.get_by_role("heading", level=1).wait_for()
+    return page
+
+
+@pytest.fixture
+def go_to(module_pages, shared_page):
+    """Takes the page that these tests share to a path, and returns it."""
+
+    def follow_link(path):
+        shared_page.evaluate(FOLLOW_A_LINK, f"/{path}")
+        shared_page.get_by_role("heading", level=1).wait_for()
+        return shared_page
+
+    yield follow_link
+    module_pages.check()
+
+
+def test_a_replay_steps_by_key_keeps_its_place_and_downloads(go_to, site, tmp_path):
+    record, page = stored(site.db)[0], go_to("game/1-1")
     headline = page.locator(".headline")
     expect(headline).to_contain_text("greedy wins")
     rolls = sum(move[0] == "=" for move in record.moves)
@@ -70,18 +90,18 @@ def test_a_replay_steps_by_key_keeps_its_place_and_downloads(open_page, site, tm
     assert "all 1" in oxo("verify", tmp_path / "game.jsonl").stdout
 
 
-def test_forged_dice_are_shown_up(open_page, site):
+def test_forged_dice_are_shown_up(go_to, site):
     with closing(sqlite3.connect(site.db, isolation_level=None)) as forger:
         change = "UPDATE records SET json = replace(json, ?, ?) WHERE id = 2"
         secret = stored(site.db)[1].secret
         forger.execute(change, (secret, "0" * 64))
-        page = open_page(site, "game/1-2")
+        page = go_to("game/1-2")
         expect(page.locator(".problem")).to_contain_text("not the SHA-256 of the secret")
         forger.execute(change, ("0" * 64, secret))
 
 
-def test_the_ladder_leads_to_a_bot_and_its_games_come_in_pages(open_page, site):
-    page = open_page(site, "ladder")
+def test_the_ladder_leads_to_a_bot_and_its_games_come_in_pages(go_to):
+    page = go_to("ladder")
     expect(page.locator("tbody tr")).to_have_text(
         [re.compile(r"\+\d+± \d+12075%"), re.compile("anchor")]
     )
@@ -99,8 +119,8 @@ def test_the_ladder_leads_to_a_bot_and_its_games_come_in_pages(open_page, site):
     expect(page.get_by_role("heading", level=1)).to_have_text("OXOmium ladder")
 
 
-def test_events_show_the_sprt_and_the_cross_table(open_page, site):
-    page = open_page(site, "events")
+def test_events_show_the_sprt_and_the_cross_table(go_to, site):
+    page = go_to("events")
     page.get_by_role("link", name="greedy against random").click()
     expect(page.get_by_text("H1 accepted")).to_be_visible()
     expect(page.get_by_text(f"+{site.sprt['llr']:.2f}")).to_be_visible()
@@ -134,8 +154,8 @@ def test_every_page_fits_a_phone_and_the_theme_is_the_systems_until_chosen(open_
     assert is_light()
 
 
-def test_what_is_not_there_is_explained(open_page, site):
-    page = open_page(site, "game/9-9")
+def test_what_is_not_there_is_explained(go_to):
+    page = go_to("game/9-9")
     expect(page.locator(".problem")).to_contain_text("No game '9-9' is stored")
     assert page.goto("/nowhere").status == 404
     expect(page.locator(".problem")).to_have_text("There is no such page.")

@@ -19,6 +19,12 @@ from tests.server.test_isolation import play_together
 from tests.wire import serving
 
 
+@pytest.fixture(scope="module")
+def shared_server(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("web")) as server:
+        yield server
+
+
 def get(server, path, source=None, **headers):
     options = {"timeout": PATIENCE_S, "source_address": source and (source, 0)}
     with closing(HTTPConnection("127.0.0.1", server.web_port, **options)) as connection:
@@ -46,7 +52,8 @@ def web_process(server):
     return next((child for child in children if "oxo_clients.web" in child.cmdline()), None)
 
 
-def test_the_policy_the_origin_and_the_host(server):
+def test_the_policy_the_origin_and_the_host(shared_server):
+    server = shared_server
     assert "default-src 'self'" in get(server, "/").headers["Content-Security-Policy"]
     assert get(server, "/", Host="example.test").status == 400
     assert get(server, "/static/../app.py").status == 404
@@ -60,7 +67,8 @@ def test_the_policy_the_origin_and_the_host(server):
         assert until(browser, "error")["code"] == "unexpected"
 
 
-def test_bad_requests_leave_the_page_and_the_games_alone(server):
+def test_bad_requests_leave_the_page_and_the_games_alone(shared_server):
+    server = shared_server
     peers = server.pair()
     upgrade = (
         b"GET /ws HTTP/1.1\r\nHost: localhost\r\nOrigin: http://localhost\r\nUpgrade: websocket\r\n"
