@@ -144,7 +144,7 @@ class Terminal:
 
     def read(self):
         with suppress(OSError):  # On Linux, reading fails once the other end has closed.
-            while select.select([self._keyboard], [], [], 0.05)[0]:
+            while select.select([self._keyboard], [], [], 0.01)[0]:
                 if not (data := os.read(self._keyboard, 65536)):
                     break
                 self.output += data

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from oxo_server.storage.database import LADDER, Database
-from tests.clients.web.test_playing import PHONE, cell, fits_the_screen
+from tests.clients.web.browser.test_playing import PHONE, cell, fits_the_screen
 from tests.commands import oxo, oxo_json, scripted, stored
 from tests.server.support import made_up
 from tests.wire import serving

@@ -43,8 +43,8 @@ FLAGS = [
 
 
 # While Playwright is open, it keeps an asyncio loop running in this thread. So it must be closed
-# before other modules' tests run.
-@pytest.fixture(scope="module")
+# before any test outside this package runs.
+@pytest.fixture(scope="package")
 def browser():
     with sync_playwright() as playwright:
         candidates = [os.environ.get("OXO_BROWSER"), *BROWSERS, playwright.chromium.executable_path]
