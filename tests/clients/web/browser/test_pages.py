@@ -45,7 +45,7 @@ def site(tmp_path_factory):
 @pytest.fixture(scope="module")
 def shared_page(module_pages, site):
     page = module_pages.open(site, "rules")
-    page.get_by_role("heading", level=1).wait_for()
+    page.locator("h1").wait_for()
     return page
 
 
@@ -55,7 +55,7 @@ def go_to(module_pages, shared_page):
 
     def follow_link(path):
         shared_page.evaluate(FOLLOW_A_LINK, f"/{path}")
-        shared_page.get_by_role("heading", level=1).wait_for()
+        shared_page.locator("h1").wait_for()
         return shared_page
 
     yield follow_link
@@ -135,7 +135,7 @@ def test_events_show_the_sprt_and_the_cross_table(go_to, site):
 
 def test_every_page_fits_a_phone_and_the_theme_is_the_systems_until_chosen(open_page, site):
     page = open_page(site, color_scheme="dark", **PHONE)
-    page.get_by_role("heading", level=1).wait_for()
+    page.locator("h1").wait_for()
     paths = "play live ladder bot/oxomium/greedy events event/2 event/3 games game/1-1 game/2-1"
     for path in (*paths.split(), "rules", "connect"):
         assert page.request.get(f"/{path}").status == 200
