@@ -7,7 +7,7 @@ in a house bot, take code of their own.
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
 
-from oxo_engine.errors import InputError, unknown
+from oxo_engine.errors import InputError, unknown_name_message
 from oxo_engine.game import Game, Layout
 from oxo_engine.nested.game import NestedGame
 from oxo_engine.oxo.boards import layout_of
@@ -46,7 +46,7 @@ def get_game(
     if key in _NESTED:
         return _build(key, None)
     if key not in _OXO:
-        raise InputError(unknown("game", name, GAMES))
+        raise InputError(unknown_name_message("game", name, GAMES))
     if layout is None:
         layout = layout_of(_OXO[key][0], boards or {})
     return _build(key, tuple(map(tuple, layout)))

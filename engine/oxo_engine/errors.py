@@ -30,12 +30,12 @@ def quote(text: str) -> str:
     return repr(text[:QUOTED_LENGTH]) + ("..." if len(text) > QUOTED_LENGTH else "")
 
 
-def shown(path: object) -> str:
+def format_path(path: object) -> str:
     """Format a path for a message. One that does not exist may hold control characters."""
     return text if (text := str(path)).isprintable() else repr(text)
 
 
-def unknown(kind: str, name: str, known: Iterable[str]) -> str:
+def unknown_name_message(kind: str, name: str, known: Iterable[str]) -> str:
     """Return a message that `name` is no known `kind`, with the nearest match and the choices."""
     from difflib import get_close_matches  # Imported here to keep start-up fast.
 

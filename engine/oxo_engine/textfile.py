@@ -11,7 +11,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from oxo_engine.errors import InputError, shown
+from oxo_engine.errors import InputError, format_path
 
 MAX_TOML_CHARS = 1 << 20  # Settings and boards are a few hundred bytes.
 
@@ -22,7 +22,7 @@ def read_lines(path: str | PathLike[str], *, max_line: int) -> Iterator[tuple[in
         with Path(path).open("rb") as file:
             yield from decode_lines(file, str(path), max_line=max_line)
     except OSError as error:
-        raise InputError(f"cannot read {shown(path)}: {error.strerror}") from None
+        raise InputError(f"cannot read {format_path(path)}: {error.strerror}") from None
 
 
 def decode_lines(file: io.BufferedReader, name: str, *, max_line: int) -> Iterator[tuple[int, str]]:

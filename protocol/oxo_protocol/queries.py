@@ -56,7 +56,7 @@ class GetProfile(Message, frozen=True, tag="profile"):
     offset: Offset = 0
 
 
-class Rivalry(Part, frozen=True):
+class HeadToHead(Part, frozen=True):
     """A bot's results against one opponent."""
 
     name: str
@@ -67,7 +67,7 @@ class Rivalry(Part, frozen=True):
     losses: int
 
 
-class Milestone(Part, frozen=True):
+class RatingPoint(Part, frozen=True):
     """A point in a bot's rating history: the rating that its first `games` games give it."""
 
     games: int
@@ -81,8 +81,8 @@ class Profile(Message, frozen=True):
     game: str
     standing: Standing
     versions: list[str | None]
-    trend: list[Milestone]
-    opponents: list[Rivalry]
+    trend: list[RatingPoint]
+    opponents: list[HeadToHead]
     next: int | None = None
 
 
@@ -169,7 +169,7 @@ class GetEvent(Message, frozen=True, tag="event"):
     offset: Offset = 0
 
 
-class Placing(Part, frozen=True):
+class EventStanding(Part, frozen=True):
     """One entrant's row in an event's cross table."""
 
     rank: int
@@ -185,7 +185,7 @@ class Placing(Part, frozen=True):
     """Its points and its number of games against each row's player."""
 
 
-class MatchFigures(Part, frozen=True):
+class MatchStats(Part, frozen=True):
     """A match's Elo difference, likelihood of superiority and pentanomial counts."""
 
     elo: float | None
@@ -212,8 +212,8 @@ class Event(Message, frozen=True):
 
     about: EventSummary
     limit: str
-    rows: list[Placing]
-    match: MatchFigures | None = None
+    rows: list[EventStanding]
+    match: MatchStats | None = None
     sprt: SprtProgress | None = None
     next: int | None = None
 

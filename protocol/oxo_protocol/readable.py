@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from oxo_protocol import messages as oxi
 from oxo_protocol import queries
-from oxo_protocol.text import titled
+from oxo_protocol.text import name_with_version
 
 Draw = Callable[[oxi.NewGame, str], str]
 """Draws a game's board from a position string."""
@@ -24,7 +24,7 @@ _REASONS = {
 }
 
 
-class Narrator:
+class TextFormatter:
     """Turns one connection's messages into text.
 
     It remembers the present game, so that it can name the players and draw the board.
@@ -35,7 +35,7 @@ class Narrator:
         self._game = oxi.NewGame("", "", None, ("", ""), rated=False)
         self._fen = self._drawn = ""
 
-    def say(self, message: oxi.ServerMessage) -> str:
+    def format(self, message: oxi.ServerMessage) -> str:
         """Return the message as whole lines, or the empty string if a person has no use for it."""
         return "".join(f"{line}\n" for line in self._lines(message))
 
@@ -173,7 +173,7 @@ def _standings(standings: queries.Standings) -> list[str]:
         *(
             f"{row.rank:>4} {row.elo:+z6.0f}{'?' if row.provisional else ' '}"
             f" {'anchor' if row == standings.anchor else f'+-{row.error95:.0f}':>6}"
-            f" {row.games:>7}  {titled(row.name, row.version)}"
+            f" {row.games:>7}  {name_with_version(row.name, row.version)}"
             for row in standings.rows
         ),
     ]
@@ -182,12 +182,13 @@ def _standings(standings: queries.Standings) -> list[str]:
 def _profile(profile: queries.Profile) -> list[str]:
     own = profile.standing
     rating = f"{own.elo:+z.0f} +-{own.error95:.0f}{', provisional' * own.provisional}"
+    name = name_with_version(own.name, own.version)
     return [
-        f"{titled(own.name, own.version)}: number {own.rank} in {profile.game}, Elo {rating}",
+        f"{name}: number {own.rank} in {profile.game}, Elo {rating}",
         f"{'Won':>6} {'Drawn':>6} {'Lost':>6}  Against",
         *(
             f"{row.wins:>6} {row.draws:>6} {row.losses:>6}"
-            f"  {titled(row.name, row.version)}, {row.elo:+z.0f}"
+            f"  {name_with_version(row.name, row.version)}, {row.elo:+z.0f}"
             for row in profile.opponents
         ),
     ]
@@ -202,7 +203,7 @@ def _event(event: queries.EventSummary) -> str:
 
 
 def _past_game(game: queries.PastGame) -> str:
-    first, second = map(titled, game.players, game.versions)
+    first, second = map(name_with_version, game.players, game.versions)
     result = "*" if game.reason == "aborted" else _POINTS[game.winner]
     about = f"{game.game}{', rated' * game.rated}"
     return f"Game {game.game_id}: {about}, {first} {result} {second} ({game.reason})"

@@ -61,7 +61,7 @@ def name_key(name: str) -> str:
     return _normalise(name).casefold().translate(_LOOK_ALIKES)
 
 
-def tidy_version(version: str | None) -> str | None:
+def normalise_version(version: str | None) -> str | None:
     """Return a version as it will be shown. A long one is cut, and ends in a checksum."""
     shown = " ".join(printable(_normalise(version or ""), 256).split())
     if len(shown) > MAX_VERSION_CHARS:
@@ -69,7 +69,7 @@ def tidy_version(version: str | None) -> str | None:
     return shown or None
 
 
-def titled(name: str, version: str | None) -> str:
+def name_with_version(name: str, version: str | None) -> str:
     """Return `name [version]`. Names cannot hold square brackets, so this cannot be forged."""
     return f"{name} [{version}]" if version else name
 

@@ -8,8 +8,8 @@ from oxo_bots.best.analysis import Analyser, Analysis, Choice, MoveReview, Searc
 from oxo_bots.best.engine import Engine
 from oxo_bots.best.options import Settings
 from oxo_bots.house import require_game
-from oxo_cli.finding import game_in_database, game_in_export
 from oxo_cli.output import print_json, table
+from oxo_cli.records import game_in_database, game_in_export
 from oxo_cli.search import NO_SEARCH_FLAGS, SearchFlags, notify
 from oxo_cli.values import MAX_COUNT, MAX_TIMEOUT_S, within
 from oxo_engine import Game, GameRecord, InputError, MoveError, Position, get_game, read_boards

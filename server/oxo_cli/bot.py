@@ -1,7 +1,7 @@
 """`oxo bot`: runs a house bot as a program, for any referee to launch."""
 
 from oxo_bots.house import HOUSE_BOTS, run_house_bot
-from oxo_engine.errors import InputError, unknown
+from oxo_engine.errors import InputError, unknown_name_message
 
 
 def bot(name: str, /) -> None:
@@ -13,5 +13,5 @@ def bot(name: str, /) -> None:
         random, greedy, mcts or best.
     """
     if name.lower() not in HOUSE_BOTS:
-        raise InputError(unknown("house bot", name, HOUSE_BOTS))
+        raise InputError(unknown_name_message("house bot", name, HOUSE_BOTS))
     run_house_bot(name.lower())

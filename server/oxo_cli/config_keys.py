@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from oxo_engine.errors import InputError, quote, unknown
+from oxo_engine.errors import InputError, quote, unknown_name_message
 
 
 def normalize_keys(table: dict[str, Any], known: Collection[str]) -> dict[str, Any]:
@@ -12,7 +12,7 @@ def normalize_keys(table: dict[str, Any], known: Collection[str]) -> dict[str, A
     for written, value in table.items():
         key = written.strip().lower().replace("-", "_")
         if key not in known:
-            raise InputError(unknown("key", written, known))
+            raise InputError(unknown_name_message("key", written, known))
         if key in entries:
             raise InputError(f"{key} is given twice")
         entries[key] = value

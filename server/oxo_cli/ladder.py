@@ -17,7 +17,7 @@ from oxo_cli.events.flags import FormatFlags, GameFlags, RunFlags
 from oxo_cli.ratings import print_leaderboards
 from oxo_cli.signals import until_signal
 from oxo_engine import GameRecord, InputError
-from oxo_protocol.text import closest_name, tidy_version
+from oxo_protocol.text import closest_name, normalise_version
 from oxo_server.errors import JobError, first_cause
 from oxo_server.events.batch_ladder import BatchLadder
 from oxo_server.events.bot_spec import BotSpec, parse_bot
@@ -128,7 +128,7 @@ async def _players(
     """
     own = []
     for spec, entrant in zip(specs, entrants, strict=True):
-        version = tidy_version((await pool.identify(entrant.program)).version) or ""
+        version = normalise_version((await pool.identify(entrant.program)).version) or ""
         own.append(Player(closest_name(spec.name or entrant.name), version))
     counts = Counter(player.key for player in own)
     return [

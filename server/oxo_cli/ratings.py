@@ -8,8 +8,8 @@ import msgspec
 
 from oxo_cli import output
 from oxo_engine import GAMES, InputError, get_game
-from oxo_engine.errors import unknown
-from oxo_protocol.text import name_key, printable, titled
+from oxo_engine.errors import unknown_name_message
+from oxo_protocol.text import name_key, name_with_version, printable
 from oxo_server.ratings.leaderboard import Leaderboard
 from oxo_server.storage.database import DEFAULT_PATH, Database
 from oxo_server.storage.results import meetings
@@ -53,9 +53,13 @@ def ratings(
     if anchor is not None:
         players = {player for rows in met.values() for row in rows for player in row[:2]}
         titles = {name_key(player.name): player for player in sorted(players, reverse=True)}
-        titles |= {name_key(titled(*player)): player for player in players}
+        titles |= {name_key(name_with_version(*player)): player for player in players}
         if (pinned := titles.get(name_key(anchor))) is None:
-            raise InputError(unknown("anchor", anchor, sorted(titled(*p) for p in players)[:20]))
+            raise InputError(
+                unknown_name_message(
+                    "anchor", anchor, sorted(name_with_version(*p) for p in players)[:20]
+                )
+            )
     leaderboards = {name: Leaderboard(rows, pinned) for name, rows in met.items() if rows}
     print_leaderboards(leaderboards, json=json, csv=csv)
 
@@ -92,7 +96,7 @@ def print_leaderboards(
 def _table(game: str, leaderboard: Leaderboard) -> list[str]:
     rows: list[tuple[object, ...]] = [("", "Bot", "Elo", "", "Games", "Won", "Drawn", "Lost", "")]
     for row in leaderboard.standings.values():
-        name = printable(titled(row.name, row.version))
+        name = printable(name_with_version(row.name, row.version))
         error = "anchor" if row == leaderboard.anchor else output.plus_minus(row.error95)
         counts = (row.games, row.wins, row.draws, row.losses)
         remark = "provisional" * row.provisional

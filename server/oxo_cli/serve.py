@@ -1,4 +1,4 @@
-"""`oxo serve`."""
+"""`oxo serve`: reading its flags, running the server, and acting on signals."""
 
 import signal
 from collections.abc import AsyncIterator
@@ -12,8 +12,7 @@ from cyclopts import Parameter
 from oxo_bots import HOUSE_BOTS
 from oxo_cli.serve_config import read_settings
 from oxo_engine import InputError
-from oxo_protocol.address import parse_address
-from oxo_protocol.origins import is_loopback
+from oxo_protocol.address import is_loopback, parse_address
 from oxo_protocol.text import printable
 from oxo_server.monitoring.logs import log, logging_to_stderr
 from oxo_server.monitoring.metrics import serving_metrics
@@ -49,27 +48,27 @@ def serve(
     config
         A TOML file of settings, with the ladder's and the limits. Flags overrule it.
     host
-        The address to listen on; 127.0.0.1 unless told.
+        The address to listen on. Default: 127.0.0.1.
     port
-        The port; 7878 unless told. 0 picks a free one.
+        The port, or 0 for any free one. Default: 7878.
     web_port
-        The web page's port. Unless told, 8078 if that is free, and any with --port 0.
+        The web page's port. Default: 8078, or any free one if that is taken or --port is 0.
     web
-        Whether to serve the web page; it is served unless told.
+        Whether to serve the web page. It is served by default.
     public
         Allow addresses other than loopback, and any host name for the web page.
     db
-        The database; oxo.db unless told.
+        The database. Default: oxo.db.
     tc
-        The clock, as SECONDS+INCREMENT, for a seek that names none; 600+5 unless told.
+        The clock, as SECONDS+INCREMENT, for a seek that names none. Default: 600+5.
     margin
-        By how many ms a move may overrun; 100 unless told.
+        By how many ms a move may overrun. Default: 100.
     timeout
-        The seconds that a client has to say `id`, and to accept a challenge; 60 unless told.
+        The seconds that a client has to say `id`, and to accept a challenge. Default: 60.
     grace
-        The seconds in which a registered client may come back to its game; 30 unless told.
+        The seconds in which a registered client may come back to its game. Default: 30.
     drain
-        The seconds that games have to end after SIGTERM; 30 unless told.
+        The seconds that games have to end after SIGTERM. Default: 30.
     boards
         A file of your own OXO boards.
     tls_cert

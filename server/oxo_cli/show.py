@@ -5,7 +5,7 @@ from pathlib import Path
 
 import trio
 
-from oxo_cli.finding import game_in_database, game_in_export
+from oxo_cli.records import game_in_database, game_in_export
 from oxo_cli.signals import until_signal
 from oxo_cli.values import within
 from oxo_clients.terminal.replay import Replay, ReplayViewer, replay_as_text

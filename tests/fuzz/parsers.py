@@ -9,7 +9,7 @@ from oxo_cli.events.builder import EventBuilder
 from oxo_cli.events.config import ConfigFile
 from oxo_cli.events.flags import FormatFlags, GameFlags
 from oxo_cli.serve_config import read_settings
-from oxo_clients.dialling import read_token
+from oxo_clients.connecting import read_token
 from oxo_clients.terminal.play.entry import read_move
 from oxo_engine import GAMES, GameRecord, InputError, get_game, read_boards, verify
 from oxo_engine.textfile import read_lines
@@ -20,7 +20,7 @@ from oxo_protocol import (
     decode_server_message,
     encode,
 )
-from oxo_protocol.text import checked_name, closest_name, tidy_version
+from oxo_protocol.text import checked_name, closest_name, normalise_version
 from oxo_protocol.typed import parse_command
 from oxo_server.events.bot_spec import limit_from, parse_bot, program_of
 from oxo_server.model.opening_file import read_openings
@@ -59,7 +59,7 @@ def _lines(data, parse):
             encode(message)
             if name := getattr(message, "name", None):
                 checked_name(closest_name(name))
-                tidy_version(getattr(message, "version", None))
+                normalise_version(getattr(message, "version", None))
 
 
 def _moves(data, read=lambda _, text: text):

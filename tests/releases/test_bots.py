@@ -17,7 +17,7 @@ def test_a_house_bot_has_its_options_and_plays_its_seeded_moves(release, name):
     assert_none(differences(recording(release, "bots")[name], bots.house_bot(name)))
 
 
-@pytest.mark.xdist_group("training")
+@pytest.mark.xdist_group("kernels")
 @pytest.mark.parametrize("game", training.NETWORKS)
 def test_a_network_means_what_it_meant_and_a_checkpoint_resumes(release, game):
     scores = recording(release, "training")[game]

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from oxo_engine import Position, get_game
 from oxo_protocol import NewGame, Result
-from oxo_protocol.readable import Narrator
-from oxo_protocol.text import MAX_NAME_CHARS, printable, tidy_version, titled
+from oxo_protocol.readable import TextFormatter
+from oxo_protocol.text import MAX_NAME_CHARS, name_with_version, normalise_version, printable
 
 
 class Step(NamedTuple):
@@ -44,7 +44,9 @@ class History:
     def __init__(self, start: NewGame) -> None:
         first, second = (printable(name, MAX_NAME_CHARS) for name in start.players)
         if first == second and start.versions:
-            first, second = (titled(first, tidy_version(version)) for version in start.versions)
+            first, second = (
+                name_with_version(first, normalise_version(version)) for version in start.versions
+            )
         self.start = start
         self.players = (first, second)
         self.game_id = printable(start.game_id, MAX_NAME_CHARS)
@@ -91,9 +93,9 @@ class History:
         return f"{name} {'strikes' if step.is_strike else 'plays'} {step.move}"
 
     def describe_result(self, result: Result) -> str:
-        narrator = Narrator(lambda game, fen: "")
-        narrator.say(replace(self.start, players=self.players))
+        formatter = TextFormatter(lambda game, fen: "")
+        formatter.format(replace(self.start, players=self.players))
         # The winner's points come first.
         score = result.score[::-1] if result.score and result.winner else result.score
-        sentence = narrator.say(replace(result, score=score, secret=None)).strip()
+        sentence = formatter.format(replace(result, score=score, secret=None)).strip()
         return printable(f"{sentence[:-1]}; {result.detail}." if result.detail else sentence, 400)

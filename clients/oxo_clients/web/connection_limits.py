@@ -12,8 +12,8 @@ from collections import Counter
 
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
+from oxo_protocol.address import AddressGrouper
 from oxo_protocol.handover import WebSettings
-from oxo_protocol.origins import Origins
 
 HTTP_LIFETIME_S = 30  # After this, a connection that is not a WebSocket takes no more requests.
 _LAST_RESPONSE_S = 30  # It then has this long to finish, before it is cut off.
@@ -29,7 +29,7 @@ class ConnectionLimiter:
 
     def __init__(self, settings: WebSettings) -> None:
         self._settings = settings
-        self._origins = Origins(settings.trusted)
+        self._address_groups = AddressGrouper(settings.trusted)
         self._open: dict[asyncio.Transport, tuple[str | None, float]] = {}
         self._by_origin: Counter[str | None] = Counter()
 
@@ -56,7 +56,7 @@ class ConnectionLimiter:
             self._by_origin = +self._by_origin  # This drops the counts that are zero.
 
     def _admit(self, transport: asyncio.Transport, address: str) -> None:
-        origin, settings = self._origins.of(address), self._settings
+        origin, settings = self._address_groups.of(address), self._settings
         too_many = origin and self._by_origin[origin] >= settings.connections_per_address
         if too_many or len(self._open) >= settings.connections:
             transport.write(b"HTTP/1.1 429 Too Many Requests\r\nContent-Length: 0\r\n\r\n")

@@ -6,7 +6,7 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from oxo_protocol.origins import is_loopback
+from oxo_protocol.address import is_loopback
 
 _POLICY = (
     "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'none';"

@@ -5,7 +5,7 @@ from functools import cache
 from os import PathLike
 from pathlib import Path
 
-from oxo_engine.errors import InputError, quote, unknown
+from oxo_engine.errors import InputError, quote, unknown_name_message
 from oxo_engine.game import Layout
 from oxo_engine.oxo.sheet import Sheet
 from oxo_engine.textfile import read_toml
@@ -29,7 +29,7 @@ def read_boards(path: str | PathLike[str]) -> dict[str, Layout]:
                 only = f"this release reads only format {FORMAT}"
                 raise InputError(f"{path}: {only}, not {quote(given)}")
         elif letter not in _LETTERS:
-            raise InputError(f"{path}: {unknown('board', key, _LETTERS)}")
+            raise InputError(f"{path}: {unknown_name_message('board', key, _LETTERS)}")
         elif letter in boards:
             raise InputError(f"{path}: board {letter} is given twice")
         else:
@@ -62,7 +62,7 @@ def _read_board(letter: str, table: object) -> Layout:
     settings = {key.lower(): value for key, value in table.items()}
     for key in settings:
         if key not in _KEYS:
-            raise InputError(unknown("key", key, _KEYS))
+            raise InputError(unknown_name_message("key", key, _KEYS))
     cells, struck = settings.get("cells"), settings.get("struck", [])
     if not isinstance(cells, str):
         raise InputError('`cells` must be a string of eight rows, between """')

@@ -9,7 +9,7 @@ from oxo_cli.events.flags import FormatFlags, GameFlags
 from oxo_cli.values import MAX_MARGIN_MS, MAX_TIMEOUT_S, within
 from oxo_engine import Game, InputError, get_game, read_boards
 from oxo_engine.clock import DEFAULT_MARGIN_MS
-from oxo_engine.errors import shown
+from oxo_engine.errors import format_path
 from oxo_protocol.text import name_key
 from oxo_server.events.bot_spec import BotSpec, limit_from
 from oxo_server.events.entrants import accepts_openings, resolve_entrants
@@ -138,7 +138,8 @@ def _openings(flags: GameFlags, games: list[Game], *, from_empty_board: bool) ->
     path = path_from(text)
     if not path.exists():
         raise InputError(
-            f"openings takes book, none, random:PLIES or a file; there is no file {shown(path)}"
+            "openings takes book, none, random:PLIES or a file;"
+            f" there is no file {format_path(path)}"
         )
     # In a tour, every line has to be legal on every board.
     lines, *_ = [read_openings(path, game) for game in games]

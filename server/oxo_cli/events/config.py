@@ -9,7 +9,7 @@ import msgspec
 from oxo_bots import HOUSE_BOTS
 from oxo_cli.config_keys import normalize_keys, pop_version
 from oxo_cli.events.flags import FormatFlags, GameFlags, RunFlags
-from oxo_engine.errors import InputError, quote, unknown
+from oxo_engine.errors import InputError, quote, unknown_name_message
 from oxo_engine.textfile import read_toml
 from oxo_protocol.text import printable
 from oxo_server.events.bot_spec import BotSpec, checked_label, parse_bot
@@ -66,7 +66,9 @@ class ConfigFile:
             return msgspec.convert(tidy, kind, strict=False)
         except msgspec.ValidationError as error:
             if key == "format":
-                raise InputError(unknown("format", str(value), kind.__args__[0].__args__)) from None
+                raise InputError(
+                    unknown_name_message("format", str(value), kind.__args__[0].__args__)
+                ) from None
             cause = str(error).lower().replace(" | null", "")
             raise InputError(f"bad {key}: {printable(cause)}") from None
 

@@ -22,9 +22,9 @@ class GameFlags:
     game: str | None = None
     """The game. Default: oxomium."""
     games: int | None = None
-    """Games for each pairing, seats swapped in pairs; 10 in a match and 2 in a tournament."""
+    """Games for each pairing, seats swapped in pairs. Default: 10 in a match, else 2."""
     tc: str | None = None
-    """The clock, as SECONDS+INCREMENT; 10+0.1 if no limit is given."""
+    """The clock, as SECONDS+INCREMENT. Default: 10+0.1, if no limit is given."""
     movetime: int | None = None
     """The milliseconds for each move."""
     nodes: int | None = None
@@ -34,7 +34,7 @@ class GameFlags:
     seed: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
     """Decides the openings, dice and bots' seeds. Default: random."""
     openings: str | None = None
-    """book, none, random:PLIES or a file; book in the nested games, and none in OXO."""
+    """book, none, random:PLIES or a file. Default: book in the nested games, and none in OXO."""
     shuffle: bool | None = None
     """Take a file's openings in a seeded random order."""
     paired_dice: bool | None = None

@@ -22,8 +22,8 @@ from oxo_server.executors.base import PoolConfig
 from oxo_server.launch.pool import BotPool
 from oxo_server.model.event import Event
 from oxo_server.storage.async_database import AsyncDatabase
-from oxo_server.storage.claim import claim_event
 from oxo_server.storage.database import DEFAULT_PATH, EVENT, Database
+from oxo_server.storage.event_lock import lock_event
 
 _MakeRunner = Callable[[BotPool], Awaitable[Runner]]
 
@@ -75,7 +75,7 @@ class EventRun:
             self._run(pool_config_for(self._flags, programs, event.timeout_s), make_runner)
 
     def _claim(self, database: Database, event: Event, event_id: int) -> Runner:
-        self._resources.enter_context(claim_event(self._path, event_id))
+        self._resources.enter_context(lock_event(self._path, event_id))
         return Runner(event, event_id, AsyncDatabase(database))
 
     def _run(self, pool_config: PoolConfig, make_runner: _MakeRunner) -> None:

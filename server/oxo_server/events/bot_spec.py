@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from oxo_engine import InputError, Limit
-from oxo_engine.errors import quote, unknown
+from oxo_engine.errors import quote, unknown_name_message
 from oxo_protocol import ProtocolError
 from oxo_protocol.text import checked_name
 from oxo_server.launch import codingame_bot
@@ -59,7 +59,7 @@ def parse_bot(text: str, house_bots: Collection[str]) -> BotSpec:
         program = Program("remote", (name,))
     else:
         kinds = ("cmd:COMMAND", "codingame:COMMAND", "remote:NAME")
-        raise InputError(unknown("bot", bot, (*house_bots, *kinds)))
+        raise InputError(unknown_name_message("bot", bot, (*house_bots, *kinds)))
     return BotSpec(checked_label(label) if equals else name, program, labelled=bool(equals))
 
 

@@ -6,7 +6,7 @@ import trio
 from msgspec.structs import replace
 
 from oxo_engine import InputError
-from oxo_engine.errors import quote, unknown
+from oxo_engine.errors import quote, unknown_name_message
 from oxo_protocol.text import closest_name, name_key, numbered_name
 from oxo_server.events.bot_spec import BotSpec, limit_from, program_of
 from oxo_server.launch import codingame_bot
@@ -86,7 +86,7 @@ def _assign(assignment: str, specs: dict[str, BotSpec]) -> None:
         if name_key(target[: len(name) + 1]) == name_key(name) + ".":
             specs[name].set(target[len(name) + 1 :], value)
             return
-    raise InputError(f"--set: {unknown('player', target.rpartition('.')[0], specs)}")
+    raise InputError(f"--set: {unknown_name_message('player', target.rpartition('.')[0], specs)}")
 
 
 def _entrant(name: str, spec: BotSpec, shared: dict[str, str]) -> Entrant:

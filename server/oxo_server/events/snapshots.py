@@ -62,7 +62,7 @@ def _snapshot_of(runner: Runner) -> StandingsSnapshot:
     rows = standings(runner, rated=not is_match)
     order = [event.names.index(row.name) for row in rows]
     placings = [
-        queries.Placing(
+        queries.EventStanding(
             *(row.rank, row.name, row.points, row.wins, row.draws, row.losses),
             *(row.elo, row.error95, row.remark),
             [(s.points, s.games) if (s := tally.between(player, o)).games else None for o in order],
@@ -83,9 +83,9 @@ def _snapshot_of(runner: Runner) -> StandingsSnapshot:
     )
 
 
-def _match(runner: Runner) -> queries.MatchFigures:
+def _match(runner: Runner) -> queries.MatchStats:
     figures = match_estimate(runner)
-    return queries.MatchFigures(figures.elo, figures.error95, figures.los, list(runner.tally.penta))
+    return queries.MatchStats(figures.elo, figures.error95, figures.los, list(runner.tally.penta))
 
 
 def _progress(runner: Runner) -> queries.SprtProgress | None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from oxo_engine.errors import InputError, quote, unknown
+from oxo_engine.errors import InputError, quote, unknown_name_message
 from oxo_protocol import Option, SetOption
 from oxo_protocol.text import printable
 
@@ -20,7 +20,7 @@ def setting_for(declared: Sequence[Option], name: str, text: str) -> SetOption:
         if option.name.casefold() == name.casefold():
             return SetOption(option.name, _value(option, text))
     names = (printable(option.name) for option in declared)
-    raise InputError(unknown("option", name, (*names, *OWN_SETTINGS)))
+    raise InputError(unknown_name_message("option", name, (*names, *OWN_SETTINGS)))
 
 
 def seed_setting(declared: Sequence[Option], seed: str) -> list[SetOption]:

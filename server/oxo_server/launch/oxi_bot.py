@@ -8,7 +8,7 @@ from oxo_engine import GAMES
 from oxo_protocol import PROTOCOL, ProtocolError, decode_client_message, encode
 from oxo_protocol import messages as oxi
 from oxo_protocol.codec import CLIENT_TYPES, encode_all
-from oxo_protocol.text import printable, tidy_version, without_tokens
+from oxo_protocol.text import normalise_version, printable, without_tokens
 from oxo_server.launch.bot import Bot, GameContext, Notify
 from oxo_server.launch.options import SEED_OPTION, seed_setting, setting_for
 from oxo_server.referee.seat import Fault, PlayerMessage
@@ -73,7 +73,7 @@ class OxiBot(Bot):
         match message:
             case oxi.Id() if self.identity is None:
                 self.identity, self.live = message, message.live
-                self.version = tidy_version(message.version)
+                self.version = normalise_version(message.version)
                 self._answered.set()
             case oxi.ReadyOk() if self.identity:
                 self._answered.set()

@@ -9,7 +9,7 @@ from oxo_engine import InputError, get_game
 from oxo_engine.errors import quote
 from oxo_protocol import MAX_LINE_BYTES, Error, queries
 from oxo_protocol.queries import PAGE
-from oxo_protocol.text import tidy_version, titled
+from oxo_protocol.text import name_with_version, normalise_version
 from oxo_server.errors import StorageError
 from oxo_server.queries.leaderboards import LeaderboardCache
 from oxo_server.queries.messages import Estimates, GetEstimates, Reply, Request
@@ -17,7 +17,7 @@ from oxo_server.ratings import trend
 from oxo_server.storage import results
 from oxo_server.storage.database import Database
 from oxo_server.storage.results import Player
-from oxo_server.storage.snapshots import latest_events, read_bulletin
+from oxo_server.storage.snapshots import latest_events, read_snapshot
 
 _MAX_VERSIONS_LISTED = 30
 # This leaves room in the line for the rest of an answer, and for the row that passes the limit.
@@ -82,15 +82,17 @@ def _profile(
     rows = results.ladder_versions(database, game, query.name)
     versions = [version for version in rows if Player(query.name, version).key in standings]
     version = (
-        next(iter(versions), "") if query.version is None else tidy_version(query.version) or ""
+        next(iter(versions), "")
+        if query.version is None
+        else normalise_version(query.version) or ""
     )
     if version not in versions:
-        who = quote(titled(query.name, query.version))
+        who = quote(name_with_version(query.name, query.version))
         raise InputError(f"{who} has no rated games of {game}; `standings` shows who has")
 
     opponents = {
-        row: queries.Rivalry(standing.name, standing.version, standing.elo, *counts)
-        for row, (player, *counts) in results.rivalries(database, rows[version]).items()
+        row: queries.HeadToHead(standing.name, standing.version, standing.elo, *counts)
+        for row, (player, *counts) in results.head_to_head(database, rows[version]).items()
         if (standing := standings.get(player.key))
     }
     totals = {
@@ -113,7 +115,7 @@ def _history(query: queries.GetHistory, database: Database) -> queries.History:
     before, limit = query.offset or None, PAGE + 1
     if query.name is not None and query.event is None:
         game = None if query.game is None else get_game(query.game).name
-        version = None if query.version is None else tidy_version(query.version) or ""
+        version = None if query.version is None else normalise_version(query.version) or ""
         rows = results.rows_of_player(database, query.name, game, version, before, limit)
     elif (query.name, query.game, query.version) != (None, None, None):
         raise InputError("ask for a name, with a game and version if you like; or for an event")
@@ -152,7 +154,7 @@ def _events(query: queries.GetEvents, database: Database) -> queries.Events:
 
 
 def _event(query: queries.GetEvent, database: Database) -> queries.Event:
-    if (found := read_bulletin(database, query.event)) is None:
+    if (found := read_snapshot(database, query.event)) is None:
         raise InputError(f"there is no match or tournament {query.event}; `events` shows them")
     summary, snapshot = found
     page, next_offset = _page_that_fits([snapshot.rows], query.offset)

@@ -9,21 +9,21 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from oxo_protocol.queries import Milestone
+from oxo_protocol.queries import RatingPoint
 from oxo_server.stats.elo import ELO_PER_UNIT, Z95
-from oxo_server.stats.ratings import RATING_SPREAD
+from oxo_server.stats.ratings import RATING_PRIOR_SD
 
 MAX_GAMES = 5000  # A trend goes back at most this many games.
 _POINTS = 40
 _BISECTIONS = 24
-_SEARCH_RANGE = 20 * RATING_SPREAD
+_SEARCH_RANGE = 20 * RATING_PRIOR_SD
 
 
 def trend_of(
     opponents: Mapping[int, tuple[float, int, float]],
     latest: Sequence[tuple[int, float]],
     field_elo: float,
-) -> list[Milestone]:
+) -> list[RatingPoint]:
     """Return the points of the chart, the earliest first.
 
     `opponents` maps each opponent to its Elo, and to the bot's games and points against it.
@@ -48,11 +48,11 @@ def trend_of(
     rating = np.zeros(len(removed))
     for step in range(1, _BISECTIONS):
         expected = (1 + np.tanh((rating[:, None] - strengths) / 2)) / 2
-        slope = won - (played * expected).sum(axis=1) - rating / RATING_SPREAD**2
+        slope = won - (played * expected).sum(axis=1) - rating / RATING_PRIOR_SD**2
         rating += np.sign(slope) * _SEARCH_RANGE / 2**step
-    information = (played * expected * (1 - expected)).sum(axis=1) + RATING_SPREAD**-2
+    information = (played * expected * (1 - expected)).sum(axis=1) + RATING_PRIOR_SD**-2
     figures = (played.sum(axis=1), field_elo + rating * ELO_PER_UNIT, information**-0.5)
     return [
-        Milestone(int(count), round(elo, 1), round(Z95 * error * ELO_PER_UNIT, 1))
+        RatingPoint(int(count), round(elo, 1), round(Z95 * error * ELO_PER_UNIT, 1))
         for count, elo, error in zip(*(column.tolist() for column in figures), strict=True)
     ]

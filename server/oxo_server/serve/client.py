@@ -25,8 +25,8 @@ from oxo_protocol import PROTOCOL, ProtocolError, decode_client_message, encode
 from oxo_protocol import messages as oxi
 from oxo_protocol.codec import encode_all
 from oxo_protocol.queries import Query
-from oxo_protocol.readable import Narrator
-from oxo_protocol.text import tidy_version
+from oxo_protocol.readable import TextFormatter
+from oxo_protocol.text import normalise_version
 from oxo_protocol.typed import HELP, HINT, is_typed, parse_command
 from oxo_server.monitoring.metrics import REFUSALS
 from oxo_server.referee.referee import Referee
@@ -127,7 +127,7 @@ class Client(Seat):
         self._credential: bytes | None = None
         self._lines_per_second = lines_per_second
         self._throttle = link.throttle = Throttle(lines_per_second, self._warn_of_flood)
-        self._narrator: Narrator | None = None
+        self._formatter: TextFormatter | None = None
         """Turns messages into sentences, for a peer whose first line was a typed command."""
         self._has_spoken = False
         self._connected_at = self._silent_since = trio.current_time()
@@ -150,7 +150,7 @@ class Client(Seat):
 
     @property
     def types_commands(self) -> bool:
-        return self._narrator is not None
+        return self._formatter is not None
 
     @property
     def token_hash(self) -> bytes | None:
@@ -192,7 +192,11 @@ class Client(Seat):
         self, name: str, identity: oxi.Id, token_hash: bytes | None, credential: bytes | None
     ) -> None:
         self._transition(_Event.LOG_IN)
-        self.name, self.live, self.version = name, identity.live, tidy_version(identity.version)
+        self.name, self.live, self.version = (
+            name,
+            identity.live,
+            normalise_version(identity.version),
+        )
         self._token_hash, self._credential = token_hash, credential
         # The rest of an `id` can be 64 KiB, and its token must not be kept.
         self._identity = oxi.Id(name, games=identity.games)
@@ -240,14 +244,14 @@ class Client(Seat):
     # Sending
 
     def send(self, *messages: oxi.ServerMessage) -> None:
-        if self._narrator:
-            self._link.send("".join(map(self._narrator.say, messages)).encode())
+        if self._formatter:
+            self._link.send("".join(map(self._formatter.format, messages)).encode())
         else:
             self._link.send(encode_all(messages))
 
     def send_encoded(self, messages: Sequence[oxi.ServerMessage], lines: bytes) -> None:
         """Send messages whose JSON `lines` were made once for many clients."""
-        if self._narrator:
+        if self._formatter:
             self.send(*messages)
         else:
             self._link.send(lines)
@@ -326,10 +330,10 @@ class Client(Seat):
         self._spoke_since_check = True
         if not self._has_spoken:
             self._has_spoken = True
-            self._narrator = Narrator(_draw) if is_typed(line) else None
+            self._formatter = TextFormatter(_draw) if is_typed(line) else None
         message = None
         try:
-            message = parse_command(line) if self._narrator else decode_client_message(line)
+            message = parse_command(line) if self._formatter else decode_client_message(line)
             if message is not None:
                 if isinstance(message, _ExpensiveRequest):
                     self._throttle.charge_expensive_request()

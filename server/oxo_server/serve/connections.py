@@ -6,7 +6,7 @@ from ssl import SSLContext
 import trio
 
 from oxo_protocol import ProtocolError
-from oxo_protocol.origins import Origins
+from oxo_protocol.address import AddressGrouper
 from oxo_server.monitoring import metrics
 from oxo_server.monitoring.logs import log
 from oxo_server.serve.client import Client
@@ -28,8 +28,8 @@ class ConnectionManager:
         """If this is set, new connections must speak TLS."""
         self._lobby = lobby
         self._limits = limits
-        self._origins = Origins(limits.trusted)
-        self._count_by_origin: Counter[str] = Counter()
+        self._address_groups = AddressGrouper(limits.trusted)
+        self._count_by_group: Counter[str] = Counter()
         self._cooling_down: deque[tuple[float, str]] = deque()
         metrics.CONNECTIONS.set_function(self.clients.__len__)
 
@@ -47,15 +47,15 @@ class ConnectionManager:
         """Serve any kind of link until it closes."""
         rate = self._limits.lines_per_second
         client = Client(link, address, self._lobby.handle, rate, is_browser=is_browser)
-        origin = self._origins.of(address)
-        if refusal := self._refusal(origin):
+        group = self._address_groups.of(address)
+        if refusal := self._refusal(group):
             log.debug("turned_away", address=address, why=refusal)
             client.kick(ProtocolError("limit", refusal))
             await client.run()
             return
         self.clients.add(client)
-        if origin:
-            self._count_by_origin[origin] += 1
+        if group:
+            self._count_by_group[group] += 1
         try:
             await client.run()
         except Exception:
@@ -63,8 +63,8 @@ class ConnectionManager:
             log.exception("client_dropped_by_our_fault", name=client.name)
         finally:
             self.clients.remove(client)
-            if origin:
-                self._cooling_down.append((trio.current_time() + _COOLDOWN_S, origin))
+            if group:
+                self._cooling_down.append((trio.current_time() + _COOLDOWN_S, group))
             how = "stopped reading" if link.overflowed else "disconnected"
             self._lobby.remove(client, how, may_return=True)
 
@@ -76,15 +76,15 @@ class ConnectionManager:
             while self.clients:
                 await trio.sleep(0.01)
 
-    def _refusal(self, origin: str | None) -> str | None:
+    def _refusal(self, group: str | None) -> str | None:
         while self._cooling_down and self._cooling_down[0][0] <= trio.current_time():
             _, cooled = self._cooling_down.popleft()
-            self._count_by_origin[cooled] -= 1
-            if not self._count_by_origin[cooled]:
-                del self._count_by_origin[cooled]
+            self._count_by_group[cooled] -= 1
+            if not self._count_by_group[cooled]:
+                del self._count_by_group[cooled]
         limits = self._limits
         if len(self.clients) >= limits.connections:
             return f"the server holds at most {limits.connections} connections"
-        if origin and self._count_by_origin[origin] >= limits.connections_per_address:
+        if group and self._count_by_group[group] >= limits.connections_per_address:
             return f"an address may have at most {limits.connections_per_address} connections"
         return None

@@ -51,7 +51,7 @@ class HouseBotPool:
     ) -> Bot:
         """Return a bot that is ready to play. `release` must follow.
 
-        A ProtocolError says why there is none: `limit` may pass, but `unknown` is for good.
+        A ProtocolError says why there is none: its code is `limit` if trying later may help.
         """
 
         def log_and_notify(text: str) -> None:

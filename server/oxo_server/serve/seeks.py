@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from oxo_engine import Game, InputError, Limit, get_game
-from oxo_engine.errors import quote, unknown
+from oxo_engine.errors import quote, unknown_name_message
 from oxo_engine.game import Layout
 from oxo_protocol import ProtocolError, Seek
 from oxo_protocol.text import name_key
@@ -92,7 +92,7 @@ class SeekValidator:
     def _find_opponent(self, seeker: Client, name: str, game: str) -> Client:
         opponent = self._online.get(name_key(name))
         if opponent is None:
-            cause = unknown("opponent", name, self._house_bots)
+            cause = unknown_name_message("opponent", name, self._house_bots)
             raise ProtocolError("unknown", f"{cause}, or a client that `list` shows")
         if opponent is seeker:
             raise ProtocolError("unexpected", "you cannot play yourself; name someone else")

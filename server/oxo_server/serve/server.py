@@ -28,9 +28,8 @@ from oxo_server.serve.sessions import Sessions
 from oxo_server.serve.settings import Settings
 from oxo_server.serve.timeouts import TimeoutSweeper
 from oxo_server.storage.async_database import AsyncDatabase
-from oxo_server.storage.claim import claim_event
 from oxo_server.storage.database import LOBBY, Database
-from oxo_server.storage.recovery import abort_cut_games
+from oxo_server.storage.event_lock import abort_interrupted_games, lock_event
 from oxo_server.transport.tls import server_context
 
 MAX_IDLE_HOUSE_BOTS = 8
@@ -115,10 +114,10 @@ async def open_server(config: ServerConfig) -> AsyncIterator[Server]:
     path = config.settings.db
     with ExitStack() as stack:
         database = stack.enter_context(closing(Database(path, create=True)))
-        if aborted := abort_cut_games(database):
+        if aborted := abort_interrupted_games(database):
             log.warning("cut_games_aborted", games=aborted)
         event = database.add_event(LOBBY, "{}")
-        stack.enter_context(claim_event(path, event))
+        stack.enter_context(lock_event(path, event))
         reader = stack.enter_context(closing(Database(path, wait_s=_READER_LOCK_WAIT_S)))
         async with (
             open_pool(config.settings.timeout, MAX_IDLE_HOUSE_BOTS) as pool,

@@ -16,7 +16,7 @@ from oxo_server.stats.elo import ELO_PER_UNIT, Z95
 
 # These are the standard deviations of weak priors. They keep an unbeaten bot's rating finite, and
 # move no other rating by more than a few Elo.
-RATING_SPREAD = 1000 / ELO_PER_UNIT
+RATING_PRIOR_SD = 1000 / ELO_PER_UNIT
 _ADVANTAGE_PRIOR_SD = 200 / ELO_PER_UNIT
 _MIN_DISPERSION = 0.05
 _MAX_STEPS = 200
@@ -108,7 +108,7 @@ class _Model:
         self._games = results.sum(axis=1)
         self._points = results[:, 0] + results[:, 1] / 2
         self._draws = float(results[:, 1].sum())
-        self._prior = np.array([RATING_SPREAD] * players + [_ADVANTAGE_PRIOR_SD]) ** -2
+        self._prior = np.array([RATING_PRIOR_SD] * players + [_ADVANTAGE_PRIOR_SD]) ** -2
 
     def fit(self) -> tuple[_Floats, _Floats]:
         """Return the most probable parameters, by Newton's method, and their precision matrix."""

@@ -85,7 +85,7 @@ def ladder_versions(database: Database, game: str, name: str) -> dict[str, int]:
     return dict(database.select(query, name_key(name), game, LADDER))
 
 
-def rivalries(database: Database, row: int) -> dict[int, tuple[Player, int, int, int]]:
+def head_to_head(database: Database, row: int) -> dict[int, tuple[Player, int, int, int]]:
     """Return each opponent by row, with the player's wins, draws and losses against it."""
     rows = database.select(
         "SELECT id, name, version, sum(won), sum(drawn), sum(lost) FROM players JOIN ("

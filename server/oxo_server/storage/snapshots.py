@@ -29,8 +29,8 @@ class StandingsSnapshot(SnapshotHeader, frozen=True, kw_only=True):
     """An event's standings at one moment. It is stored as JSON, so its fields are fixed."""
 
     limit: str
-    rows: list[queries.Placing]
-    match: queries.MatchFigures | None
+    rows: list[queries.EventStanding]
+    match: queries.MatchStats | None
     sprt: queries.SprtProgress | None
 
 
@@ -51,7 +51,7 @@ def latest_events(database: Database, before: int | None, limit: int) -> list[qu
     ]
 
 
-def read_bulletin(
+def read_snapshot(
     database: Database, event: int
 ) -> tuple[queries.EventSummary, StandingsSnapshot] | None:
     for started, finished, json in database.select(

@@ -5,7 +5,7 @@ import trio
 from trio.testing import wait_all_tasks_blocked
 
 from oxo_protocol import Id
-from oxo_protocol.text import name_key, tidy_version
+from oxo_protocol.text import name_key, normalise_version
 from oxo_server.serve.client import Client, State
 from oxo_server.storage import names
 from tests.memory import MemoryLink
@@ -34,10 +34,10 @@ async def test_a_registered_name_needs_its_token_in_any_spelling(arena):
 
 
 def test_versions_stay_short_distinct_text():
-    versions = [tidy_version(text) for text in ("1\x1b[2J", "x" * 200 + "1", "x" * 200 + "2")]
+    versions = [normalise_version(text) for text in ("1\x1b[2J", "x" * 200 + "1", "x" * 200 + "2")]
     assert len({*versions}) == 3
     assert all(version.isprintable() and len(version) <= 64 for version in versions)
-    assert tidy_version("  ") is None
+    assert normalise_version("  ") is None
     assert name_key("\u041c\u0421\u0422\u0405") == "mcts"
 
 

@@ -16,7 +16,7 @@ from oxo_clients.terminal.play.game_state import GameState
 from oxo_clients.terminal.play.help import prompt
 from oxo_engine import InputError
 from oxo_protocol import messages as oxi
-from oxo_protocol.readable import Narrator
+from oxo_protocol.readable import TextFormatter
 from oxo_protocol.text import printable
 
 _MAX_MESSAGE_CHARS = 400
@@ -160,7 +160,7 @@ class Session:
             self._send(self._listing)
 
     def _on_lobby(self, lobby: oxi.Lobby) -> None:
-        text = Narrator(lambda game, fen: "").say(lobby)
+        text = TextFormatter(lambda game, fen: "").format(lobby)
         self.lobby = [printable(line, _MAX_MESSAGE_CHARS) for line in text.splitlines()]
         if not self.game_state:
             self.awaits_reply = False

@@ -143,7 +143,7 @@ def test_best_plays_at_the_level_that_was_chosen(setup_page, server):
     page.get_by_role("button", name="Resign").click()
     page.get_by_role("button", name="Yes, resign").click()
     expect(page.locator(".headline")).to_have_text("best wins")
-    assert record_of(page, server).info[0]["nodes"] == LEVELS[5].most_nodes
+    assert record_of(page, server).info[0]["nodes"] == LEVELS[5].max_nodes
 
 
 @pytest.fixture
