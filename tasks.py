@@ -71,12 +71,11 @@ def oxo(*args: str) -> None:
 
 def test(*args: str) -> None:
     compile_source()
-    run(
-        PYTHON,
-        "-m",
-        "pytest",
-        *(args or ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadgroup"]),
-    )
+    # Without their bytecode, each worker would rewrite the asserts of pytest's plugins afresh.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    # One more worker than cores keeps the cores busy while a test waits for a time-out.
+    workers = min((os.cpu_count() or 1) + 1, 4)
+    run(PYTHON, "-m", "pytest", *(args or [f"--numprocesses={workers}", "--dist=loadgroup"]))
 
 
 def lint() -> None:

@@ -1,3 +1,7 @@
+import gc
+import os
+from unittest.mock import patch
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -18,6 +22,33 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("seeded")
+
+# Each process that imports NumPy would otherwise spin up a thread for every core.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def pytest_configure():
+    gc.set_threshold(50_000)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep each module's tests on one worker, so that its fixtures are made only once."""
+    for item in items:
+        if not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(item.module.__name__))
+
+
+def pytest_collection_finish():
+    """Keep the garbage collector from scanning, again and again, all that the tests imported."""
+    gc.freeze()
+
+
+@pytest.fixture(autouse=True, scope="session")
+def one_core():
+    """Make `oxo()` referee in the test's own process, unless the test asks for `--workers`."""
+    with patch("oxo_cli.events.executor.usable_cores", lambda: 1):
+        yield
 
 
 @pytest.fixture

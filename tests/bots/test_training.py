@@ -1,6 +1,5 @@
 """The network's arithmetic, its files, and `oxo train`."""
 
-import os
 import signal
 import subprocess
 from pathlib import Path
@@ -85,9 +84,7 @@ def test_the_gradient_is_the_slope_of_the_output():
         assert (outputs[0] - outputs[1]) / 0.004 == pytest.approx(slopes[at] / error, rel=0.03)
 
 
-def test_a_little_training_beats_random_weights_and_passes_the_test(monkeypatch):
-    # The match starts four processes of `best` for each core.
-    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: {0}, raising=False)
+def test_a_little_training_beats_random_weights_and_passes_the_test():
     flags = ["--generations", 6, "--positions", 10_000, "--nodes", 1, "--reuse", 5]
     test = ["--sprt", "0,100", "--test-nodes", 10]
     done = oxo("train", "--game", "ultimate", "--start", "random", "--rate", 0.003, *flags, *test)

@@ -8,12 +8,6 @@ from tests.events.support import QuickBot
 from tests.memory import MemoryPool
 
 
-@pytest.fixture(autouse=True)
-def one_core(monkeypatch):
-    """Make `oxo()` referee in the test's own process, unless the test asks for `--workers`."""
-    monkeypatch.setattr("oxo_cli.events.executor.usable_cores", lambda: 1)
-
-
 @pytest.fixture
 def memory_bots(monkeypatch):
     """Make `oxo()` start no processes. A `quick` BOT is a `QuickBot`, and any other a `FakeBot`."""

@@ -1,7 +1,5 @@
 """`oxo serve` as a process, with real house bots and helpers. Its logic is tested in logic/."""
 
-import hashlib
-import hmac
 import signal
 
 import psutil
@@ -20,37 +18,6 @@ def test_a_game_is_stored_before_it_is_announced(server):
     server.process.kill()
     (record,) = stored(server.db)
     assert (record.game_id, record.moves) == (result["game_id"], result["moves"])
-
-
-def test_the_dice_are_committed_and_then_revealed(server):
-    ann = server.join("ann", live=True)
-    ann.send("seek", game="oxo-d", opponent="greedy")
-    game = ann.until("newgame")
-    assert game["layout"][1][4] == "8r"
-    result = ann.play_out(max)
-    secret = bytes.fromhex(result["secret"])
-    assert hashlib.sha256(secret).hexdigest() == game["commitment"]
-    assert not any(result["secret"] in str(message) for message in ann.heard[:-1])
-
-    moved, rolled = [m for m in ann.heard if m["type"] == "moved"], [0, 0]
-    assert [message["move"] for message in moved] == result["moves"]
-    for message in (m for m in moved if m["move"][0] == "="):
-        label = f"{message['seat']}:{rolled[message['seat']]}".encode()
-        value = int.from_bytes(hmac.digest(secret, label, "sha256"))
-        rolled[message["seat"]] += 1
-        assert ("OOXXJJ"[value % 6] + "12345678JJ"[value // 6 % 10]).endswith(message["move"][1:])
-    assert min(rolled) > 0
-    assert moved[-1]["state"]["score"] == result["score"]
-
-
-def test_a_seed_repeats_a_game_against_a_house_bot_and_nobody_else(server):
-    ann, games = server.join("ann"), []
-    for seed in ("7", "7", "8"):
-        ann.send("seek", game="oxo-a", opponent="random", seed=seed)
-        games.append(ann.play_out()["moves"])
-    assert games[0] == games[1] != games[2]
-    ann.send("seek", game="oxo-a", seed="7")
-    ann.expect("error", code="unexpected", request="seek")
 
 
 def test_own_boards(tmp_path):

@@ -5,6 +5,8 @@ to a file, which plugin.py looks for. So it makes no difference whether the stre
 that nobody reads, to a terminal or to /dev/null.
 """
 
+import atexit
+import gc
 import os
 import sys
 
@@ -36,3 +38,7 @@ def _watched_write_fd(fd, data):
 if "OXO_TEST_TRACEBACKS" in os.environ and sys.stderr:
     _write_text, sys.stderr.write = sys.stderr.write, _watched_write
     _write_fd, os.write = os.write, _watched_write_fd
+    # The suite starts hundreds of short processes. Collecting garbage during their imports, and
+    # again as they exit, would take a quarter of their time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)

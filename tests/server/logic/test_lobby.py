@@ -1,5 +1,8 @@
 """Seeks, challenges and spectators, as well-behaved clients see them."""
 
+import hashlib
+import hmac
+
 import pytest
 import trio
 
@@ -25,6 +28,37 @@ async def test_a_game_against_a_house_bot(arena):
         told += position["since"]
         assert (position["fen"], position["ply"]) == (board.fen(), len(told))
     assert [m["id"] for m in ann.heard if m["type"] == "go"] == list(range(1, len(positions) + 1))
+
+
+async def test_the_dice_are_committed_and_then_revealed(arena):
+    ann = await arena.join("ann", live=True)
+    ann.send("seek", game="oxo-d", opponent="greedy")
+    game = await ann.until("newgame")
+    assert game["layout"][1][4] == "8r"
+    result = await ann.play_out(max)
+    secret = bytes.fromhex(result["secret"])
+    assert hashlib.sha256(secret).hexdigest() == game["commitment"]
+    assert not any(result["secret"] in str(message) for message in ann.heard[:-1])
+
+    moved, rolled = [m for m in ann.heard if m["type"] == "moved"], [0, 0]
+    assert [message["move"] for message in moved] == result["moves"]
+    for message in (m for m in moved if m["move"][0] == "="):
+        label = f"{message['seat']}:{rolled[message['seat']]}".encode()
+        value = int.from_bytes(hmac.digest(secret, label, "sha256"))
+        rolled[message["seat"]] += 1
+        assert ("OOXXJJ"[value % 6] + "12345678JJ"[value // 6 % 10]).endswith(message["move"][1:])
+    assert min(rolled) > 0
+    assert moved[-1]["state"]["score"] == result["score"]
+
+
+async def test_a_seed_repeats_a_game_against_a_house_bot_and_nobody_else(arena):
+    ann, games = await arena.join("ann"), []
+    for seed in ("7", "7", "8"):
+        ann.send("seek", game="oxo-a", opponent="random", seed=seed)
+        games.append((await ann.play_out())["moves"])
+    assert games[0] == games[1] != games[2]
+    ann.send("seek", game="oxo-a", seed="7")
+    await ann.expect("error", code="unexpected", request="seek")
 
 
 async def test_open_seeks_meet_only_their_like(arena):
@@ -199,7 +233,6 @@ async def test_refusals(arena):
         (cat, "seek", {"game": "oxomium", "opponent": "picky"}, "unknown"),
         (cat, "seek", {"game": "oxomium", "opponent": "cat"}, "unexpected"),
         (cat, "seek", {"game": "oxomium", "tc": "soon"}, "malformed"),
-        (cat, "seek", {"game": "oxo-a", "seed": "7"}, "unexpected"),
         (cat, "watch", {"game_id": "9-9"}, "unknown"),
         (cat, "bestmove", {"move": "e5"}, "unexpected"),
         (ann, "seek", {"game": "oxomium"}, "unexpected"),
