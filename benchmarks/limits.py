@@ -9,8 +9,9 @@ import psutil
 
 from benchmarks._launched import LaunchedBot
 from benchmarks._running import Targets, oxo_json
-from oxo_bots.house import games_of, house_command
+from oxo_bots.house import games_of
 from oxo_engine import Position, get_game
+from oxo_server.launch.program import Program
 
 ENDLESS = 10**15
 POSITIONS = {"ultimate": ["e5"], "oxomium": ["d4"], "oxo-all": ["roll", "=JJ"]}
@@ -31,7 +32,7 @@ def main() -> None:
 
 
 def measure_answers(targets: Targets, name: str, think_s: float) -> None:
-    with LaunchedBot(house_command(name)) as bot:
+    with LaunchedBot(Program("house", (name,)).command) as bot:
         bot.greet()
         bot.get_ready()
         for game, moves in POSITIONS.items():

@@ -10,8 +10,8 @@ from random import Random
 
 from benchmarks._launched import LaunchedBot
 from benchmarks._running import Targets, build_yardstick, use_one_core
-from oxo_bots.house import house_command
 from oxo_engine import Position, get_game
+from oxo_server.launch.program import Program
 
 GAMES = ("oxomium", "ultimate", "ultimate-count")
 # In later positions the search mostly reaches finished games, and makes few playouts.
@@ -58,7 +58,10 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as folder, Targets() as targets:
         program = build_yardstick("uct", folder)
-        with LaunchedBot(house_command("mcts")) as mcts, LaunchedBot([program]) as uct:
+        with (
+            LaunchedBot(Program("house", ("mcts",)).command) as mcts,
+            LaunchedBot([program]) as uct,
+        ):
             mcts.greet()
             uct.greet()
             for name in GAMES:

@@ -8,7 +8,7 @@ import tempfile
 import time
 
 from benchmarks._launched import LaunchedBot
-from oxo_bots.house import house_command
+from oxo_server.launch.program import Program
 
 ANSWER_TARGET_S = 0.2
 READY_TARGET_S = 1.5
@@ -23,14 +23,14 @@ def time_bare_python() -> float:
 
 def time_answer(name: str) -> float:
     started = time.perf_counter()
-    with LaunchedBot(house_command(name)) as bot:
+    with LaunchedBot(Program("house", (name,)).command) as bot:
         bot.greet()
         return time.perf_counter() - started
 
 
 def time_ready(cache: str, *, compiles: bool) -> float:
     started = time.perf_counter()
-    with LaunchedBot(house_command("mcts"), NUMBA_CACHE_DIR=cache) as bot:
+    with LaunchedBot(Program("house", ("mcts",)).command, NUMBA_CACHE_DIR=cache) as bot:
         bot.greet()
         notice = bot.get_ready()
         if ("compiling" in (notice or "")) != compiles:

@@ -9,7 +9,8 @@ import tempfile
 from typing import Any
 
 from benchmarks._running import Targets, build_yardstick, oxo_json
-from oxo_engine import GAMES, get_game
+from oxo_bots.house import games_of
+from oxo_engine import get_game
 from oxo_server.stats.elo import Z95, mean_and_variance
 
 NESTED_MS, OXO_MS = 20, 4
@@ -19,7 +20,7 @@ IN_OXO = {"greedy": 0.75, "mcts": 0.60}
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("game", nargs="*", default=GAMES)
+    parser.add_argument("game", nargs="*", default=games_of("best"))
     parser.add_argument("--bot", default="best")
     parser.add_argument("--against", metavar="BOT", help="a peer instead; the target is 50%%")
     parser.add_argument("--games", type=int, default=400)

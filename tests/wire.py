@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from oxo_server.storage.database import Database
 from oxo_server.storage.names import register
 from tests.commands import OXO, PATIENCE_S, running
+from tests.forked import forked_oxo
 from tests.tracebacks.plugin import check_stderr
 
 
@@ -134,14 +135,19 @@ class Server:
 
 @contextmanager
 def serving(directory, *flags, config=None, port=0, **options):
-    """`config` is the text of a TOML file."""
+    """Run a server during the block. `config` is the text of a TOML file.
+
+    With `options` for `Popen`, it is started as a user would start it. Otherwise it is forked.
+    """
     if config:
         (directory / "server.toml").write_text(config)
         flags = ("--config", directory / "server.toml", *flags)
     db, log = directory / "server.db", directory / "server.log"
     with ExitStack() as stack:
-        command = [*OXO, "serve", "--port", port, "--db", db, *flags]
-        stderr = stack.enter_context(log.open("a"))
-        process = stack.enter_context(running(*command, **{"stderr": stderr} | options))
+        log.touch()
+        words = ["serve", "--port", port, "--db", db, *flags]
+        process = stack.enter_context(
+            running(*OXO, *words, **options) if options else forked_oxo(*words, log_path=log)
+        )
         yield Server(process, db, stack)
     check_stderr(log.read_text())

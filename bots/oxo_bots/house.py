@@ -53,12 +53,6 @@ def require_game(name: str, game: Game) -> None:
         raise UnsupportedGameError(f"{name} does not play {game.name}; it plays {played}")
 
 
-def house_command(name: str) -> tuple[str, ...]:
-    """The command line that starts a house bot."""
-    # With -P, a file in the working directory, such as random.py, cannot shadow a library.
-    return (sys.executable, "-P", "-m", "oxo_bots", name)
-
-
 def run_house_bot(name: str) -> None:
     """Run a house bot in this process, on standard input and output."""
     from oxo_clients import run_bot

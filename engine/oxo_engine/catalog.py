@@ -13,7 +13,8 @@ from oxo_engine.nested.game import NestedGame
 from oxo_engine.oxo.boards import layout_of
 from oxo_engine.oxo.game import OxoGame
 
-_NESTED: dict[str, Callable[[str], Game]] = {
+# Each of these is made from its name alone. A new game that has no custom boards belongs here.
+_FIXED_BOARD: dict[str, Callable[[str], Game]] = {
     "oxomium": partial(NestedGame, starts_in_centre=True, won_boards_close=False),
     "ultimate": NestedGame,
     "ultimate-count": partial(NestedGame, count_breaks_ties=True),
@@ -27,7 +28,7 @@ _OXO = {
     "oxo-all": ("ABCD", 20),
 }
 
-GAMES: tuple[str, ...] = (*_NESTED, *_OXO)
+GAMES: tuple[str, ...] = (*_FIXED_BOARD, *_OXO)
 """The name of every game, as `get_game` takes it."""
 
 
@@ -43,7 +44,7 @@ def get_game(
     `read_boards`, or the `layout` of a `newgame` message or a record. The nested games ignore both.
     """
     key = name.strip().lower()
-    if key in _NESTED:
+    if key in _FIXED_BOARD:
         return _build(key, None)
     if key not in _OXO:
         raise InputError(unknown_name_message("game", name, GAMES))
@@ -55,6 +56,6 @@ def get_game(
 @lru_cache(maxsize=32)
 def _build(name: str, layout: Layout | None) -> Game:
     if layout is None:
-        return _NESTED[name](name)
+        return _FIXED_BOARD[name](name)
     letters, target = _OXO[name]
     return OxoGame(name, layout, letters, target)

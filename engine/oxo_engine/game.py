@@ -38,7 +38,7 @@ class Game(ABC):
     """The printed cells of an OXO game, and None for the nested games."""
     has_dice: bool = False
     opening_plies: int = 0
-    """How many random moves a match's openings have by default, to make it fair and varied."""
+    """How many random moves a game on a server's ladder starts with, to be fair and varied."""
 
     @abstractmethod
     def start(self) -> Position:

@@ -23,7 +23,7 @@ class IsReady(Message, frozen=True):
     """A ping, which either side may send. The answer is `ReadyOk`.
 
     The referee also sends it before a game that the client did not seek, and starts no clock until
-    then.
+    the answer arrives.
     """
 
 

@@ -162,18 +162,10 @@ class Relay:
                 self._bot.send(oxi.Stop())
             self._pool.release(self._bot, result)
         self._game = None
-        # The first attempt may get the old process, which may have hung. The second gets a new one.
-        for may_retry in (True, False):
-            self._bot = bot = await self._pool.acquire(
-                self._program, self._name, GameContext(_warn)
-            )
-            if not (fault := bot.fault):
-                return bot
-            cause = bot.describe_fault(fault)
-            self._pool.release(bot)
-            if may_retry:
-                _warn(f"{self._name} is restarted, because it {cause}")
-        raise JobError(f"{self._name} {cause}")
+        # We allow one retry, since the first attempt may get an old process that has hung.
+        context = GameContext(_warn)
+        self._bot = await self._pool.acquire_ready(self._program, self._name, context, retries=1)
+        return self._bot
 
     async def run(self, connector: Connector, session: BotSession) -> None:
         """Relay over one connection, until the session is finished or raises a SessionError."""
@@ -210,7 +202,7 @@ class Relay:
             case oxi.NewGame():
                 bot = self._bot
                 if bot.fault:
-                    _warn(f"{self._name} is restarted, because it {bot.describe_fault(bot.fault)}")
+                    _warn(f"the bot is restarted, because it {bot.describe_fault(bot.fault)}")
                     bot = await self.get_ready()
                 self._game = message
                 bot.join_game(self)

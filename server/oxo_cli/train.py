@@ -99,7 +99,8 @@ def train(
     except BrokenPipeError:  # The reader of our output has gone, which is no fault of the folder.
         raise
     except OSError as error:
-        raise JobError(f"cannot write in {folder}: {error.strerror}") from None
+        file = f" ({error.filename})" if error.filename else ""
+        raise JobError(f"cannot write in {folder}: {error.strerror}{file}") from None
     print(f"The network is {training_run.new_file}. To play with it: --set best.Networks={folder}")
     if test_games:
         sides = [f"new.Networks={folder}", f"old.Networks={training_run.old_file.parent}"]
@@ -113,7 +114,9 @@ def train(
             paired_dice=rules.has_dice,
         )
         run = RunFlags(db=folder / "test.db")
-        match("new=best", "old=best", games=games, test=SprtFlags(sprt=sprt), run=run)
+        match(
+            "new=best", "old=best", game_flags=games, sprt_flags=SprtFlags(sprt=sprt), run_flags=run
+        )
 
 
 def _run_training(plan: Plan, folder: Path) -> TrainingRun:

@@ -12,10 +12,10 @@ class StartError(JobError):
 class StorageError(JobError):
     """The database could not be opened, read or written."""
 
-    @property
-    def cause(self) -> str:
-        """The message without the database's path, which a client must not learn."""
-        return str(self).rpartition(": ")[2]
+    def __init__(self, message: str, cause: str | None = None) -> None:
+        super().__init__(message)
+        self.cause = cause or message
+        """What went wrong, without the database's path, which a client must not learn."""
 
 
 def first_cause(errors: BaseException) -> BaseException:

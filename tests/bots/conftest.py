@@ -4,10 +4,11 @@ import pytest
 
 from oxo_bots.best.bot import BestBot
 from oxo_bots.best.engine import Engine
-from oxo_bots.house import frozen_gc, house_command
+from oxo_bots.house import frozen_gc
 from oxo_bots.kernels.loader import load_kernels
 from oxo_bots.mcts.bot import MctsBot
 from oxo_clients import Bot
+from oxo_server.launch.program import Program
 from tests.bots.process import BotProcess
 
 
@@ -49,7 +50,7 @@ def launch() -> Iterator[Callable[..., BotProcess]]:
     launched: list[BotProcess] = []
 
     def start(name: str) -> BotProcess:
-        launched.append(BotProcess(house_command(name)))
+        launched.append(BotProcess(Program("house", (name,)).command))
         return launched[-1]
 
     yield start

@@ -57,7 +57,7 @@ def test_oxo_positions_with_a_strike_a_roll_or_nothing_to_come():
 def test_a_stored_game_turns_on_the_weaker_players_moves(game):
     flags = ["--game", game, "--games", 1, "--nodes", 300, "--seed", 1, "--concurrency", 1]
     oxo("match", "best", "random", *flags)
-    oxo("match", "random", "random", *flags)
+    oxo("match", "random", "random", "--game", game, "--games", 2, "--concurrency", 1)
     Path("games.jsonl").write_text(output("export"))
     record, flags = stored()[0], ["1-1", "--nodes", 300, "--swing", 0.1]
     found = json.loads(output("analyse", *flags, "--json"))
@@ -69,7 +69,7 @@ def test_a_stored_game_turns_on_the_weaker_players_moves(game):
     text = output("analyse", *flags)
     assert text.startswith(f"Game 1-1, {game}: best 1-0 random")
     assert all(f"random  {turn['move']} " in text for turn in mistakes)
-    assert output("analyse", "--db", "oxo.db", "--nodes", 1).startswith("Game 2-1,")
+    assert output("analyse", "--db", "oxo.db", "--nodes", 1).startswith("Game 2-2,")
     assert "oxo.db holds no game '1-3'" in refusal("analyse", "1-3")
     Path("notes").write_text("\nhello\n")
     assert "notes, line 2: not a game record" in refusal("analyse", "--file", "notes", status=1)

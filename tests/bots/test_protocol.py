@@ -1,26 +1,16 @@
 """The house bots as processes."""
 
-import sys
-
 import pytest
 
 from oxo_bots import HOUSE_BOTS
 from oxo_engine import Playthrough, get_game
+from oxo_server.launch.program import Program
 from tests.bots.process import BotProcess
 from tests.bots.support import NEEDS_KERNELS, after
 
 pytestmark = [NEEDS_KERNELS, pytest.mark.usefixtures("engine")]
 
 ENDLESS = 10**15
-
-# This runs a house bot that sends its first `info` without keeping the test waiting.
-QUICK_TO_REPORT = """
-import sys
-from oxo_bots.house import run_house_bot
-from oxo_bots.mcts import search_loop
-search_loop._INFO_INTERVAL_MS = 50
-run_house_bot(sys.argv[1])
-"""
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +20,7 @@ def shared_bot():
 
     def get(name):
         if name not in bots:
-            bots[name] = BotProcess([sys.executable, "-P", "-c", QUICK_TO_REPORT, name])
+            bots[name] = BotProcess(Program("house", (name,)).command)
         for option in bots[name].identity["options"]:
             bots[name].send("setoption", name=option["name"], value=option["default"])
         return bots[name]

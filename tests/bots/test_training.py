@@ -94,25 +94,14 @@ def test_a_little_training_beats_random_weights_and_passes_the_test():
     assert run.command.startswith("oxo train --game=ultimate --start=random --generations=6 ")
 
 
-def test_a_run_that_is_killed_and_resumed_makes_the_same_network():
-    plan = plan_for("oxomium", generations=12, start="shipped")
+@pytest.mark.parametrize("game", ["oxomium", "oxo-d"])
+def test_a_run_that_is_killed_and_resumed_makes_the_same_network(game):
+    plan = plan_for(game, generations=12, start="shipped")
     words = [*plan.command.split()[1:], "--test-games", 0, "--dir", "cut"]
     with running(*OXO, *words, stderr=subprocess.DEVNULL) as process:
         assert process.stdout.readline().startswith("Generation 1 ")
         process.send_signal(signal.SIGSTOP)
         assert "another `oxo train` is using cut" in refusal(*words)
-    assert_resumes_to_the_same_network(plan)
-
-
-def test_an_oxo_run_that_is_abandoned_and_resumed_makes_the_same_network():
-    plan = plan_for("oxo-d", generations=4, start="shipped")
-    with TrainingRun.open(plan, Path("cut")) as abandoned:
-        assert next(abandoned.run()).number == 1
-    assert_resumes_to_the_same_network(plan)
-
-
-def assert_resumes_to_the_same_network(plan):
-    """Finish the run in the folder `cut`, and compare it with one that was never stopped."""
     with TrainingRun.open(plan, Path("cut")) as resumed:
         assert 0 < len(list(resumed.run())) < plan.generations
     with TrainingRun.open(plan, Path("whole")) as whole:

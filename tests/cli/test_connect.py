@@ -72,7 +72,7 @@ def test_a_bot_that_fails_to_get_ready_is_restarted_with_the_cause(shared_server
     Path("bot.py").write_text(SLOW_STARTER)
     flags = ["--seek", "oxomium", "--opponent", "random", "--games", 1]
     done = oxo("connect", shared_server.address, python_bot("bot.py"), *flags)
-    assert "starter is restarted, because it exited with status 1" in done.stderr
+    assert "the bot is restarted, because it exited with status 1" in done.stderr
     assert "cold start number 2" in done.stderr
     assert "lost against random (resign)" in done.stdout
 

@@ -26,6 +26,8 @@ FIRST_MOVE = """
     run_bot(choose)
 """
 THINKER = """
+    import time
+
     from oxo_clients import Bot, Option, run_bot
 
     class Thinker(Bot):
@@ -36,8 +38,8 @@ THINKER = """
 
         def choose(self, position, turn):
             nodes = 0
-            # Against the clock, a long search in the first moves is enough to show that it stops.
-            while (turn.nodes or len(turn.moves) < 4) and not turn.should_stop(nodes):
+            while not turn.should_stop(nodes):
+                time.sleep(0 if turn.nodes else 0.001)  # It takes its time, but spares the CPU.
                 nodes += 1
             turn.info(nodes=nodes, depth=len(turn.moves), string=turn.options["Mood"])
             return position.legal_moves()[0]

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import trio
 
 from oxo_server.launch.compliance import ComplianceCheck
 from oxo_server.launch.program import Program
@@ -31,6 +32,7 @@ def test_the_house_bots_conform(bot, monkeypatch):
         ("ponder", "ignores `stop`"),
         ("cheat=a1", "you must play in board 5"),
         ("crash", "exited with status 3"),
+        ("twice", "exactly once"),
         ("wrong-id", "dropped as stale"),
         ("strict", "that you do not know"),
     ],
@@ -49,14 +51,25 @@ class Unready(FakeBot):
 
 class MovesTwice(FakeBot):
     async def on_go(self, message):
-        # Both go in one write. A copy that came after the next `go` would be reported as stale.
         line = json.dumps({"type": "bestmove", "id": message["id"], "move": message["legal"][0]})
         self.peer.type(f"{line}\n{line}")
 
 
+class RepeatsItsMoveLate(FakeBot):
+    async def on_go(self, message):
+        for _ in range(2):
+            self.peer.send("bestmove", id=message["id"], move=message["legal"][0])
+            await trio.sleep(0.01)
+
+
 @pytest.mark.parametrize(
     ("kind", "advice"),
-    [(Mute, "answer `oxi`"), (Unready, "answer every `isready`"), (MovesTwice, "exactly once")],
+    [
+        (Mute, "answer `oxi`"),
+        (Unready, "answer every `isready`"),
+        (MovesTwice, "exactly once"),
+        (RepeatsItsMoveLate, "exactly once"),
+    ],
 )
 async def test_a_missing_or_extra_answer_is_named(kind, advice, nursery, autojump_clock):
     pool = MemoryPool(nursery, bad=kind)

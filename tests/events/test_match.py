@@ -44,11 +44,11 @@ def test_a_match_of_every_game(game):
         assert len(openings[0]) == 6
 
 
-@pytest.mark.parametrize(("game", "workers"), [("oxomium", 1), ("oxo-d", 2)])
+@pytest.mark.parametrize(("game", "workers"), [("oxomium", 2), ("oxo-d", 1)])
 def test_a_seed_and_a_node_limit_give_the_same_games_at_any_concurrency(game, workers):
     flags = ["--game", game, "--games", 4, "--nodes", 50, "--seed", "same"]
     oxo("match", "mcts", "greedy", *flags, "--concurrency", 1, "--db", "a.db")
-    oxo("match", "mcts", "greedy", *flags, "--concurrency", 2, "--workers", workers, "--db", "b.db")
+    oxo("match", "mcts", "greedy", *flags, "--concurrency", 3, "--workers", workers, "--db", "b.db")
     assert essence(stored("a.db")) == essence(stored("b.db"))
 
 

@@ -56,8 +56,16 @@ def assert_resumes_to(unbroken, scratch):
     assert not list(scratch.glob("*.lock"))
 
 
-def test_resuming_after_signals(scratch):
-    event = ["match", *BOTS, "--games", 60, "--seed", 3]
+@pytest.mark.parametrize(
+    "event",
+    [
+        ["match", "greedy", BOTS[0], "--sprt", "0,70"],
+        ["tournament", *BOTS, f"c={scripted()}", f"d={scripted()}", "--format=swiss", "--games=16"],
+    ],
+    ids=["sprt", "swiss"],
+)
+def test_resuming_after_signals(event, scratch):
+    event = [*event, "--seed", 3]
     unbroken = oxo_json(*event, "--db", "unbroken.db", "--concurrency", 1)
     signal_after(5, signal.SIGKILL, *event)
     assert len(stored()) >= 5

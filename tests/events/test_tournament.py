@@ -137,8 +137,8 @@ def test_an_sprt_stops_at_the_same_game_at_any_concurrency(resigns, verdict):
 
 
 def test_an_sprt_stops_at_the_same_game_on_worker_processes():
-    bots = [*FIELD[1:3], "--set", "b.Resign=on"]
-    assert_sprt_ignores_concurrency(bots, "H1", "--concurrency", 3, "--workers", 2)
+    bots = ["random", "greedy"]
+    assert_sprt_ignores_concurrency(bots, "H0", "--concurrency", 5, "--workers", 2)
 
 
 @pytest.mark.usefixtures("memory_bots")

@@ -7,7 +7,7 @@ import pytest
 
 from tests.commands import oxo, oxo_process, refusal, stored, wait_until
 from tests.engine.test_boards import BOARD_B
-from tests.server.support import LIGHT, join_ladder
+from tests.server.support import ALONE, LIGHT, join_ladder, rated_pair
 from tests.wire import serving
 
 
@@ -18,6 +18,14 @@ def test_a_game_is_stored_before_it_is_announced(server):
     server.process.kill()
     (record,) = stored(server.db)
     assert (record.game_id, record.moves) == (result["game_id"], result["moves"])
+
+
+def test_the_flags_for_deadlines_take_effect(tmp_path):
+    with serving(tmp_path, "--timeout", 1, "--grace", 0.2, config=ALONE + 'tc = "600"') as server:
+        first, second = rated_pair(server)
+        first.close()
+        assert second.expect("result")["detail"].endswith("did not reconnect within 0.2 s")
+        assert "within 1 s" in server.connect().expect("error")["message"]
 
 
 def test_own_boards(tmp_path):

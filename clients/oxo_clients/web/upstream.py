@@ -63,7 +63,7 @@ class Upstream:
             try:
                 await reader.readline()  # The greeting.
                 line = await reader.readline()
-            except ConnectionError:
+            except OSError:
                 line = b""
         # A server that is stopping closes the connection without a whole answer.
         answer = decode_server_message(line) if line.endswith(b"\n") else None

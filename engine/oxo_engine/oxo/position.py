@@ -55,7 +55,7 @@ class OxoPosition(Position, frozen=True):
     # The other fields describe the present turn. Their defaults are those of a turn's start.
     phase: Phase = "start"
     dice: str | None = None
-    """The symbol and the number, such as `X7`. While only the number rolls, it is `?`."""
+    """The symbol and the number, such as `X7`. While only the number is rolled, it is `X?`."""
     chain: str | None = None
     x2: int = 0
     x2_symbol: str | None = None

@@ -23,9 +23,9 @@ def match(
     opponent: str,
     /,
     *,
-    games: GameFlags = _NO_GAME_FLAGS,
-    test: SprtFlags = _NO_SPRT_FLAGS,
-    run: RunFlags = _NO_RUN_FLAGS,
+    game_flags: GameFlags = _NO_GAME_FLAGS,
+    sprt_flags: SprtFlags = _NO_SPRT_FLAGS,
+    run_flags: RunFlags = _NO_RUN_FLAGS,
 ) -> None:
     """Play a match between two bots.
 
@@ -37,18 +37,18 @@ def match(
         The other bot, in the same form. Results are given for the first bot.
     """
     sprt = None
-    if test.sprt is not None:
-        sprt = read_sprt(test.sprt, test.alpha, test.beta, test.sprt_model)
+    if sprt_flags.sprt is not None:
+        sprt = read_sprt(sprt_flags.sprt, sprt_flags.alpha, sprt_flags.beta, sprt_flags.sprt_model)
     specs = [parse_bot(text, HOUSE_BOTS) for text in (bot, opponent)]
-    EventRun(run).start(EventBuilder("match", specs, games, _NO_FORMAT_FLAGS, sprt))
+    EventRun(run_flags).start(EventBuilder("match", specs, game_flags, _NO_FORMAT_FLAGS, sprt))
 
 
 def tournament(
     *bots: str,
     config: Path | None = None,
-    form: FormatFlags = _NO_FORMAT_FLAGS,
-    games: GameFlags = _NO_GAME_FLAGS,
-    run: RunFlags = _NO_RUN_FLAGS,
+    format_flags: FormatFlags = _NO_FORMAT_FLAGS,
+    game_flags: GameFlags = _NO_GAME_FLAGS,
+    run_flags: RunFlags = _NO_RUN_FLAGS,
 ) -> None:
     """Play a round robin, gauntlet, Swiss, knockout or tour.
 
@@ -63,11 +63,17 @@ def tournament(
     if config:
         file = ConfigFile(config)
         specs += file.specs
-        form, games, run = file.fill(form), file.fill(games), file.fill(run)
-    EventRun(run).start(EventBuilder(form.format or "round-robin", specs, games, form))
+        format_flags, game_flags, run_flags = (
+            file.fill(format_flags),
+            file.fill(game_flags),
+            file.fill(run_flags),
+        )
+    EventRun(run_flags).start(
+        EventBuilder(format_flags.format or "round-robin", specs, game_flags, format_flags)
+    )
 
 
-def resume(*, event: int | None = None, run: RunFlags = _NO_RUN_FLAGS) -> None:
+def resume(*, event: int | None = None, run_flags: RunFlags = _NO_RUN_FLAGS) -> None:
     """Finish an event that was interrupted. If none was, show the last one's result.
 
     Parameters
@@ -75,4 +81,4 @@ def resume(*, event: int | None = None, run: RunFlags = _NO_RUN_FLAGS) -> None:
     event
         The event's number. Default: the latest unfinished event.
     """
-    EventRun(run).resume(event)
+    EventRun(run_flags).resume(event)

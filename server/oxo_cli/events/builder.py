@@ -12,7 +12,7 @@ from oxo_engine.clock import DEFAULT_MARGIN_MS
 from oxo_engine.errors import format_path
 from oxo_protocol.text import name_key
 from oxo_server.events.bot_spec import BotSpec, limit_from
-from oxo_server.events.entrants import accepts_openings, resolve_entrants
+from oxo_server.events.entrants import resolve_entrants, try_an_opening
 from oxo_server.formats.knockout import DEFAULT_TIEBREAKS
 from oxo_server.formats.round_robin import TOUR_GAMES
 from oxo_server.formats.swiss import max_rounds
@@ -86,10 +86,13 @@ class EventBuilder:
         entrants = await resolve_entrants(self._specs, self._assignments, self._shared, games, pool)
         event = replace(self.event, entrants=entrants)
         for entrant in entrants:
-            if event.openings != Openings() and not await accepts_openings(entrant, pool):
+            if event.openings != Openings() and (fault := await try_an_opening(entrant, pool)):
+                cause = f"{fault.detail} in a trial opening"
+                if fault.reason == "aborted":
+                    cause = "does not keep to the legal list"
                 notify(
-                    f"{entrant.name} does not keep to the legal list, so it cannot be given an"
-                    " opening: every game starts from the empty board"
+                    f"{entrant.name} {cause}, so it cannot be given an opening:"
+                    " every game starts from the empty board"
                 )
                 event = replace(event, openings=Openings())
         return event

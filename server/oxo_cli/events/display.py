@@ -117,7 +117,7 @@ class Display:
         elapsed_s = time.monotonic() - self._started
         parts = [f"{played:,}{f' of {total:,}' if total else ''} games", runner.stage]
         parts.append(f"{timedelta(seconds=int(elapsed_s))} gone")
-        if (played_now := played - runner.replayed) and (left := _games_left(runner, total)):
+        if (played_now := played - runner.already_stored) and (left := _games_left(runner, total)):
             parts.append(f"about {timedelta(seconds=round(left * elapsed_s / played_now))} left")
         return ", ".join(part for part in parts if part)
 

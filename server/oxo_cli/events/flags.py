@@ -85,7 +85,7 @@ class RunFlags:
     db: Path | None = None
     """The database. Default: oxo.db."""
     concurrency: int | None = None
-    """Games at once. Default: one for each core, or each thread of a cluster,."""
+    """Games at once. Default: one for each core, or each thread of a cluster."""
     workers: int | None = None
     """Processes that referee. Default: one for each core."""
     dask: str | None = None

@@ -25,7 +25,6 @@ from oxo_engine.dice import SECRET_BYTES
 from oxo_protocol import Seek
 from oxo_protocol import messages as oxi
 from oxo_protocol.text import name_key, numbered_name
-from oxo_server.errors import StartError
 from oxo_server.events.bot_spec import parse_bot, program_of
 from oxo_server.events.entrants import resolve_entrants
 from oxo_server.launch.bot import Bot, GameContext
@@ -198,9 +197,7 @@ class LocalServer:
             bot_seed(self._config.seed or random_seed(), 0, 0),
             seat,
         )
-        bot = await self._pool.acquire(opponent.program, opponent.name, context)
-        if bot.fault:
-            raise StartError(f"{opponent.name} {bot.describe_fault(bot.fault)}")
+        bot = await self._pool.acquire_ready(opponent.program, opponent.name, context)
         if self._config.level is not None:
             bot.version = f"level {self._config.level}"
         search_limits = {"movetime_ms": opponent.limit.movetime_ms, "nodes": opponent.limit.nodes}

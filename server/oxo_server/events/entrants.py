@@ -13,6 +13,7 @@ from oxo_server.launch import codingame_bot
 from oxo_server.launch.bot import GameContext
 from oxo_server.launch.pool import BotPool
 from oxo_server.model.event import Entrant
+from oxo_server.referee.seat import Fault
 
 _TRIAL_OPENING = ("a2", "b4", "f1")  # No program would choose these moves for itself.
 
@@ -49,19 +50,19 @@ async def resolve_entrants(
     return entrants
 
 
-async def accepts_openings(entrant: Entrant, pool: BotPool) -> bool:
-    """Return whether the bot can start a game from an opening.
+async def try_an_opening(entrant: Entrant, pool: BotPool) -> Fault | None:
+    """Return the fault that keeps the bot from starting a game from an opening, if any does.
 
     A CodinGame program is led through an opening by being offered one legal move at a time. Many
     keep their own board and ignore that list, so we try one.
     """
     if entrant.program.kind != "codingame":
-        return True
+        return None
     context = GameContext(lambda _: None, opening=_TRIAL_OPENING)
     bot = await pool.acquire(entrant.program, entrant.name, context)
-    accepted = bot.fault is None
+    fault = bot.fault
     pool.release(bot)
-    return accepted
+    return fault
 
 
 def _distinct_names(specs: Sequence[BotSpec]) -> list[str]:

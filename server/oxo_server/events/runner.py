@@ -42,7 +42,7 @@ class Runner:
         self.format = format_for(event, self.tally)
         self.schedule = Schedule(event, event_id)
         self.stage = ""
-        self.replayed = 0
+        self.already_stored = 0
         """How many of the counted games were already in the database."""
         self.finished = False
         self.llr_history = [(0, 0.0)]
@@ -75,7 +75,7 @@ class Runner:
         """Tally a finished event from the database, without playing anything."""
         for stage in self.format.stages():
             for job in self.schedule.jobs(stage):
-                if not await self._replay(job):
+                if not await self._count_if_stored(job):
                     break
         self.finished = True
 
@@ -112,7 +112,7 @@ class Runner:
 
         async with trio.open_nursery() as nursery:
             for job in self.schedule.jobs(stage):
-                if await self._replay(job):
+                if await self._count_if_stored(job):
                     continue
                 if self.verdict:
                     break
@@ -129,7 +129,7 @@ class Runner:
             if len(self.llr_history) > _MAX_LLR_HISTORY:
                 self.llr_history, self._history_step = self.llr_history[::2], 2 * self._history_step
 
-    async def _replay(self, job: Job) -> bool:
+    async def _count_if_stored(self, job: Job) -> bool:
         """Count the job's game if it is stored, and return whether it was."""
         if self._page == {}:
             self._page = await self.async_db.call(
@@ -139,6 +139,6 @@ class Runner:
             )
         if not self._page or job.number not in self._page:
             return False
-        self.replayed += 1
+        self.already_stored += 1
         self._count(job, self._page.pop(job.number))
         return True

@@ -59,7 +59,7 @@ async def saving(runner: Runner, notify: Notify) -> AsyncIterator[None]:
 def _snapshot_of(runner: Runner) -> StandingsSnapshot:
     event, tally = runner.event, runner.tally
     is_match = event.format == "match"
-    rows = standings(runner, rated=not is_match)
+    rows = standings(runner, with_ratings=not is_match)
     order = [event.names.index(row.name) for row in rows]
     placings = [
         queries.EventStanding(

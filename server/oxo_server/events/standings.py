@@ -44,10 +44,10 @@ def _ratings(runner: Runner) -> dict[str, tuple[float, float]]:
     return {rating.name: (rating.elo, rating.error95) for rating in fit_ratings(meetings).ratings}
 
 
-def standings(runner: Runner, *, rated: bool = True) -> list[Standing]:
+def standings(runner: Runner, *, with_ratings: bool = True) -> list[Standing]:
     """Return the rows, best first. Players that no tie-break separates share a rank."""
     names, tally, format_ = runner.event.names, runner.tally, runner.format
-    ratings = _ratings(runner) if rated else {}
+    ratings = _ratings(runner) if with_ratings else {}
     rows: list[Standing] = []
     last_key = None
     for place, player in enumerate(format_.ranking(), 1):

@@ -30,10 +30,11 @@ from oxo_server.model.job import Job
 from oxo_server.referee.referee import Store
 
 CONNECT_S = 10
-MAX_ATTEMPTS = 10  # At any one game.
+MAX_ATTEMPTS = 10  # A game that is lost this many times stops the event.
 _RENEW_EVERY_S = 1.0
 _SHUTDOWN_STEP_S = 0.4  # Ctrl-C must not wait long for a cluster that does not answer.
 _LEASE_EXPIRED = f"a worker stopped its bots, after {LEASE_S:g} s without a word from the runner"
+_NO_WORKERS = "no worker of the cluster answers; waiting for one"
 # Dask gives each of these loggers a handler of its own.
 _DASK_LOGGERS = ("distributed", "distributed.client", "distributed.gc")
 
@@ -111,13 +112,15 @@ class DaskExecutor:
         known = set(self._workers)
         answers = await self._call(dask_worker.renew_lease)
         if answers is not None:
-            # Dask replays a lost worker's tasks without a word, so only this shows the loss.
+            # Dask reruns a lost worker's tasks without a word, so only this shows the loss.
             for worker in known - answers.keys():
                 self._workers.discard(worker)
                 self._report(f"worker {worker} has left the cluster; its games are played again")
             self._workers.update(answers)
         if not answers or all(isinstance(answer, Exception) for answer in answers.values()):
             self._report_no_workers()
+        else:
+            self._reported.discard(_NO_WORKERS)  # A later outage is reported again.
 
     async def _call(
         self, function: Callable[..., object], *arguments: object, workers: list[str] | None = None
@@ -144,7 +147,7 @@ class DaskExecutor:
         return answers
 
     def _report_no_workers(self) -> None:
-        self._report("no worker of the cluster answers; waiting for one")
+        self._report(_NO_WORKERS)
 
     def _report(self, text: str, topic: str | None = None) -> None:
         """Tell the user once. Texts with the same `topic` count as repeats of each other."""
@@ -203,8 +206,9 @@ def _connect(address: str, notify: Notify) -> Any:
     try:
         from distributed import Client
         from distributed.comm.addressing import resolve_address
-    except ImportError:
-        raise JobError("--dask needs the cluster extra: pip install 'oxo-arena[cluster]'") from None
+    except ImportError as error:
+        advice = "--dask needs the cluster extra: pip install 'oxo-arena[cluster]'"
+        raise JobError(f"{advice} ({describe_error(error)})") from None
     handler = _DaskLogHandler(notify)
     for logger in map(logging.getLogger, _DASK_LOGGERS):
         logger.handlers, logger.propagate = [handler], False

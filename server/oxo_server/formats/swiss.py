@@ -80,7 +80,8 @@ class Swiss(Format):
                 continue
             # This is positive if both players are due the same seat.
             seat_clash = max(seats[a] * seats[b], 0)
-            # Three more games in one seat than in the other is worse than any gap in points.
+            # The penalties, worst first: a player would have had one seat three times more than
+            # the other; the gap in points; any clash of seats.
             penalties = (seat_clash >= 4, (half_points[a] - half_points[b]) ** 2, seat_clash)
             cost = 0
             for penalty in penalties:

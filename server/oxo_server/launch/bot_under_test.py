@@ -14,6 +14,7 @@ from oxo_server.referee.scoresheet import GameConfig, Scoresheet, result_of
 from oxo_server.referee.seat import Fault, PlayerMessage, Seat
 
 EXIT_S = 1.0
+_MOVED_TWICE = "it moved without a `go`. Answer each `go` exactly once."
 _FLUSH = "flush after every line: print(..., flush=True), fflush(stdout) or std::endl"
 
 
@@ -31,6 +32,7 @@ class BotUnderTest:
         self._answers: list[oxi.BestMove | oxi.Resign] = []
         self._changed = trio.Event()
         self._plies_sent = 0
+        self._last_move: oxi.BestMove | None = None
         self._asked_at = 0.0
 
     def on_message(self, seat: Seat, message: PlayerMessage) -> None:
@@ -62,28 +64,30 @@ class BotUnderTest:
             limits=(limit, limit),
             margin_ms=self._margin_ms,
         )
-        sheet = Scoresheet(config, ("random", "bot") if seat else ("bot", "random"))
+        scoresheet = Scoresheet(config, ("random", "bot") if seat else ("bot", "random"))
         self.bot.join_game(self)
         self._plies_sent = 0
-        self.bot.send(sheet.newgame(seat))
-        return sheet
+        self.bot.send(scoresheet.newgame(seat))
+        return scoresheet
 
-    async def end_game(self, sheet: Scoresheet, winner: int) -> None:
+    async def end_game(self, scoresheet: Scoresheet, winner: int) -> None:
         """Send the result. `winner` counts only if the game was not played to its end."""
-        if outcome := sheet.position.outcome:
-            record = sheet.record(outcome.winner, outcome.reason, None)
+        if outcome := scoresheet.position.outcome:
+            record = scoresheet.record(outcome.winner, outcome.reason, None)
         else:
-            record = sheet.record(winner, "resign", None)
+            record = scoresheet.record(winner, "resign", None)
         # Whatever the bot still has to say about this game comes before its `readyok`.
         await self.get_ready()
         self._expect_silence()
         self.bot.send(result_of(record))
 
-    def ask(self, sheet: Scoresheet) -> None:
+    def ask(self, scoresheet: Scoresheet) -> None:
         self._expect_silence()
         self._asked_at = trio.current_time()
-        self.bot.ask(sheet.position_since(self._plies_sent), sheet.go(self.bot.next_go_id()))
-        self._plies_sent = len(sheet.moves)
+        self.bot.ask(
+            scoresheet.position_since(self._plies_sent), scoresheet.go(self.bot.next_go_id())
+        )
+        self._plies_sent = len(scoresheet.moves)
 
     async def responds_within(self, seconds: float) -> bool:
         if not (self._answers or self.bot.fault):
@@ -92,7 +96,7 @@ class BotUnderTest:
                 await self._changed.wait()
         return bool(self._answers or self.bot.fault)
 
-    async def take_move(self, sheet: Scoresheet, seconds: float) -> float | None:
+    async def take_move(self, scoresheet: Scoresheet, seconds: float) -> float | None:
         """Wait for the move and play it. Return the seconds it took, or None for `resign`."""
         await self.responds_within(seconds)
         spent_s = trio.current_time() - self._asked_at
@@ -100,16 +104,19 @@ class BotUnderTest:
             fault = self.bot.fault or Fault("time", f"sent no move within {spent_s:.1f} s")
             advice = "answer each `go` with a `bestmove`, and not go over time"
             raise await self._diagnose(fault, advice, lambda: self._answers)
-        answer, fen = self._answers.pop(0), sheet.position.fen()
+        answer, fen = self._answers.pop(0), scoresheet.position.fen()
         if isinstance(answer, oxi.Resign):
             return None
+        if answer.id is not None and answer == self._last_move:
+            raise ComplianceError(_MOVED_TWICE)  # The second copy came after our next `go`.
+        self._last_move = answer
         if answer.id not in (None, self.bot.go_id):
             raise ComplianceError(
                 f"its `bestmove` has id {answer.id}, so it would be dropped as stale."
                 f" Copy the `id` of the `go`, here {self.bot.go_id}."
             )
         try:
-            sheet.play(answer.move, spent_s * 1000, None)
+            scoresheet.play(answer.move, spent_s * 1000, None)
         except MoveError as error:
             raise ComplianceError(
                 f"illegal move {quote(answer.move)}: {error}. Choose from `legal`.\n"
@@ -125,7 +132,7 @@ class BotUnderTest:
 
     def _expect_silence(self) -> None:
         if self._answers:
-            raise ComplianceError("it moved without a `go`. Answer each `go` exactly once.")
+            raise ComplianceError(_MOVED_TWICE)
 
     async def _diagnose(
         self, fault: Fault, advice: str, heard: Callable[[], object]

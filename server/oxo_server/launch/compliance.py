@@ -18,11 +18,11 @@ from oxo_server.launch.pool import BotPool
 from oxo_server.launch.program import Program
 
 MOVETIME_MS = 100
-WHOLE_GAME, A_FEW_MOVES = 100, 8
+WHOLE_GAME_MOVES, SHORT_GAME_MOVES = 100, 8
 CLOCK = Limit(time_ms=2000, inc_ms=50)
 STOP_AFTER_S, STOP_WITHIN_S = 0.2, 0.5
 _LATE_S = 2.0  # We wait this long for an overdue move, to tell a slow bot from a silent one.
-_FROM_A_LATER_RELEASE = b'{"type":"novelty","message":[1]}\n{"type":"stop","novelty":[1]}\n'
+_UNKNOWN_MESSAGES = b'{"type":"novelty","message":[1]}\n{"type":"stop","novelty":[1]}\n'
 
 
 class Finding(msgspec.Struct, frozen=True):
@@ -65,17 +65,17 @@ class ComplianceCheck:
         if not games:
             self._report(Finding("FAIL", "its games", f"name some of: {', '.join(GAMES)}"))
             return
-        await self._check_play(games, promised=bool(game or self._identity.games))
+        await self._check_play(games, games_declared=bool(game or self._identity.games))
         if self._stray:
             advice = f"it printed: {self._stray}\nWrite anything but messages to stderr."
             self._report(Finding("note", "stray output", advice))
 
-    async def _check_play(self, games: Sequence[Game], *, promised: bool) -> None:
+    async def _check_play(self, games: Sequence[Game], *, games_declared: bool) -> None:
         first, speaks_oxi = games[0], self._program.kind != "codingame"
         timed = Limit(movetime_ms=MOVETIME_MS, grace_ms=0 if speaks_oxi else FIRST_TURN_GRACE_MS)
         play = partial(self._play, game=first, limit=timed)
         topic = f"plays {first.name} at {MOVETIME_MS} ms a move"
-        if not await self._step(topic, partial(play, seat=0, moves=WHOLE_GAME)):
+        if not await self._step(topic, partial(play, seat=0, moves=WHOLE_GAME_MOVES)):
             return
         await self._step("plays a second game, in the other seat", play)
         if not speaks_oxi:
@@ -83,23 +83,27 @@ class ComplianceCheck:
         await self._step(f"keeps to a clock of {CLOCK}", partial(play, limit=CLOCK))
         await self._step("answers under a node limit", partial(play, limit=Limit(nodes=100)))
         await self._step("answers `stop` at once", partial(self._stop, game=first))
-        excuse = "" if promised else "If it is not meant to play this, list its `games` in `id`."
+        note_if_failed = (
+            "" if games_declared else "If it is not meant to play this, list its `games` in `id`."
+        )
         for game in games[1:]:
-            await self._step(f"plays {game.name}", partial(play, game=game), excuse)
+            await self._step(f"plays {game.name}", partial(play, game=game), note_if_failed)
         await self._step(
             "ignores what it does not know", partial(self._send_unknown_messages, play=play)
         )
         await self._step("exits when told", self._exit, "A runner will kill it.")
 
     async def _step(
-        self, topic: str, check: Callable[[BotUnderTest], Awaitable[None]], excuse: str = ""
+        self, topic: str, check: Callable[[BotUnderTest], Awaitable[None]], note_if_failed: str = ""
     ) -> bool:
-        """Run one check, and return whether it passed. With an `excuse`, a failure is a note."""
+        """Run one check, and return whether it passed. `note_if_failed` makes a failure a note."""
         finding = Finding("ok", topic)
         try:
             await check(await self._healthy_subject())
         except (ComplianceError, StartError) as error:
-            finding = Finding("note" if excuse else "FAIL", topic, f"{error}\n{excuse}".strip())
+            finding = Finding(
+                "note" if note_if_failed else "FAIL", topic, f"{error}\n{note_if_failed}".strip()
+            )
         if self._subject:
             bot = self._subject.bot
             self._stray = self._stray or bot.stray
@@ -134,17 +138,17 @@ class ComplianceCheck:
         game: Game,
         limit: Limit,
         seat: int = 1,
-        moves: int = A_FEW_MOVES,
+        moves: int = SHORT_GAME_MOVES,
     ) -> None:
         """Play random moves against the bot, until it has made `moves` of its own."""
-        sheet, winner = await subject.new_game(game, limit, seat, self._random), seat
-        while moves and not sheet.position.outcome:
-            if sheet.position.seat != seat:
-                sheet.play(self._random.choice(sheet.position.legal_moves()), 0, None)
+        scoresheet, winner = await subject.new_game(game, limit, seat, self._random), seat
+        while moves and not scoresheet.position.outcome:
+            if scoresheet.position.seat != seat:
+                scoresheet.play(self._random.choice(scoresheet.position.legal_moves()), 0, None)
                 continue
-            allowed_s = min(sheet.clock.allowance_ms(seat) / 1000, self._pool.timeout_s)
-            subject.ask(sheet)
-            spent_s = await subject.take_move(sheet, allowed_s + _LATE_S)
+            allowed_s = min(scoresheet.clock.allowance_ms(seat) / 1000, self._pool.timeout_s)
+            subject.ask(scoresheet)
+            spent_s = await subject.take_move(scoresheet, allowed_s + _LATE_S)
             if spent_s is None:
                 winner = 1 - seat
                 break
@@ -154,11 +158,11 @@ class ComplianceCheck:
                     " allowed with the margin. Keep to `movetime_ms` and `time_ms` in `go`."
                 )
             moves -= 1
-        await subject.end_game(sheet, winner)
+        await subject.end_game(scoresheet, winner)
 
     async def _stop(self, subject: BotUnderTest, *, game: Game) -> None:
-        sheet = await subject.new_game(game, Limit(movetime_ms=60_000), 0, self._random)
-        subject.ask(sheet)
+        scoresheet = await subject.new_game(game, Limit(movetime_ms=60_000), 0, self._random)
+        subject.ask(scoresheet)
         await subject.responds_within(STOP_AFTER_S)
         subject.bot.send(Stop())
         if not await subject.responds_within(STOP_WITHIN_S):
@@ -166,13 +170,13 @@ class ComplianceCheck:
                 f"it ignores `stop`: no move came within {STOP_WITHIN_S:g} s. Read your input"
                 " while you search, and answer `stop` with your best move so far."
             )
-        await subject.take_move(sheet, 0)
-        await subject.end_game(sheet, 0)
+        await subject.take_move(scoresheet, 0)
+        await subject.end_game(scoresheet, 0)
 
     async def _send_unknown_messages(
         self, subject: BotUnderTest, *, play: Callable[..., Awaitable[None]]
     ) -> None:
-        subject.bot.connection.link.send(_FROM_A_LATER_RELEASE)
+        subject.bot.connection.link.send(_UNKNOWN_MESSAGES)
         try:
             await play(subject, moves=1)
         except ComplianceError as error:

@@ -1,7 +1,7 @@
 """Helper processes: modules of our own that run as children, and the messages that they exchange.
 
 A helper ends when its standard input does, so none outlives its parent, even one that is killed.
-Messages are msgspec structs, sent as one line of JSON each over the helper's input and output.
+The workers and the query process exchange msgspec structs with it through a `MessagePipe`.
 """
 
 import math
@@ -53,8 +53,8 @@ async def open_helper(
 class MessagePipe(Generic[_Incoming]):
     """One end of the conversation between a parent and a helper.
 
-    `send` never waits: it queues the message for `deliver`, which must be running in a task.
-    Iterating gives the other end's messages, until that end closes.
+    Each message is a line of JSON. `send` never waits: it queues the message for `deliver`, which
+    must be running in a task. Iterating gives the other end's messages, until that end closes.
     """
 
     def __init__(self, stream: trio.abc.Stream, decode: Callable[[bytes], _Incoming]) -> None:

@@ -5,6 +5,7 @@ The pool holds the whole restart policy, for matches, the server and `oxo connec
 - A bot that has failed, or was to blame for how its game ended, is never used again. It may still
   be searching, or be stuck. Its next game gets a new process.
 - A bot that exits between games is restarted, and loses nothing by it.
+- A bot that fails to get ready forfeits its game, unless the caller uses `acquire_ready`.
 """
 
 import os
@@ -69,10 +70,26 @@ class BotPool:
                 await bot.prepare(name, context)
             if not bot.fault or bot.fault.reason != "disconnect":
                 return bot
-            context.notify(f"{bot.fault.detail} between games, and is restarted")
+            context.notify(f"the bot is restarted, because it {bot.fault.detail} between games")
             bot.dismiss()
         bot = await self.start(program)
         return await bot.prepare(name, context)
+
+    async def acquire_ready(
+        self, program: Program, name: str, context: GameContext, *, retries: int = 0
+    ) -> Bot:
+        """Return a bot without a fault, or raise a StartError. `release` must follow.
+
+        This is for a caller that has no game to forfeit yet. Each retry starts a new process.
+        """
+        while fault := (bot := await self.acquire(program, name, context)).fault:
+            cause = bot.describe_fault(fault)
+            self.release(bot)
+            if retries == 0:
+                raise StartError(f"{name} {cause}")
+            retries -= 1
+            context.notify(f"the bot is restarted, because it {cause}")
+        return bot
 
     def release(self, bot: Bot, result: GameRecord | Result | None = None) -> None:
         """Take a bot back, with the result of its game if it played one."""

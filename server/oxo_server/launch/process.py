@@ -6,6 +6,7 @@ reaper does that if we die first.
 
 import os
 import signal
+import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
 from itertools import count
@@ -68,7 +69,13 @@ class BotProcess(BotConnection):
         self.link.close()
 
     async def cap_memory(self, max_mb: int) -> None:
-        await _wait_for_memory_above(self._process.pid, max_mb)
+        import psutil
+
+        try:
+            await _wait_for_memory_above(self._process.pid, max_mb)
+        except psutil.AccessDenied as error:
+            print(f"a bot's memory cannot be read, so it has no limit: {error}", file=sys.stderr)
+            return
         self._killed_because = f"used more than its {max_mb} MB of memory"
         kill_group(self._process.pid)
 
@@ -122,7 +129,7 @@ async def _wait_for_memory_above(pid: int, max_mb: int) -> None:
     import psutil
 
     # A process can exit at any moment, and then it holds no memory.
-    with suppress(psutil.Error):
+    with suppress(psutil.NoSuchProcess):
         parent = psutil.Process(pid)
         children: list[psutil.Process] = []
         for poll in count():
@@ -130,7 +137,7 @@ async def _wait_for_memory_above(pid: int, max_mb: int) -> None:
                 children = await trio.to_thread.run_sync(parent.children, True)
             used = parent.memory_info().rss
             for child in children:
-                with suppress(psutil.Error):
+                with suppress(psutil.NoSuchProcess):
                     used += child.memory_info().rss
             if used > max_mb << 20:
                 return

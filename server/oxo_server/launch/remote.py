@@ -41,6 +41,7 @@ class RemoteBots:
 
     async def admit(self, socket_fd: int, _peer: str) -> None:
         if self._unidentified >= MAX_UNIDENTIFIED:
+            self._notify(f"connections are turned away while {MAX_UNIDENTIFIED} have sent no `id`")
             return
         connection = BotConnection(FdLink(socket_fd, socket_fd))
         bot = OxiBot(Program("remote", ()), connection, self._pool.timeout_s)
@@ -96,6 +97,7 @@ class RemoteBots:
         try:
             await bot.handshake()
             if bot.identity is None:
+                self._notify(f"a connection was turned away: it {bot.fault and bot.fault.detail}")
                 raise ProtocolError("limit", "this is a match; `id` must come first, as JSON")
             self._accept(bot, bot.identity.name)
         except ProtocolError as error:

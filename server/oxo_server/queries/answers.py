@@ -48,6 +48,7 @@ def answer(request: Request, database: Database, leaderboards: LeaderboardCache)
     except InputError as error:
         return Error("unknown", str(error), kind)
     except StorageError as error:
+        # The server logs each reply with this code.
         return Error("limit", f"stored games cannot be read: {error.cause}", kind)
 
 

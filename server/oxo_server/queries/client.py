@@ -67,6 +67,8 @@ class QueryClient:
                     reply = await anext(pipe, None)
                 if reply is None:
                     break
+                if isinstance(reply, Error) and reply.code == "limit":
+                    log.error("query_failed", request=self._request_name(), cause=reply.message)
                 self._question.reply = reply
                 self._question.done.set()
                 self._question = await self._queue.receive()

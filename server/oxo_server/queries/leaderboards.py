@@ -17,7 +17,7 @@ _REST_FACTOR = 4  # After a slow fit, we wait this many times its duration befor
 
 
 class LeaderboardCache:
-    """Gives a leaderboard that is up to date if fitting is quick, and else a recent one."""
+    """Gives an up-to-date leaderboard until a game's first slow fit, and then a recent one."""
 
     def __init__(self, path: Path) -> None:
         self._path = path

@@ -12,7 +12,7 @@ from oxo_server.storage.results import Meeting, Player
 
 # These bots are equally strong on every machine. `greedy` is the first choice, because most bots
 # both win and lose against it, which ties them to the scale.
-ANCHORS = (Player("greedy"), Player("random"))
+DEFAULT_ANCHORS = (Player("greedy"), Player("random"))
 # A rating is provisional until the bot's own games give it a 95% interval within this many Elo.
 PROVISIONAL_ELO = 100
 
@@ -29,7 +29,11 @@ class Leaderboard:
             self._first_seats[first] += wins + draws + losses
             games[second] += wins + draws + losses
         games += self._first_seats
-        candidates = (anchor, *ANCHORS, max(sorted(games), key=games.__getitem__, default=None))
+        candidates = (
+            anchor,
+            *DEFAULT_ANCHORS,
+            max(sorted(games), key=games.__getitem__, default=None),
+        )
         fit = fit_ratings(meetings, next((c for c in candidates if c in games), None))
         self.games = self._first_seats.total()
         self.first_seat_advantage = fit.first_seat_advantage

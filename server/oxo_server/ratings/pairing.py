@@ -17,7 +17,7 @@ from oxo_server.storage.results import Player
 NEWCOMER_STANDARD_ERROR = 400.0  # In Elo.
 _OPPONENTS_REMEMBERED = 4
 _REMATCH_WEIGHT = 0.5  # A game's gain is multiplied by this for each recent meeting of the two.
-_ANCHOR_WEIGHT = 0.25  # A game between two clients improves two ratings that anyone cares about.
+_ANCHOR_WEIGHT = 0.25  # A game against an anchor is worth less, since it rates only one client.
 _MAX_IDLE_GAMES_PER_PLAYER = 3  # In a batch of N players, nobody sits out for more than 3N games.
 
 

@@ -43,7 +43,7 @@ class Referee:
         self.players = (seats[0].name, seats[1].name)
         self.broadcast: Broadcast | None = None
         self._now = trio.lowlevel.current_clock().current_time
-        self._sheet = Scoresheet(config, self.players, (seats[0].version, seats[1].version))
+        self._scoresheet = Scoresheet(config, self.players, (seats[0].version, seats[1].version))
         self._begun = False
         self._record: GameRecord | None = None
         """Set when the game ends."""
@@ -62,7 +62,7 @@ class Referee:
         """Announce the game to both seats, and ask for the first move."""
         self._begun = True
         for number, seat in enumerate(self.seats):
-            seat.send(self._sheet.newgame(number))
+            seat.send(self._scoresheet.newgame(number))
         faults = [(seat, seat.fault) for seat in self.seats if seat.fault]
         if len(faults) == len(self.seats):
             self.abort("; ".join(f"{seat.name} {fault.detail}" for seat, fault in faults))
@@ -88,29 +88,29 @@ class Referee:
 
     def game_so_far(self) -> tuple[ServerMessage, ServerMessage]:
         """Return the messages that bring a new spectator up to date."""
-        return self._sheet.newgame(None), self._position_now()
+        return self._scoresheet.newgame(None), self._position_now()
 
     def aborted_record(self, detail: str) -> GameRecord:
         """Return the record that the game would have if it were aborted now."""
-        return self._sheet.record(None, "aborted", detail)
+        return self._scoresheet.record(None, "aborted", detail)
 
     def is_waiting_for(self, seat: Seat) -> bool:
         return seat is self._to_move
 
     def replace_seat(self, old: Seat, new: Seat) -> None:
         """Give a player's game to its new connection. Its clock has kept running meanwhile."""
-        number, sheet = self.seats.index(old), self._sheet
+        number, scoresheet = self.seats.index(old), self._scoresheet
         self.seats = (new, self.seats[1]) if number == 0 else (self.seats[0], new)
         old.leave_game()
         new.join_game(self)
         if not self._begun:
             return
-        new.send(sheet.newgame(number))
-        self._plies_sent[number] = len(sheet.moves) if old is self._to_move or new.live else 0
+        new.send(scoresheet.newgame(number))
+        self._plies_sent[number] = len(scoresheet.moves) if old is self._to_move or new.live else 0
         if old is self._to_move:
             self._to_move = new
-            go = replace(sheet.go(new.next_go_id()), time_ms=self._times_now())
-            new.ask(sheet.position_since(0), go)
+            go = replace(scoresheet.go(new.next_go_id()), time_ms=self._times_now())
+            new.ask(scoresheet.position_since(0), go)
         elif new.live:
             new.send(self._position_now())
 
@@ -140,19 +140,22 @@ class Referee:
 
     def _times_now(self) -> tuple[int, int] | None:
         spent_s = self._now() - self._asked_at if self._to_move else 0
-        return self._sheet.times_after(spent_s * 1000)
+        return self._scoresheet.times_after(spent_s * 1000)
 
     def _position_now(self) -> ServerMessage:
-        return replace(self._sheet.position_since(0), time_ms=self._times_now())
+        return replace(self._scoresheet.position_since(0), time_ms=self._times_now())
 
     def _ask_for_move(self) -> None:
-        sheet = self._sheet
-        number = sheet.position.seat
+        scoresheet = self._scoresheet
+        number = scoresheet.position.seat
         self._to_move = seat = self.seats[number]
         self._info = None
-        position, go = sheet.position_since(self._plies_sent[number]), sheet.go(seat.next_go_id())
+        position, go = (
+            scoresheet.position_since(self._plies_sent[number]),
+            scoresheet.go(seat.next_go_id()),
+        )
         self._plies_sent[number] = position.ply
-        self._allowance_ms = sheet.clock.allowance_ms(number)
+        self._allowance_ms = scoresheet.clock.allowance_ms(number)
         if self._allowance_ms == math.inf:
             self._allowance_ms = self.config.timeout_s * 1000
         self._asked_at = self._now()
@@ -175,7 +178,7 @@ class Referee:
             self._lose_on_time(seat)
             return
         try:
-            steps = self._sheet.play(move, spent_ms, self._info)
+            steps = self._scoresheet.play(move, spent_ms, self._info)
         except MoveError as error:
             refusal = ProtocolError("illegal", str(error), "bestmove")
             seat.send(refusal.to_message())
@@ -186,13 +189,13 @@ class Referee:
         self._to_move = None
         if self.broadcast or self.seats[0].live or self.seats[1].live:
             self._send_moved(self.seats.index(seat), steps)
-        if outcome := self._sheet.position.outcome:
+        if outcome := self._scoresheet.position.outcome:
             self._end(outcome.winner, outcome.reason)
         else:
             self._ask_for_move()
 
     def _send_moved(self, mover: int, steps: list[tuple[str, Position]]) -> None:
-        moved = [self._sheet.moved(mover, move, after) for move, after in steps]
+        moved = [self._scoresheet.moved(mover, move, after) for move, after in steps]
         for seat in self.seats:
             if seat.live:
                 seat.send(*moved)
@@ -215,7 +218,7 @@ class Referee:
         self._timer.deadline = self._timer_at = self._deadline
 
     def _lose_on_time(self, seat: Seat) -> None:
-        allowance_ms = self._sheet.clock.allowance_ms(self.seats.index(seat))
+        allowance_ms = self._scoresheet.clock.allowance_ms(self.seats.index(seat))
         if allowance_ms == math.inf:
             allowed = f"the timeout of {self.config.timeout_s:g} s"
         else:
@@ -225,7 +228,7 @@ class Referee:
 
     def _end(self, winner: int | None, reason: Reason, detail: str | None = None) -> None:
         if self._record is None:
-            self._record = self._sheet.record(winner, reason, detail)
+            self._record = self._scoresheet.record(winner, reason, detail)
             self._timer.cancel()
             if self._to_move:
                 self._to_move.send(Stop())

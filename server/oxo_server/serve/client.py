@@ -232,7 +232,7 @@ class Client(Seat):
         self._transition(_Event.GO_AWAY)
 
     def log_out(self, why: str) -> None:
-        """Leave for good, and forfeit any game. `why` follows the name: "quit"."""
+        """Leave for good, and forfeit any game. `why` is what the client did, such as "quit"."""
         self._transition(_Event.LOG_OUT)
         self.fail(Fault("disconnect", why))
 

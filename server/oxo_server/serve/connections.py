@@ -65,6 +65,8 @@ class ConnectionManager:
             self.clients.remove(client)
             if group:
                 self._cooling_down.append((trio.current_time() + _COOLDOWN_S, group))
+            if link.failure:
+                log.debug("connection_failed", address=address, cause=str(link.failure))
             how = "stopped reading" if link.overflowed else "disconnected"
             self._lobby.remove(client, how, may_return=True)
 

@@ -64,10 +64,7 @@ class HouseBotPool:
         self._in_use[name] += 1
         try:
             context = GameContext(log_and_notify, bot_seed(seed or random_seed(), 0, 0))
-            bot = await self._pool.acquire(program, name, context)
-            if fault := bot.fault:
-                self._pool.release(bot)
-                raise StartError(f"{name} {bot.describe_fault(fault)}")
+            bot = await self._pool.acquire_ready(program, name, context)
         except (StartError, InputError) as error:
             self._in_use[name] -= 1
             if isinstance(error, InputError):

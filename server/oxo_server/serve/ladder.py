@@ -42,7 +42,8 @@ _ENOUGH_FOR_A_ROUND = 16  # With this many clients waiting, a round starts at on
 _MAX_IN_A_ROUND = 32  # Pairing takes quadratic time, and runs on the event loop.
 _REFRESH_S = 1.0  # We ask for new ratings at most this often.
 # Strong clients meet only the top anchor, so the anchors must meet each other to hold one scale.
-# They play one game for this many of the clients', until their standard errors are this small.
+# Two of them play once for every `_GAMES_PER_ANCHOR_GAME` games of the clients, until each anchor's
+# standard error is below `_ANCHOR_STANDARD_ERROR` Elo.
 _GAMES_PER_ANCHOR_GAME = 10
 _ANCHOR_STANDARD_ERROR = 15
 
@@ -151,6 +152,7 @@ class Ladders:
         try:
             versions = ladder_versions(self._database, game, client.name)
         except StorageError as error:
+            log.error("ladder_unreadable", cause=str(error))
             raise ProtocolError("limit", f"the ladder cannot be read: {error.cause}") from None
         if len(versions) >= self._max_versions and (client.version or "") not in versions:
             raise ProtocolError("limit", f"a name may have at most {self._max_versions} versions")

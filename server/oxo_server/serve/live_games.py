@@ -29,7 +29,7 @@ from oxo_server.serve.client import Client
 from oxo_server.serve.settings import Settings
 from oxo_server.storage.database import game_id
 
-_SPECTATORS_PER_TURN = 4  # After sending to this many spectators, we give the players a turn.
+_SPECTATORS_PER_YIELD = 4  # After sending to this many spectators, we let the players run.
 _REST_FACTOR = 9  # A game's spectators get at most a tenth of the server's time.
 
 OnEnd = Callable[[GameRecord | None], None]
@@ -192,15 +192,15 @@ class Spectators:
             is_over = isinstance(self._messages[-1], Result)
             await self._send_up_to(len(self._messages))
             rest_s = self._duty.take_rest_s()
-            if len(self.clients) > _SPECTATORS_PER_TURN and not is_over:
+            if len(self.clients) > _SPECTATORS_PER_YIELD and not is_over:
                 await trio.sleep(rest_s)
 
     async def _send_up_to(self, end: int) -> None:
         encoded: dict[int, bytes] = {}
         clients = list(self.clients)
-        for first in range(0, len(clients), _SPECTATORS_PER_TURN):
+        for first in range(0, len(clients), _SPECTATORS_PER_YIELD):
             with self._duty.working():
-                for client in clients[first : first + _SPECTATORS_PER_TURN]:
+                for client in clients[first : first + _SPECTATORS_PER_YIELD]:
                     if (start := self.clients.get(client, end)) < end:
                         messages = self._messages[start:end]
                         if start not in encoded:

@@ -101,7 +101,7 @@ class Lobby:
         return None
 
     def remove(self, client: Client, how: str, *, may_return: bool = False) -> None:
-        """Take a client out of everything. `how` follows its name: "disconnected"."""
+        """Take a client out of everything. `how` is what it did, such as "disconnected"."""
         if not client.is_connected:
             return
         self._games.stop_watching(client)

@@ -63,7 +63,7 @@ class Matchmaker:
         self._offer_next_challenge(client)
 
     def remove_client(self, client: Client, why: str) -> None:
-        """Remove the client's seek, and refuse the challenges to it. `why` follows its name."""
+        """Remove the client's seek, and refuse challenges to it with the error "NAME `why`"."""
         self._remove_seek(client)
         for seek in list(self.seeks.challenges_to(client)):
             self.refuse(seek, ProtocolError("unknown", f"{client.name} {why}"))

@@ -15,7 +15,7 @@ from oxo_server.serve.sessions import Sessions
 from oxo_server.serve.settings import Settings
 
 _MIN_INTERVAL_S, _MAX_INTERVAL_S = 0.02, 1.0
-_CLIENTS_PER_TURN = 500  # After this many clients, the games get a turn.
+_CLIENTS_PER_YIELD = 500  # After this many clients, the games get to run.
 
 
 class TimeoutSweeper:
@@ -48,7 +48,7 @@ class TimeoutSweeper:
             for count, client in enumerate(list(self._connections.clients), 1):
                 if client.is_connected:
                     self._check(client, now)
-                if count % _CLIENTS_PER_TURN == 0:
+                if count % _CLIENTS_PER_YIELD == 0:
                     await trio.lowlevel.checkpoint()
 
     def _check(self, client: Client, now: float) -> None:

@@ -21,7 +21,7 @@ from oxo_server.serve.settings import Settings
 from oxo_server.transport.listening import cannot_listen, linger
 
 DEFAULT_WEB_PORT = 8078
-_RESTART_S = 1.0
+_RESTART_S = _EXIT_S = 1.0
 _BACKLOG = 1024
 
 
@@ -73,6 +73,9 @@ class WebProcess:
                     await trio.lowlevel.wait_readable(ours)
                     address, passed, _, _ = socket.recv_fds(ours, ADDRESS_BYTES, 1)
                     if not address:
+                        # We let it exit by itself, so that the status we log is its own.
+                        with trio.move_on_after(_EXIT_S):
+                            await self._process.wait()
                         return
                     for fd in passed:
                         browsers.start_soon(

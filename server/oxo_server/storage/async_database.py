@@ -19,7 +19,7 @@ class _Batch:
         self.records: list[GameRecord] = []
         self.begun: list[GameRecord] = []
         self.written = trio.Event()
-        self.failure: str | None = None
+        self.failure: StorageError | None = None
 
 
 class AsyncDatabase:
@@ -54,17 +54,17 @@ class AsyncDatabase:
                 await self._write(batch)
             await batch.written.wait()
         if batch.failure:
-            raise StorageError(batch.failure)
+            raise StorageError(str(batch.failure), batch.failure.cause)
 
     async def _write(self, batch: _Batch) -> None:
         async with self._in_use:
             self._batch = _Batch()
             # An unexpected error goes to this task. The others must not take it for a success.
-            batch.failure = "the write was cut short"
+            batch.failure = StorageError("the write was cut short")
             try:
                 await trio.to_thread.run_sync(self._database.add_games, batch.records, batch.begun)
                 batch.failure = None
             except StorageError as error:
-                batch.failure = str(error)
+                batch.failure = error
             finally:
                 batch.written.set()

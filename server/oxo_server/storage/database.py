@@ -241,4 +241,4 @@ class Database:
             yield
         except (sqlite3.Error, StorageError, OSError) as error:
             cause = error.strerror if isinstance(error, OSError) else error
-            raise StorageError(f"cannot {action} {self.path}: {cause}") from None
+            raise StorageError(f"cannot {action} {self.path}: {cause}", str(cause)) from None

@@ -25,7 +25,7 @@ from oxo_server.transport.throttle import Throttle
 MAX_BACKLOG_BYTES = 1 << 20  # This holds about a thousand of the longest `moved` lines.
 FLUSH_S = 1.0  # A closing link waits this long for the peer to take the last lines.
 _READ_BYTES = 16 * 1024
-_LINES_PER_TURN = 4  # After this many lines, other connections get a turn.
+_LINES_PER_YIELD = 4  # After this many lines, other connections get to run.
 
 # In Linux's `tcp_info`, this field is the milliseconds since data last arrived.
 _LAST_DATA_RECEIVED = struct.Struct("52xI")
@@ -168,7 +168,7 @@ class FdLink(Link):
     def _dispatch_lines(self) -> Wait | None:
         """Pass on a few lines. Return None if none is left, and more may be read at once."""
         pending, throttle = self._pending_lines, self.throttle
-        for _ in range(_LINES_PER_TURN):
+        for _ in range(_LINES_PER_YIELD):
             if throttle and (pause_s := throttle.pause_s()):
                 return partial(trio.sleep, pause_s)
             if not pending or self._closed:

@@ -11,9 +11,10 @@ from typing import Generic, TypeVar
 
 import trio
 
-_CALLS_PER_TURN = 64  # After this many calls, other tasks get a turn even if more is readable.
-# One turn of trio's loop wakes the poller, which may then run before the waiting task or after it.
-_TURNS_TO_READ = 3
+_CALLS_PER_YIELD = 64  # After this many calls, other tasks get to run even if more is readable.
+# The poller needs one pass of trio's scheduler to wake and one to run. Within a pass it may run
+# before the waiting task or after it, so we yield three times.
+_YIELDS_TO_READ = 3
 
 _Result = TypeVar("_Result")
 _selector = trio.lowlevel.RunVar[selectors.BaseSelector | None]("poller", None)
@@ -40,7 +41,7 @@ async def whenever_readable(fd: int, function: Callable[[], _Result | None]) -> 
 
 async def read_pending_input() -> None:
     """Wait until the poller has had the chance to read what has already arrived."""
-    for _ in range(_TURNS_TO_READ):
+    for _ in range(_YIELDS_TO_READ):
         await trio.lowlevel.checkpoint()
 
 
@@ -75,7 +76,7 @@ async def _poll(selector: selectors.BaseSelector, selector_fd: int) -> None:
         while True:
             await trio.lowlevel.wait_readable(selector_fd)
             calls = 0
-            while calls < _CALLS_PER_TURN and (ready := selector.select(0)):
+            while calls < _CALLS_PER_YIELD and (ready := selector.select(0)):
                 calls += len(ready)
                 for key, _events in ready:
                     key.data()

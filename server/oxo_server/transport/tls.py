@@ -27,6 +27,7 @@ def server_context(certificate: Path, key: Path | None) -> ssl.SSLContext:
         cause = error.strerror
         if isinstance(error, ssl.SSLError):
             cause = "expected a PEM certificate chain, and its own key without a password"
+            cause += f" ({error.reason})" if error.reason else ""
         raise InputError(f"cannot use {files} for TLS: {cause}") from None
     return context
 

@@ -4,13 +4,15 @@ import json
 import subprocess
 import sys
 
-from oxo_engine import GAMES, Playthrough, get_game
+from oxo_engine import Playthrough, get_game
 from tests.commands import running
 from tests.releases.probes.library import SECRET, arbitrary_move
 
+# These are the games of release 0.1.0. The catalog may gain others, which these bots need not play.
+GAMES = ("oxomium", "ultimate", "ultimate-count", "oxo-a", "oxo-b", "oxo-c", "oxo-d", "oxo-all")
 # The ladder's anchors are `random`, `greedy`, and `mcts` at these three node counts.
 _SEARCHES = {100: GAMES, 1000: GAMES, 10_000: ("oxomium", "oxo-a")}
-_MOST_PLIES = {1000: 30, 10_000: 6}  # Whole games of the deeper searches would be slow.
+_MAX_PLIES = {1000: 30, 10_000: 6}  # Whole games of the deeper searches would be slow.
 
 
 class _Bot:
@@ -39,7 +41,7 @@ class _Bot:
         details = {"seat": seat, "players": ["a", "b"], "rated": False, "layout": game.layout}
         self.send("newgame", game_id="1-1", game=name, **details)
         played, told = Playthrough(game, SECRET), 0
-        while not played.position.outcome and len(played.moves) < _MOST_PLIES.get(nodes, 10**6):
+        while not played.position.outcome and len(played.moves) < _MAX_PLIES.get(nodes, 10**6):
             position, ply = played.position, len(played.moves)
             if position.seat != seat:
                 played.play(arbitrary_move(position))
@@ -64,7 +66,7 @@ def house_bot(name):
             f"{game}, seat {seat}, {nodes} nodes": bot.play(game, seat, nodes)
             for nodes, names in searches.items()
             for game in names
-            for seat in ((0,) if nodes in _MOST_PLIES else (0, 1))
+            for seat in ((0,) if nodes in _MAX_PLIES else (0, 1))
         }
     options = {option["name"]: option for option in bot.identity["options"]}
     return {"id": bot.identity | {"options": options}, "games": games}

@@ -52,7 +52,7 @@ class DirectStore:
     async def _write(self, records, placeholders):
         await trio.sleep(self.delay_s)
         if self.failure:
-            raise StorageError(f"cannot write to the database: {self.failure}")
+            raise StorageError(f"cannot write to the database: {self.failure}", self.failure)
         self._database.add_games(records, placeholders)
 
 

@@ -43,7 +43,7 @@ async def test_a_bot_that_exits_between_games_is_restarted_with_a_notice(nursery
         await trio.sleep(1)
     bot = await pool.acquire(PROGRAM, "mine", GameContext(notices.append))
     assert (bot.fault, len(pool.started)) == (None, 2)
-    assert notices == ["disconnected between games, and is restarted"]
+    assert notices == ["the bot is restarted, because it disconnected between games"]
 
 
 async def test_a_bot_that_is_not_ready_in_time_has_a_fault(nursery):

@@ -124,13 +124,14 @@ async def test_challenges_are_offered_one_at_a_time_the_oldest_first(arena):
     await challengers[1].expect("error", message="target did not accept within 60 s")
 
 
-async def test_every_wait_has_a_deadline(arena):
+async def test_every_wait_has_a_deadline(start):
+    arena = start(timeout=8)
     ann, bob, silent = await arena.join("ann"), await arena.join("bob"), await arena.connect()
     ann.send("seek", game="oxomium", opponent="bob")
     assert "did not accept" in (await ann.until("error"))["message"]
     await silent.expect("error", code="limit")
     await silent.expect("quit")
-    assert 60 < trio.current_time() <= 61
+    assert 8 < trio.current_time() <= 9
     await bob.until("isready")
     bob.send("readyok")
     assert await bob.hears_nothing()

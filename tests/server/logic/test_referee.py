@@ -156,7 +156,7 @@ async def test_the_result_is_announced_only_once_it_is_stored(nursery):
 
 async def test_a_result_that_cannot_be_stored_is_announced_as_aborted():
     async def store(record):
-        raise StorageError("cannot write to /private/oxo.db: disk full")
+        raise StorageError("cannot write to /private/oxo.db: disk full", "disk full")
 
     game = Game(None, Limit(nodes=10))
     game.ann.say(Resign())

@@ -64,9 +64,9 @@ async def test_a_client_that_reconnects_resumes_with_its_clock_running(start):
     assert arena.stored()[0].times_ms[2] == 7000
 
 
-@pytest.mark.parametrize(("tc", "reason", "after_s"), [("600", "disconnect", 30), ("5", "time", 5)])
+@pytest.mark.parametrize(("tc", "reason", "after_s"), [("600", "disconnect", 12), ("5", "time", 5)])
 async def test_one_that_stays_away_loses(start, tc, reason, after_s):
-    arena = start(ladder=ALONE | {"tc": tc})
+    arena = start(grace=12, ladder=ALONE | {"tc": tc})
     first, second = await arena.rated_pair()
     first.close()
     assert (await second.ready_until("result")).items() >= {"winner": 1, "reason": reason}.items()
@@ -124,17 +124,20 @@ async def test_tokens_that_cannot_be_read_are_logged_once_and_nobody_is_sent_awa
         True
     ]
     assert await ann.hears_nothing()
+    refusal = await (await arena.connect()).ask("id", name="bob")
+    assert refusal["message"] == "names cannot be checked: no such table: names"
 
 
 async def test_the_heartbeat_finds_a_dead_peer_and_spares_a_thinking_one(start):
-    arena = start(grace=0, ladder=ALONE)
+    arena = start(grace=0, ladder=ALONE | {"heartbeat": 2, "answer": 5})
     lively = await arena.on_ladder("cat", "ultimate")
     for _ in range(3):
         await lively.expect("isready")
         lively.send("readyok")
+    assert 3 * 2 < trio.current_time() < 7
     assert await lively.hears_nothing()
     thinker, dead = await arena.rated_pair()
-    assert (await dead.until("error"))["message"] == "nothing came from you for 45 s"
+    assert (await dead.until("error"))["message"] == "nothing came from you for 7 s"
     assert (await thinker.until("result", "error"))["winner"] == 0
     assert not [message for message in thinker.heard[-3:] if message["type"] == "isready"]
 

@@ -8,7 +8,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.commands import PATIENCE_S
 
-BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+# The headless shell is Chromium without its user interface, which makes it the quickest.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 DISABLED_FEATURES = (
     # Even a headless Chromium loads its address bar's pop-ups for each new context, which takes
     # longer than our page does.

@@ -138,8 +138,7 @@ def test_every_page_fits_a_phone_and_the_theme_is_the_systems_until_chosen(open_
     page.locator("h1").wait_for()
     paths = "play live ladder bot/oxomium/greedy events event/2 event/3 games game/1-1 game/2-1"
     for path in (*paths.split(), "rules", "connect"):
-        assert page.request.get(f"/{path}").status == 200
-        page.evaluate(FOLLOW_A_LINK, f"/{path}")
+        assert page.goto(f"/{path}").status == 200
         assert page.get_by_role("heading", level=1).inner_text() != "Nothing to show"
         assert fits_the_screen(page), path
     assert f"127.0.0.1:{site.port}" in page.inner_text("main")
