@@ -2,6 +2,7 @@
 
 import os
 import sys
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -10,9 +11,10 @@ import trio.testing
 
 from oxo_protocol import Notice, decode_server_message
 from oxo_server.launch.helper import MessagePipe
+from oxo_server.launch.process import _wait_for_memory_above
 from oxo_server.launch.reaper import open_reaper
 from oxo_server.launch.wirelog import open_wire_log
-from tests.commands import is_alive, running, wait_until
+from tests.commands import PATIENCE_S, is_alive, running, wait_until
 
 
 async def test_messages_of_any_size_arrive_whole_and_in_order(nursery):
@@ -26,6 +28,17 @@ async def test_messages_of_any_size_arrive_whole_and_in_order(nursery):
     await streams[0].send_all(b'{"type":"notice","mess')
     await streams[0].aclose()
     assert [message async for message in theirs] == messages
+
+
+async def test_a_child_that_cannot_be_read_does_not_lift_the_memory_limit(monkeypatch):
+    def refuse():
+        raise psutil.AccessDenied
+
+    unreadable = SimpleNamespace(memory_info=refuse)
+    monkeypatch.setattr(psutil.Process, "children", lambda *_: [unreadable])
+    with trio.move_on_after(PATIENCE_S) as wait:
+        await _wait_for_memory_above(os.getpid(), 1)
+    assert not wait.cancelled_caught
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")

@@ -137,7 +137,8 @@ async def _wait_for_memory_above(pid: int, max_mb: int) -> None:
                 children = await trio.to_thread.run_sync(parent.children, True)
             used = parent.memory_info().rss
             for child in children:
-                with suppress(psutil.NoSuchProcess):
+                # A child that we may not read is left out, so that the limit still holds.
+                with suppress(psutil.NoSuchProcess, psutil.AccessDenied):
                     used += child.memory_info().rss
             if used > max_mb << 20:
                 return
