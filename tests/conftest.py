@@ -64,3 +64,10 @@ def scratch(tmp_path, monkeypatch):
 def server(tmp_path):
     with serving(tmp_path) as started:
         yield started
+
+
+@pytest.fixture(scope="module")
+def shared_server(tmp_path_factory):
+    """For a module's tests that leave the server as they found it, but for its stored games."""
+    with serving(tmp_path_factory.mktemp("shared")) as started:
+        yield started

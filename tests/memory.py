@@ -170,6 +170,19 @@ class FakeBot:
         self.exit()
 
 
+class Unready(FakeBot):
+    on_isready = None
+
+
+class Hung(FakeBot):
+    on_go = None
+
+
+class UltimateOnly(FakeBot):
+    def identity(self):
+        return super().identity() | {"games": ["ultimate"]}
+
+
 class MemoryPool(BotPool):
     """A real pool whose processes are `FakeBot`s.
 

@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from tests.commands import EXAMPLES, OXO, oxo, python_bot, running, scripted, stored
-from tests.wire import serving
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
@@ -26,13 +25,6 @@ for line in sys.stdin:
     if reply := {"oxi": "id", "isready": "readyok", "go": "resign"}.get(kind):
         print(json.dumps({"type": reply, "name": "starter"}), flush=True)
 """
-
-
-@pytest.fixture(scope="module")
-def shared_server(tmp_path_factory):
-    """For tests that leave the server as they found it, but for the games that it has stored."""
-    with serving(tmp_path_factory.mktemp("connect")) as server:
-        yield server
 
 
 def test_a_connected_bot_accepts_challenges(server):

@@ -11,7 +11,6 @@ import pytest
 from oxo_clients.kit.driver import Connection
 from oxo_protocol import Quit, ReadyOk
 from tests.commands import EXAMPLES, oxo, oxo_json, python_bot, running, scripted, stored
-from tests.wire import serving
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
@@ -48,13 +47,6 @@ THINKER = """
 """
 
 
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    """One server for all of these tests, of which only one plays games on it."""
-    with serving(tmp_path_factory.mktemp("kit")) as started:
-        yield started
-
-
 def write_bot(scratch, source):
     (path := scratch / "my bot.py").write_text(dedent(source))
     return path
@@ -86,16 +78,27 @@ def test_a_bot_that_raises_loses_and_its_traceback_is_shown(scratch):
     assert (stored()[0].winner, stored()[0].reason) == (1, "disconnect")
 
 
-def test_the_same_file_plays_on_a_server(server):
-    flags = ["--connect", server.address, "--seek", "oxo-a", "--opponent", "random", "--games", 2]
+def test_the_same_file_plays_on_a_server(shared_server):
+    flags = [
+        "--connect",
+        shared_server.address,
+        "--seek",
+        "oxo-a",
+        "--opponent",
+        "random",
+        "--games",
+        2,
+    ]
     with running(sys.executable, EXAMPLES / "kit_bot.py", *flags) as bot:
         assert bot.communicate()[0].count("against random") == 2
         assert bot.returncode == 0
-    assert [record.players for record in stored(server.db)] == [("opportunist", "random")] * 2
+    assert [record.players for record in stored(shared_server.db)] == [
+        ("opportunist", "random")
+    ] * 2
 
 
-def test_a_refused_seek_ends_the_bot_with_the_cause(server):
-    flags = ["--connect", server.address, "--seek", "chess"]
+def test_a_refused_seek_ends_the_bot_with_the_cause(shared_server):
+    flags = ["--connect", shared_server.address, "--seek", "chess"]
     with running(sys.executable, EXAMPLES / "kit_bot.py", *flags) as bot:
         assert "unknown game 'chess'" in bot.communicate()[1]
         assert bot.returncode == 1

@@ -8,7 +8,7 @@ import trio
 from oxo_server.launch.compliance import ComplianceCheck
 from oxo_server.launch.program import Program
 from tests.commands import oxo, scripted
-from tests.memory import FakeBot, MemoryPool
+from tests.memory import FakeBot, MemoryPool, Unready
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
@@ -43,10 +43,6 @@ def test_a_violation_is_named(habit, advice):
 
 class Mute(FakeBot):
     on_oxi = None
-
-
-class Unready(FakeBot):
-    on_isready = None
 
 
 class MovesTwice(FakeBot):

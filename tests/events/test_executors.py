@@ -11,17 +11,7 @@ from oxo_server.executors.local import LocalExecutor
 from oxo_server.launch.program import Program
 from oxo_server.model.event import Entrant, Rules
 from tests.events.support import entrant, make_job
-from tests.memory import FakeBot, MemoryPool
-
-
-class Unready(FakeBot):
-    async def on_isready(self, message):
-        pass
-
-
-class Hung(FakeBot):
-    async def on_go(self, message):
-        pass
+from tests.memory import Hung, MemoryPool, Unready
 
 
 async def play(pool, job):

@@ -19,12 +19,6 @@ from tests.server.test_isolation import play_together
 from tests.wire import serving
 
 
-@pytest.fixture(scope="module")
-def shared_server(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("web")) as server:
-        yield server
-
-
 def get(server, path, source=None, **headers):
     options = {"timeout": PATIENCE_S, "source_address": source and (source, 0)}
     with closing(HTTPConnection("127.0.0.1", server.web_port, **options)) as connection:

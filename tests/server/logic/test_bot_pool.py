@@ -6,7 +6,7 @@ import trio
 from oxo_protocol import NewGame, Result
 from oxo_server.launch.bot import GameContext
 from oxo_server.launch.program import Program
-from tests.memory import FakeBot, MemoryPool
+from tests.memory import MemoryPool, Unready
 
 PROGRAM = Program("cmd", ("mine",))
 
@@ -47,10 +47,6 @@ async def test_a_bot_that_exits_between_games_is_restarted_with_a_notice(nursery
 
 
 async def test_a_bot_that_is_not_ready_in_time_has_a_fault(nursery):
-    class Unready(FakeBot):
-        async def on_isready(self, message):
-            pass
-
     bot = await MemoryPool(nursery, 5, mine=Unready).acquire(PROGRAM, "mine", GameContext(print))
     assert (bot.fault.reason, bot.fault.detail) == ("time", "sent no `readyok` within 5 s")
 

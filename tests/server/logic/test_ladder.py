@@ -7,7 +7,7 @@ import trio
 from oxo_server.queries.leaderboards import LeaderboardCache
 from oxo_server.serve.ladder import RETRY_S
 from tests.commands import oxo_json
-from tests.memory import FakeBot
+from tests.memory import FakeBot, UltimateOnly
 
 LIGHT = {"anchors": ["greedy", "random"]}
 ALONE = {"anchors": []}
@@ -151,11 +151,6 @@ async def test_an_anchor_that_fails_to_start_is_logged_and_tried_again_later(sta
     del arena.pool.kinds["random"]
     await ann.ready_until("newgame")
     assert trio.current_time() == RETRY_S
-
-
-class UltimateOnly(FakeBot):
-    def identity(self):
-        return super().identity() | {"games": ["ultimate"]}
 
 
 async def test_an_anchor_that_does_not_play_the_game_is_dropped(start):

@@ -7,7 +7,7 @@ import pytest
 import trio
 
 from oxo_engine import GAMES, get_game
-from tests.memory import FakeBot
+from tests.memory import Hung, UltimateOnly
 
 
 async def test_a_game_against_a_house_bot(arena):
@@ -268,11 +268,6 @@ async def test_changing_ones_mind_starts_one_house_bot(arena):
     assert len(arena.pool.started) == 1
 
 
-class UltimateOnly(FakeBot):
-    def identity(self):
-        return super().identity() | {"games": ["ultimate"]}
-
-
 async def test_a_house_bot_is_refused_for_a_game_that_it_does_not_play(start):
     arena = start(limits={"house_processes": 1})
     arena.pool.kinds["best"] = UltimateOnly
@@ -283,14 +278,9 @@ async def test_a_house_bot_is_refused_for_a_game_that_it_does_not_play(start):
     assert (await ann.play_out())["reason"] in ("line", "exhausted")
 
 
-class Hangs(FakeBot):
-    async def on_go(self, message):
-        pass
-
-
 @pytest.mark.parametrize(("seat", "restarts"), [(1, True), (0, False)])
 async def test_a_house_bot_is_restarted_only_after_a_fault_of_its_own(arena, seat, restarts):
-    arena.pool.kinds["random"] = Hangs
+    arena.pool.kinds["random"] = Hung
     ann = await arena.join("ann")
     for _ in range(2):
         ann.send("seek", game="oxomium", opponent="random", seat=seat, tc="1")

@@ -1,4 +1,4 @@
-"""Playing and watching, in Chromium."""
+"""Playing and watching, in Chromium. The tests share a server, so each has names of its own."""
 
 import re
 from contextlib import closing
@@ -10,7 +10,6 @@ from playwright.sync_api import expect
 from oxo_bots.best.levels import LEVELS
 from oxo_engine import GAMES, GameRecord, verify
 from oxo_server.storage.database import Database
-from tests.wire import serving
 
 pytestmark = pytest.mark.xdist_group("browser")
 
@@ -54,36 +53,29 @@ PLAY_A_BATCH = """async ({ lots, kindsClicked }) => {
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    """One server for all of these tests, so each uses players' names of its own."""
-    with serving(tmp_path_factory.mktemp("playing")) as started:
-        yield started
-
-
-@pytest.fixture(scope="module")
 def finished_pages():
     """The page for each device, if its last game was played to the end."""
     return {}
 
 
 @pytest.fixture
-def setup_page(module_pages, finished_pages, server):
+def setup_page(module_pages, finished_pages, shared_server):
     """Returns a page that is ready to start a game. Reusing one is faster than loading another."""
 
     def for_device(on_phone):
         if page := finished_pages.pop(on_phone, None):
             key(page, "new").click()
             return page
-        return module_pages.open(server, **PHONE if on_phone else {})
+        return module_pages.open(shared_server, **PHONE if on_phone else {})
 
     yield for_device
     module_pages.check()
 
 
-def record_of(page, server):
+def record_of(page, shared_server):
     """Return the stored record of the game that the page shows."""
     game_id = page.locator("h1 .version").inner_text().removeprefix("game ")
-    with closing(Database(server.db)) as database:
+    with closing(Database(shared_server.db)) as database:
         records = map(GameRecord.from_json, database.exported_games())
         (record,) = (record for record in records if record.game_id == game_id)
     verify(record)
@@ -110,7 +102,7 @@ def fits_the_screen(page):
 
 
 @pytest.mark.parametrize("game", GAMES)
-def test_a_whole_game_by_clicking(setup_page, finished_pages, server, game):
+def test_a_whole_game_by_clicking(setup_page, finished_pages, shared_server, game):
     on_phone, random = GAMES.index(game) % 3 == 0, Random(game)
     page = setup_page(on_phone)
     start(page, game, seat=str(GAMES.index(game) % 2))
@@ -122,7 +114,7 @@ def test_a_whole_game_by_clicking(setup_page, finished_pages, server, game):
             break
         kinds_clicked.append(click["kind"])
         (page.touchscreen.tap if on_phone else page.mouse.click)(*click["place"])
-    record = record_of(page, server)
+    record = record_of(page, shared_server)
     assert (record.game, record.reason in ("line", "target", "exhausted")) == (game, True)
     verdict = {None: "A draw", GAMES.index(game) % 2: "You win"}.get(record.winner, "greedy wins")
     expect(page.locator(".headline")).to_contain_text(verdict)
@@ -135,7 +127,7 @@ def test_a_whole_game_by_clicking(setup_page, finished_pages, server, game):
     finished_pages[on_phone] = page
 
 
-def test_best_plays_at_the_level_that_was_chosen(setup_page, server):
+def test_best_plays_at_the_level_that_was_chosen(setup_page, shared_server):
     page = setup_page(on_phone=False)
     start(page, "ultimate", "best", level="5", seat="1")
     page.locator(".acting .legal").first.wait_for()
@@ -143,15 +135,15 @@ def test_best_plays_at_the_level_that_was_chosen(setup_page, server):
     page.get_by_role("button", name="Resign").click()
     page.get_by_role("button", name="Yes, resign").click()
     expect(page.locator(".headline")).to_have_text("best wins")
-    assert record_of(page, server).info[0]["nodes"] == LEVELS[5].max_nodes
+    assert record_of(page, shared_server).info[0]["nodes"] == LEVELS[5].max_nodes
 
 
 @pytest.fixture
-def dice_game(open_page, server):
+def dice_game(open_page, shared_server):
     """A page in the first seat of oxo-b, and its opponent on a socket."""
-    cat = server.join("cat")
+    cat = shared_server.join("cat")
     cat.send("seek", game="oxo-b", seat=1)
-    page = open_page(server)
+    page = open_page(shared_server)
     key(page, "accept cat").click()
     cat.until("newgame")
     return page, cat
@@ -178,8 +170,8 @@ def test_oxo_explains_its_dice_and_cards(dice_game):
     assert cat.hears_nothing()
 
 
-def test_an_oxo_left_unstruck_is_pointed_out_and_struck_by_a_click(open_page, server):
-    dan, page = server.join("dan"), open_page(server)
+def test_an_oxo_left_unstruck_is_pointed_out_and_struck_by_a_click(open_page, shared_server):
+    dan, page = shared_server.join("dan"), open_page(shared_server)
     dan.send("seek", game="oxo-a", seat=0)
     key(page, "accept dan").click()
     # Beside the printed O-X-O on d4, e4 and f4, an O on e3 and then on e5 makes another.
@@ -205,8 +197,8 @@ def test_an_oxo_left_unstruck_is_pointed_out_and_struck_by_a_click(open_page, se
     expect(page.locator("line.seat1")).to_have_count(1)
 
 
-def test_two_people_play_by_keyboard_through_a_reload(open_page, server):
-    ann, bob = open_page(server), open_page(server)
+def test_two_people_play_by_keyboard_through_a_reload(open_page, shared_server):
+    ann, bob = open_page(shared_server), open_page(shared_server)
     for page, name in ((ann, "Ann"), (bob, "Bob")):
         page.get_by_label("Your name").fill(name)
         page.get_by_label("Your name").blur()
@@ -227,7 +219,7 @@ def test_two_people_play_by_keyboard_through_a_reload(open_page, server):
     bob.get_by_role("button", name="Resign").click()
     bob.get_by_role("button", name="Yes, resign").click()
     expect(ann.locator(".headline")).to_have_text("You win")
-    record = record_of(ann, server)
+    record = record_of(ann, shared_server)
     assert (record.players, record.moves) == (("Ann", "Bob"), ["e5", "d4"])
 
     bob.get_by_role("button", name="Rematch").click()
@@ -235,10 +227,10 @@ def test_two_people_play_by_keyboard_through_a_reload(open_page, server):
     expect(bob.locator(".headline")).to_have_text("Your turn")
 
 
-def test_a_live_view_ends_in_a_replay(open_page, server):
-    eve, fay = server.pair(names=("eve", "fay"))
+def test_a_live_view_ends_in_a_replay(open_page, shared_server):
+    eve, fay = shared_server.pair(names=("eve", "fay"))
     eve.send("bestmove", move="e5")
-    page = open_page(server, "live")
+    page = open_page(shared_server, "live")
     page.get_by_role("link", name=eve.game_id, exact=True).click()
     expect(page.locator(".headline")).to_have_text("fay to move")
     expect(page.locator(".clock").first).to_have_text(re.compile(r"\d+:\d\d"))
