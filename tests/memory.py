@@ -13,6 +13,7 @@ import trio.testing
 
 from oxo_protocol import LineSplitter
 from oxo_server.launch.bot import BotConnection
+from oxo_server.launch.commands import build_of
 from oxo_server.launch.pool import BotPool
 from oxo_server.transport.link import Link
 
@@ -192,6 +193,9 @@ class MemoryPool(BotPool):
     def __init__(self, nursery, timeout_s=30, max_idle=8, **kinds):
         super().__init__(nursery, self._connect_in_memory, timeout_s, max_idle)
         self.kinds, self.started = kinds, []
+
+    async def _build_of(self, program):
+        return build_of(program)  # A thread would let the mock clock jump.
 
     @asynccontextmanager
     async def _connect_in_memory(self, program):

@@ -11,6 +11,7 @@ from oxo_engine.game import Layout
 Reason = Literal[
     "line", "target", "exhausted", "resign", "time", "illegal", "disconnect", "aborted"
 ]
+OptionValues = dict[str, bool | int | float | str]
 
 
 class GameRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -28,9 +29,14 @@ class GameRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     game: str
     players: tuple[str, str]
     versions: tuple[str | None, str | None] | None = None
+    builds: tuple[str | None, str | None] | None = None
+    options: tuple[OptionValues | None, OptionValues | None] | None = None
+    conditions: str | None = None
+    variants: tuple[str | None, str | None] | None = None
     rated: bool = False
     winner: Literal[0, 1] | None
     reason: Reason
+    cause: str | None = None
     detail: str | None = None
     score: tuple[int, int] | None = None
     started: str | None = None
@@ -43,6 +49,7 @@ class GameRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     layout: Layout | None = None
     commitment: str | None = None
     secret: str | None = None
+    luck: float | None = None
     stderr: list[str] | None = None
 
     @property
@@ -58,7 +65,7 @@ class GameRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         first, second = self.players
         if first == second and self.versions:
             first, second = (f"{first} [{version or ''}]" for version in self.versions)
-        return f"{first} {result} {second} ({self.reason}{score})"
+        return f"{first} {result} {second} ({self.cause or self.reason}{score})"
 
     def to_json(self) -> bytes:
         """Return the record as one line of JSON, without a newline."""

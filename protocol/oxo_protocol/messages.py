@@ -190,6 +190,8 @@ class Result(Message, frozen=True):
     """In OXO, the dice's secret in hex, with which the rolls can be checked."""
     detail: str | None = None
     """The loser's fault in words, if a fault ended the game."""
+    cause: str | None = None
+    """What really ended the game, such as `crash`, where `reason` does not say it."""
 
 
 class Error(Message, frozen=True):
@@ -234,6 +236,8 @@ class Id(Message, frozen=True):
     """The token of a registered name."""
     resume: Word | None = None
     """A secret of the client's choosing, which lets it rejoin its game after reconnecting."""
+    build: Word | None = None
+    """A fingerprint of the program, by which a ladder notices a rebuild under the same version."""
 
     def plays(self, game: str) -> bool:
         """Return whether the client plays this game, whose name must be in lower case."""
@@ -263,6 +267,10 @@ class Resign(Message, frozen=True):
     """Resigns the client's game."""
 
     game_id: Word | None = None
+    detail: str | None = None
+    """What went wrong, if the client resigns for a bot that has failed: "exited with status 1"."""
+    cause: Word | None = None
+    """The kind of that failure, as in `Result`. With a `detail`, the default is `crash`."""
 
 
 class Seek(Message, frozen=True):

@@ -108,6 +108,7 @@ class PastGame(Part, frozen=True):
     reason: str
     started: str | None
     score: tuple[int, int] | None = None
+    cause: str | None = None
 
 
 class History(Message, frozen=True):

@@ -54,9 +54,11 @@ class BotConnection:
     def close_input(self) -> None:
         self.link.stop_writing()
 
-    async def describe_exit(self) -> str:
+    async def exit_fault(self) -> Fault:
         """Say how the bot went away. Call this once the link has closed."""
-        return "stopped reading its input" if self.link.overflowed else "disconnected"
+        if self.link.overflowed:
+            return Fault("disconnect", "stopped reading its input", "hang")
+        return Fault("disconnect", "disconnected", "connection")
 
 
 class Bot(Seat):
@@ -86,7 +88,7 @@ class Bot(Seat):
         try:
             with self._cancel_scope:
                 await self.connection.link.run(self._on_line)
-                self.fail(Fault("disconnect", await self.connection.describe_exit()))
+                self.fail(await self.connection.exit_fault())
         finally:
             self.fault = self.fault or Fault("disconnect", "was stopped")
             self._answered.set()

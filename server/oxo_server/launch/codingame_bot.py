@@ -8,12 +8,12 @@ ignores the list.
 
 import re
 from collections.abc import Sequence
-from pathlib import PurePath
 
 from oxo_engine import InputError
 from oxo_protocol import messages as oxi
-from oxo_protocol.text import closest_name, printable
+from oxo_protocol.text import printable
 from oxo_server.launch.bot import Bot, GameContext
+from oxo_server.launch.commands import name_of
 from oxo_server.launch.program import Program
 from oxo_server.referee.seat import Fault
 
@@ -25,8 +25,7 @@ _ANSWER = re.compile(rb"([0-8])\s+([0-8])(?:\s+(.*))?")  # A message may follow 
 
 def identity_of(program: Program) -> oxi.Id:
     """Name the program after its file, since it has no way to say its name."""
-    paths = [word for word in program.words if "." in PurePath(word).name or "/" in word]
-    return oxi.Id(closest_name(PurePath((paths or program.words[:1])[-1]).stem), games=GAMES)
+    return oxi.Id(name_of(program), games=GAMES)
 
 
 class CodinGameBot(Bot):

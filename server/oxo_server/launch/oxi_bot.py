@@ -30,12 +30,18 @@ class OxiBot(Bot):
 
     def set_options(self) -> None:
         declared = self._declared()
-        self.send(*(setting_for(declared, *option) for option in self.program.options))
+        self.options = {option.name: option.default for option in declared}
+        self._set([setting_for(declared, *option) for option in self.program.options])
+
+    def _set(self, settings: Sequence[oxi.SetOption]) -> None:
+        # An earlier game's record may hold the old values, so they are not changed in place.
+        self.options = (self.options or {}) | {setting.name: setting.value for setting in settings}
+        self.send(*settings)
 
     async def _get_ready(self, context: GameContext) -> None:
         fixed = any(name.casefold() == SEED_OPTION.casefold() for name, _ in self.program.options)
         if context.seed and not fixed:
-            self.send(*seed_setting(self._declared(), context.seed))
+            self._set(seed_setting(self._declared(), context.seed))
         self._notify, self._notices = context.notify, 0
         try:
             await self._request(encode(oxi.IsReady()), "`readyok`")

@@ -9,7 +9,7 @@ The pool holds the whole restart policy, for matches, the server and `oxo connec
 """
 
 import os
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from functools import partial
 from itertools import count
@@ -21,6 +21,7 @@ from oxo_protocol import Id, Result
 from oxo_server.errors import StartError
 from oxo_server.launch.bot import Bot, BotConnection, GameContext
 from oxo_server.launch.codingame_bot import CodinGameBot
+from oxo_server.launch.commands import Build, build_of
 from oxo_server.launch.oxi_bot import OxiBot
 from oxo_server.launch.process import open_bot_process
 from oxo_server.launch.program import Program
@@ -143,6 +144,10 @@ class BotPool:
             serial = f"[{os.getpid()}.{next(self._serial)}]"
             bot.connection.link.tap = lambda way, data: log.write(bot.name + serial, way, data)
 
+    async def _build_of(self, program: Program) -> Build:
+        # Hashing a large file takes a while, and other games may be on the clock.
+        return await trio.to_thread.run_sync(build_of, program, abandon_on_cancel=True)
+
     def _pop_idle(self, program: Program) -> Bot | None:
         for bot in reversed(self._idle):
             if bot.program == program:
@@ -156,10 +161,12 @@ class BotPool:
             self._idle.pop(0).dismiss()
 
     async def _run(self, program: Program, task_status: trio.TaskStatus[Bot]) -> None:
+        build = await self._build_of(program)
         async with self._connect(program) as connection:
             kind = CodinGameBot if program.kind == "codingame" else OxiBot
             min_timeout_s = HOUSE_BOT_TIMEOUT_S if program.kind == "house" else 0
             bot = kind(program, connection, max(self.timeout_s, min_timeout_s))
+            bot.build = build.fingerprint
             self.tap(bot)
             self._running.add(bot)
             task_status.started(bot)
@@ -169,11 +176,15 @@ class BotPool:
 
 @asynccontextmanager
 async def open_pool(
-    timeout_s: float, max_idle: int, log_path: str | None = None
+    timeout_s: float,
+    max_idle: int,
+    log_path: str | None = None,
+    environment: Mapping[str, str] | None = None,
 ) -> AsyncIterator[BotPool]:
     """Open a pool of real processes. After the block, each is told to quit, and then killed."""
     with open_wire_log(log_path) as log, open_reaper() as reaper:
         async with trio.open_nursery() as nursery:
-            pool = BotPool(nursery, partial(open_bot_process, reaper), timeout_s, max_idle, log)
+            connect = partial(open_bot_process, reaper, environment)
+            pool = BotPool(nursery, connect, timeout_s, max_idle, log)
             yield pool
             pool.dismiss_all()

@@ -7,7 +7,7 @@ reaper does that if we die first.
 import os
 import signal
 import sys
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import ExitStack, asynccontextmanager, suppress
 from itertools import count
 
@@ -18,6 +18,7 @@ from oxo_server.errors import StartError
 from oxo_server.launch.bot import BotConnection
 from oxo_server.launch.program import Program
 from oxo_server.launch.reaper import Reaper, kill_group
+from oxo_server.referee.seat import Fault
 from oxo_server.transport.link import FdLink, Link
 
 _DRAIN_S = 0.2  # When a process ends, we wait this long for output that is still in its pipes.
@@ -32,25 +33,26 @@ class BotProcess(BotConnection):
         super().__init__(link)
         self._process = process
         self._close_stdin = close_stdin
-        self._killed_because: str | None = None
+        self._killed_for: Fault | None = None
         self._stderr_closed = trio.Event()
 
     def close_input(self) -> None:
         super().close_input()
         self._close_stdin()
 
-    async def describe_exit(self) -> str:
+    async def exit_fault(self) -> Fault:
         if self.link.overflowed:
-            return await super().describe_exit()
+            return await super().exit_fault()
         with trio.move_on_after(_DRAIN_S):
             await self._process.wait()
             await self._stderr_closed.wait()
         status = self._process.returncode
         if status is None:
-            return "closed its input or output"
+            return Fault("disconnect", "closed its input or output", "crash")
         if status >= 0:
-            return f"exited with status {status}"
-        return self._killed_because or f"died of signal {-status} ({signal.strsignal(-status)})"
+            return Fault("disconnect", f"exited with status {status}", "crash")
+        died = f"died of signal {-status} ({signal.strsignal(-status)})"
+        return self._killed_for or Fault("disconnect", died, "crash")
 
     async def drain_stderr(self, pipe: int) -> None:
         # Left unread, stderr would block the bot once the pipe held 64 KiB.
@@ -76,13 +78,20 @@ class BotProcess(BotConnection):
         except psutil.AccessDenied as error:
             print(f"a bot's memory cannot be read, so it has no limit: {error}", file=sys.stderr)
             return
-        self._killed_because = f"used more than its {max_mb} MB of memory"
+        self._killed_for = Fault(
+            "disconnect", f"used more than its {max_mb} MB of memory", "memory"
+        )
         kill_group(self._process.pid)
 
 
 @asynccontextmanager
-async def open_bot_process(reaper: Reaper, program: Program) -> AsyncIterator[BotProcess]:
-    """Start a program. After the block, it and everything that it started are dead."""
+async def open_bot_process(
+    reaper: Reaper, environment: Mapping[str, str] | None, program: Program
+) -> AsyncIterator[BotProcess]:
+    """Start a program. After the block, it and everything that it started are dead.
+
+    Without an `environment`, it inherits ours.
+    """
     with ExitStack() as ours, ExitStack() as our_input:
         try:
             with ExitStack() as theirs:
@@ -95,6 +104,7 @@ async def open_bot_process(reaper: Reaper, program: Program) -> AsyncIterator[Bo
                     stdout=stdout,
                     stderr=stderr,
                     cwd=program.directory,
+                    env=environment,
                     start_new_session=True,
                 )
         except OSError as error:

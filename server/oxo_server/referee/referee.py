@@ -43,7 +43,14 @@ class Referee:
         self.players = (seats[0].name, seats[1].name)
         self.broadcast: Broadcast | None = None
         self._now = trio.lowlevel.current_clock().current_time
-        self._scoresheet = Scoresheet(config, self.players, (seats[0].version, seats[1].version))
+        first, second = seats
+        self._scoresheet = Scoresheet(
+            config,
+            self.players,
+            (first.version, second.version),
+            (first.build, second.build),
+            (first.options, second.options),
+        )
         self._begun = False
         self._record: GameRecord | None = None
         """Set when the game ends."""
@@ -119,7 +126,7 @@ class Referee:
 
     def on_fault(self, seat: Seat, fault: Fault) -> None:
         winner = None if fault.reason == "aborted" else 1 - self.seats.index(seat)
-        self._end(winner, fault.reason, f"{seat.name} {fault.detail}")
+        self._end(winner, fault.reason, f"{seat.name} {fault.detail}", fault.cause)
 
     def on_message(self, seat: Seat, message: PlayerMessage) -> None:
         if self._record:
@@ -226,9 +233,15 @@ class Referee:
             allowed = f"{allowance_ms - margin_ms:.0f} ms and a margin of {margin_ms} ms"
         self.on_fault(seat, Fault("time", f"did not move within {allowed}"))
 
-    def _end(self, winner: int | None, reason: Reason, detail: str | None = None) -> None:
+    def _end(
+        self,
+        winner: int | None,
+        reason: Reason,
+        detail: str | None = None,
+        cause: str | None = None,
+    ) -> None:
         if self._record is None:
-            self._record = self._scoresheet.record(winner, reason, detail)
+            self._record = self._scoresheet.record(winner, reason, detail, cause)
             self._timer.cancel()
             if self._to_move:
                 self._to_move.send(Stop())

@@ -10,7 +10,7 @@ import msgspec
 
 from oxo_engine import Game, GameRecord, Limit, Playthrough, Position
 from oxo_engine.clock import Clock
-from oxo_engine.record import Reason
+from oxo_engine.record import OptionValues, Reason
 from oxo_protocol import messages as oxi
 
 DEFAULT_TIMEOUT_S = 30.0
@@ -47,9 +47,13 @@ class Scoresheet:
         config: GameConfig,
         players: tuple[str, str],
         versions: tuple[str | None, str | None] = (None, None),
+        builds: tuple[str | None, str | None] = (None, None),
+        options: tuple[OptionValues | None, OptionValues | None] = (None, None),
     ) -> None:
         self._config = config
         self._versions = versions if any(versions) else None
+        self._builds = builds if any(builds) else None
+        self._options = options if any(values is not None for values in options) else None
         self._players = players
         self._started = datetime.now(UTC).isoformat(timespec="milliseconds")
         self._game = Playthrough(config.game, config.secret)
@@ -122,7 +126,9 @@ class Scoresheet:
             self._config.game_id, seat, move, after.fen(), after.state(), self.clock.reading()
         )
 
-    def record(self, winner: int | None, reason: Reason, detail: str | None) -> GameRecord:
+    def record(
+        self, winner: int | None, reason: Reason, detail: str | None, cause: str | None = None
+    ) -> GameRecord:
         config, dice = self._config, self._config.game.has_dice
         seats: tuple[Literal[0], Literal[1]] = (0, 1)
         return GameRecord(
@@ -131,9 +137,12 @@ class Scoresheet:
             game=config.game.name,
             players=self._players,
             versions=self._versions,
+            builds=self._builds,
+            options=self._options,
             rated=config.rated,
             winner=None if winner is None else seats[winner],
             reason=reason,
+            cause=cause,
             detail=detail,
             score=self.position.score,
             started=self._started,
@@ -158,6 +167,7 @@ def result_of(record: GameRecord) -> oxi.Result:
         record.score,
         record.secret,
         record.detail,
+        record.cause,
     )
 
 

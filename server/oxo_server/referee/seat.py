@@ -5,6 +5,7 @@ from typing import Literal, Protocol
 
 import msgspec
 
+from oxo_engine.record import OptionValues
 from oxo_protocol import BestMove, Go, Info, Position, Resign, ServerMessage
 
 FAULT_REASONS = ("time", "illegal", "disconnect")
@@ -18,10 +19,12 @@ class Fault(msgspec.Struct, frozen=True):
     """Why a seat can play no more.
 
     `detail` completes a sentence that starts with the player's name: "exited with status 1".
+    `cause` is what really happened, such as `crash` or `memory`, if `reason` does not say it.
     """
 
     reason: Literal["time", "illegal", "disconnect", "aborted"]
     detail: str
+    cause: str | None = None
 
 
 class SeatListener(Protocol):
@@ -40,6 +43,10 @@ class Seat(ABC):
     def __init__(self, name: str) -> None:
         self.name = name
         self.version: str | None = None
+        self.build: str | None = None
+        """The fingerprint of the program behind the seat, if that is known."""
+        self.options: OptionValues | None = None
+        """The value in force of each option that a launched bot declared."""
         self.live = False
         """Whether the player wants to be sent every move as it is made."""
         self.go_id = 0

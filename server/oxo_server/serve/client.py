@@ -197,6 +197,7 @@ class Client(Seat):
             identity.live,
             normalise_version(identity.version),
         )
+        self.build = normalise_version(identity.build)
         self._token_hash, self._credential = token_hash, credential
         # The rest of an `id` can be 64 KiB, and its token must not be kept.
         self._identity = oxi.Id(name, games=identity.games)

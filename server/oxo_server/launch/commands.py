@@ -1,0 +1,150 @@
+"""What a bot's command line says about it: a name for the program, and the build that it runs.
+
+A build's fingerprint is a hash of the command and of the files that it names. A file that the
+program finds by itself, such as a module that a script imports, is not seen.
+"""
+
+import hashlib
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from importlib.util import find_spec
+from itertools import islice, pairwise
+from pathlib import Path, PurePath
+
+import msgspec
+
+from oxo_protocol.text import closest_name, printable
+from oxo_server.launch.program import Program
+
+UNCHANGING_HOUSE_BOTS = ("random", "greedy", "mcts")  # Every release's versions play the same.
+MAX_FILES = 2000  # We look at this many entries of a class path or a package.
+_FINGERPRINT_CHARS = 16
+
+# These run someone else's program. Upgrading one does not make a new build of the bot.
+_LAUNCHER = re.compile(
+    r"(python|pypy|node|nodejs|deno|bun|java|kotlin|scala|ruby|perl|php|lua|luajit|julia|mono"
+    r"|dotnet|go|uv|sh|bash|env|nice|stdbuf|taskset|timeout)[0-9.]*"
+)
+_CLASS_PATH_FLAGS = ("-cp", "-classpath", "--class-path")
+_FLAGS_WITH_A_VALUE = (*_CLASS_PATH_FLAGS, "-p", "--module-path", "-W", "-X", "-r", "--require")
+_NOT_A_PROGRAM = re.compile(r"-.*|.*=.*|[0-9][0-9.,xs-]*|run", re.DOTALL)
+# A bot's own log changes as it plays, and is no part of its build.
+_OUTPUT_FLAG = re.compile(r"--?(log|out|debug)(put)?[-_]?(file|path)?", re.IGNORECASE)
+
+
+class Build(msgspec.Struct, frozen=True):
+    """A program as it was at one moment. It is stored with an event, so its fields are fixed."""
+
+    fingerprint: str
+    files: tuple[tuple[str, str], ...] = ()
+    """Each file that the command names, and the hash of its contents."""
+
+    def changed_files(self, other: "Build") -> list[str]:
+        return sorted({name for name, _ in set(self.files) ^ set(other.files)})
+
+
+def name_of(program: Program) -> str:
+    """Return a name for a program that cannot say its own: that of its script, class or binary."""
+    words = iter(program.words)
+    launcher = ""
+    for word in words:
+        if _is_launcher(word):
+            launcher = PurePath(word).name
+        elif word == "-c" and launcher.startswith(("python", "pypy")):
+            break  # The next word is source code.
+        elif launcher and word in _FLAGS_WITH_A_VALUE:
+            next(words, None)
+        elif not (launcher and _NOT_A_PROGRAM.fullmatch(word)):
+            path = PurePath(word)
+            is_dotted_name = "-m" in program.words or (
+                launcher == "java" and path.suffix not in (".jar", ".java")
+            )
+            return closest_name(word.rpartition(".")[2] if is_dotted_name else path.stem)
+    return closest_name(PurePath(launcher).stem)
+
+
+def build_of(program: Program) -> Build:
+    """Return the program's build as it is now. Only files that have changed are read again."""
+    directory = Path(program.directory or ".")
+    hashes = {}
+    for name in _named_paths(program, directory):
+        if digest := _hash_if_file(directory / name):
+            hashes[name] = digest
+    files = tuple(sorted(hashes.items()))
+    # Where a file was found may differ between machines, so only its contents count.
+    whole = msgspec.json.encode([program.kind, program.words, [digest for _, digest in files]])
+    return Build(hashlib.sha256(whole).hexdigest()[:_FINGERPRINT_CHARS], files)
+
+
+def _is_launcher(word: str) -> bool:
+    return bool(_LAUNCHER.fullmatch(PurePath(word).name))
+
+
+def _named_paths(program: Program, directory: Path) -> Iterator[str]:
+    """Yield whatever the program's command and options may mean as the path of a file."""
+    words = program.words
+    yield from (value for _, value in program.options)
+    if program.kind == "house" and words[0] not in UNCHANGING_HOUSE_BOTS:
+        package = find_spec("oxo_bots")
+        for root in (package and package.submodule_search_locations) or ():
+            yield from _files_under(directory, f"{root}/{words[0]}", (".py", ".npz"))
+    if program.kind not in ("cmd", "codingame"):
+        return
+    if not _is_launcher(words[0]):
+        yield words[0] if "/" in words[0] else shutil.which(words[0]) or words[0]
+    for before, word in pairwise(words):
+        is_output = any(map(_OUTPUT_FLAG.fullmatch, (before, word.partition("=")[0])))
+        if is_output or word.endswith(".log") or _is_launcher(word):
+            continue
+        yield from (word, os.path.expanduser(word), *re.split(r"[=:,\s]+", word))  # noqa: PTH111
+        if before == "-m":
+            module = word.replace(".", "/")
+            yield f"{module}.py"
+            yield from _files_under(directory, module.partition("/")[0], (".py",))
+    if any(PurePath(word).name == "java" for word in words) and "-jar" not in words:
+        for entry in _class_path(words):
+            yield from _files_under(directory, entry.removesuffix("*"), (".class", ".jar"))
+
+
+def _class_path(words: Sequence[str]) -> list[str]:
+    for flag, value in pairwise(words):
+        if flag in _CLASS_PATH_FLAGS:
+            return value.split(":")
+    return ["."]
+
+
+def _files_under(directory: Path, folder: str, suffixes: tuple[str, ...]) -> Iterator[str]:
+    def walk() -> Iterator[str]:
+        for parent, folders, names in os.walk(directory / folder):
+            folders[:] = sorted(name for name in folders if not name.startswith((".", "__")))
+            relative = os.path.relpath(parent, directory / folder)
+            yield from (str(PurePath(folder, relative, name)) for name in sorted(names))
+
+    return (path for path in islice(walk(), MAX_FILES) if path.endswith(suffixes))
+
+
+def _hash_if_file(path: Path) -> str | None:
+    # Most words are not paths at all, and this test is false for them, however odd they are.
+    if not os.path.isfile(path):  # noqa: PTH113
+        return None
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None  # A build tool has just removed it.
+    return _hash_of(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+@lru_cache(maxsize=2 * MAX_FILES)
+def _hash_of(path: Path, version: tuple[int, ...]) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:_FINGERPRINT_CHARS]
+    except OSError as error:
+        # A binary may be runnable and not readable. Its size and date still show a rebuild.
+        cause = f"{printable(str(path))}: {error.strerror}"
+        print(f"a bot's file is known only by its size and date. {cause}", file=sys.stderr)
+        return f"{version[1]}:{version[2]}"
