@@ -62,7 +62,7 @@ def rating_covers(games: int, seed: int) -> bool:
         expected = 1 / (1 + 10 ** ((strengths[second] - strengths[first] - 30) / 400))
         odds = chances(brentq(partial(_score_over, expected), -3000, 3000))
         results = random.choices("ldw", odds, k=games // 2)
-        meetings.append((first, second, *map(results.count, "wdl")))
+        meetings.append((first, second, *map(results.count, "wdl"), 0))
     rating = next(r for r in fit_ratings(meetings, "bot0").ratings if r.name == "bot1")
     return abs(rating.elo - strengths["bot1"] + strengths["bot0"]) <= rating.error95
 

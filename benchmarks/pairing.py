@@ -40,7 +40,7 @@ class Field:
         self._results[first, second][self.random.choices(range(3), odds)[0]] += 1
 
     def leaderboard(self) -> Leaderboard:
-        return Leaderboard([(*players, *results) for players, results in self._results.items()])
+        return Leaderboard([(*players, *results, 0) for players, results in self._results.items()])
 
     def ranking_error(self) -> float:
         leaderboard = self.leaderboard()

@@ -11,11 +11,19 @@ from oxo_protocol.fields import Count, Message, Offset, Part, Word
 PAGE = 50  # With the longest names and versions, a page stays under 64 KiB.
 
 
+class ResultWarning(Part, frozen=True):
+    """A reason not to take a result at face value. `message` is for people."""
+
+    code: str
+    message: str
+
+
 class GetStandings(Message, frozen=True, tag="standings"):
-    """Asks for the ratings on one game's ladder."""
+    """Asks for the ratings on one game's ladder. The default conditions are the server's own."""
 
     game: Word
     offset: Offset = 0
+    conditions: Word | None = None
 
 
 class Standing(Part, frozen=True):
@@ -31,6 +39,8 @@ class Standing(Part, frozen=True):
     wins: int
     draws: int
     losses: int
+    repeats: int = 0
+    """How many of its games were repeats of earlier ones. They do not narrow its interval."""
 
 
 class Standings(Message, frozen=True):
@@ -45,6 +55,9 @@ class Standings(Message, frozen=True):
     ladders: dict[str, int]
     """How many bots each game's ladder has, with the largest ladder first."""
     next: int | None = None
+    conditions: str | None = None
+    """The limits and boards of these games. Games under other conditions are rated apart."""
+    all_conditions: tuple[str, ...] = ()
 
 
 class GetProfile(Message, frozen=True, tag="profile"):
@@ -54,6 +67,7 @@ class GetProfile(Message, frozen=True, tag="profile"):
     name: Word
     version: Word | None = None
     offset: Offset = 0
+    conditions: Word | None = None
 
 
 class HeadToHead(Part, frozen=True):
@@ -84,6 +98,7 @@ class Profile(Message, frozen=True):
     trend: list[RatingPoint]
     opponents: list[HeadToHead]
     next: int | None = None
+    conditions: str | None = None
 
 
 class GetHistory(Message, frozen=True, tag="history"):
@@ -186,6 +201,15 @@ class EventStanding(Part, frozen=True):
     """Its points and its number of games against each row's player."""
 
 
+class AdjustedStats(Part, frozen=True):
+    """A dice match's figures with the luck of the rolls taken out."""
+
+    score: float | None
+    elo: float | None
+    error95: float | None
+    los: float
+
+
 class MatchStats(Part, frozen=True):
     """A match's Elo difference, likelihood of superiority and pentanomial counts."""
 
@@ -193,6 +217,7 @@ class MatchStats(Part, frozen=True):
     error95: float | None
     los: float
     penta: list[int]
+    adjusted: AdjustedStats | None = None
 
 
 class SprtProgress(Part, frozen=True):
@@ -217,6 +242,8 @@ class Event(Message, frozen=True):
     match: MatchStats | None = None
     sprt: SprtProgress | None = None
     next: int | None = None
+    distinct: int | None = None
+    warnings: tuple[ResultWarning, ...] = ()
 
 
 Query = GetStandings | GetProfile | GetHistory | GetRecord | GetEvents | GetEvent

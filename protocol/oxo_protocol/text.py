@@ -3,11 +3,13 @@
 import re
 import unicodedata
 import zlib
+from collections.abc import Sequence
 
 from oxo_protocol.errors import ProtocolError
 
 MAX_NAME_CHARS = 40
 MAX_VERSION_CHARS = 64
+_MAX_LISTED = 3
 _NAME_PUNCTUATION = " -_.+#()'"
 # These Cyrillic and Greek letters look like Latin ones, in upper or lower case. Names' keys are
 # stored in the database, so adding a letter takes a migration.
@@ -72,6 +74,12 @@ def normalise_version(version: str | None) -> str | None:
 def name_with_version(name: str, version: str | None) -> str:
     """Return `name [version]`. Names cannot hold square brackets, so this cannot be forged."""
     return f"{name} [{version}]" if version else name
+
+
+def listed(items: Sequence[str], separator: str = ", ") -> str:
+    """Name the first few items, and count the rest."""
+    more = len(items) - _MAX_LISTED
+    return separator.join(items[:_MAX_LISTED]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def without_tokens(line: str) -> str:

@@ -1,32 +1,26 @@
 """`oxo ladder`, which adds a batch of rated games to the ladder in a database."""
 
-from collections import Counter
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Annotated
 
 import trio
 from cyclopts import Group, Parameter
-from msgspec.structs import replace
 
 from oxo_bots import HOUSE_BOTS
 from oxo_cli.events.builder import EventBuilder
 from oxo_cli.events.display import Display
 from oxo_cli.events.executor import open_executor, pool_config_for
 from oxo_cli.events.flags import FormatFlags, GameFlags, RunFlags
-from oxo_cli.ratings import print_leaderboards
+from oxo_cli.output import describe_warning
+from oxo_cli.ratings import print_tables, read_tables
 from oxo_cli.signals import until_signal
 from oxo_engine import GameRecord, InputError
-from oxo_protocol.text import closest_name, normalise_version
 from oxo_server.errors import JobError, first_cause
 from oxo_server.events.batch_ladder import BatchLadder
 from oxo_server.events.bot_spec import BotSpec, parse_bot
-from oxo_server.launch.pool import BotPool
-from oxo_server.model.event import Entrant
-from oxo_server.ratings.leaderboard import Leaderboard
 from oxo_server.storage.async_database import AsyncDatabase
 from oxo_server.storage.database import DEFAULT_PATH, LADDER, Database
-from oxo_server.storage.results import Player, meetings
 
 
 @Parameter(name="*", group=Group("The games", sort_key=1))
@@ -64,7 +58,6 @@ class _LadderRun:
     """One run of `oxo ladder`. It prints the ratings even if it is interrupted."""
 
     def __init__(self, specs: list[BotSpec], games: GameFlags, flags: RunFlags) -> None:
-        self._specs = specs
         self._builder = EventBuilder("round-robin", specs, games, FormatFlags())
         self._flags = flags
         self._pool_config = pool_config_for(
@@ -80,17 +73,23 @@ class _LadderRun:
                 trio.run(self._play, database)
             except* JobError as errors:
                 cause = str(first_cause(errors))
-                if self._batch and self._batch.played == event.games:
+                if self._batch and self._batch.tally.played == event.games:
                     # Every game is stored, so a failure after the last is only a warning.
                     self._display.notify(cause)
             if self._batch is None:
                 raise JobError(cause)
-            game = event.rules[0].name
-            leaderboard = Leaderboard(meetings(database, game, ladder_only=True))
+            tables = read_tables(database, [event.rules[0].name], ladder_only=True)
         self._display.announce("")
-        added = self._batch.played
-        print_leaderboards(
-            {game: leaderboard}, json=bool(flags.json), csv=bool(flags.csv), added=added
+        batch, added = self._batch, self._batch.tally.played
+        own = [table for table in tables if table.conditions == batch.conditions]
+        print_tables(
+            tables if flags.json or flags.csv else own,
+            batch.warnings(own[0].leaderboard if own else None),
+            json=bool(flags.json),
+            csv=bool(flags.csv),
+            added=added,
+            distinct=batch.tally.distinct,
+            conditions=batch.conditions,
         )
         if added < event.games:
             raise JobError(f"{cause}; {added:,} of {event.games:,} games were added")
@@ -99,39 +98,19 @@ class _LadderRun:
         display, pool_config = self._display, self._pool_config
         async with until_signal(), pool_config.open_pool() as pool:
             event = await self._builder.build(pool, display.notify)
-            players = await _players(self._specs, event.entrants, pool)
-            entrants = (
-                replace(e, name=p.name) for e, p in zip(event.entrants, players, strict=True)
-            )
-            event = replace(event, entrants=tuple(entrants))
             event_id = database.add_event(LADDER, event.to_json())
-            self._batch = batch = BatchLadder(event, event_id, players, AsyncDatabase(database))
+            self._batch = batch = BatchLadder(event, event_id, AsyncDatabase(database))
             display.announce(
                 f"Event {event_id}: {event.games:,} games of {event.rules[0].name} for the ladder,"
-                f" among {len(players)} bots"
+                f" among {len(event.entrants)} bots"
             )
+            # They are shown again at the end, but the user may prefer to stop now.
+            for warning in await batch.compare_with_ladder():
+                display.notify(describe_warning(warning))
 
             def on_game(record: GameRecord) -> None:
                 display.report_fault(record)
-                display.log_game(record, batch.played, event.games)
+                display.log_game(record, batch.tally.played, event.games)
 
             async with open_executor(event, self._flags, pool_config, pool, display) as executor:
                 await batch.run(executor, on_game)
-
-
-async def _players(
-    specs: list[BotSpec], entrants: tuple[Entrant, ...], pool: BotPool
-) -> list[Player]:
-    """Return each entrant's name and version on the ladder.
-
-    Two versions of one bot both keep its name, whereas a match would give the second a suffix.
-    """
-    own = []
-    for spec, entrant in zip(specs, entrants, strict=True):
-        version = normalise_version((await pool.identify(entrant.program)).version) or ""
-        own.append(Player(closest_name(spec.name or entrant.name), version))
-    counts = Counter(player.key for player in own)
-    return [
-        player if counts[player.key] == 1 else player._replace(name=entrant.name)
-        for player, entrant in zip(own, entrants, strict=True)
-    ]

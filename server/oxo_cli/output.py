@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import msgspec
 from rich.cells import cell_len
 
+from oxo_protocol.queries import ResultWarning
 from oxo_server.stats.elo import Estimate
 from oxo_server.stats.sprt import Sprt
 
@@ -33,7 +34,14 @@ def signed(figure: float | None, digits: int = 0) -> str:
 
 
 def plus_minus(error: float | None, digits: int = 0) -> str:
-    return "" if error is None else f"± {error:.{digits}f}"
+    # No error is zero, so none is rounded down to it.
+    return "" if error is None else f"± {max(error, 10**-digits):.{digits}f}"
+
+
+def chance(probability: float) -> str:
+    """Return a percentage that is never rounded to a certainty."""
+    shown = f"{probability:.1%}"
+    return {"100.0%": "over 99.9%", "0.0%": "under 0.1%"}.get(shown, shown)
 
 
 def describe_estimate(estimate: Estimate) -> str:
@@ -41,16 +49,24 @@ def describe_estimate(estimate: Estimate) -> str:
     if estimate.elo is not None:
         elo += f" {plus_minus(estimate.error95, 1) or '± too few games to say'}"
     normalized = "" if estimate.nelo is None else f", normalized {signed(estimate.nelo, 1)}"
-    return f"Elo {elo}{normalized}, likelihood of superiority {estimate.los:.1%}"
+    return f"Elo {elo}{normalized}, likelihood of superiority {chance(estimate.los)}"
 
 
-def describe_sprt(sprt: Sprt, llr: float) -> str:
+def describe_sprt(sprt: Sprt, llr: float, verdict: str | None) -> str:
     lower, upper = sprt.bounds
-    verdict = sprt.verdict(llr)
     return (
         f"SPRT [{sprt.elo0:g}, {sprt.elo1:g}] {sprt.model}: LLR {llr:z.2f}"
         f" ({lower:.2f}, {upper:.2f}), {f'{verdict} accepted' if verdict else 'undecided'}"
     )
+
+
+def describe_warning(warning: ResultWarning) -> str:
+    return f"Warning ({warning.code}): {warning.message}"
+
+
+def print_warnings(warnings: Iterable[ResultWarning], *, to_stderr: bool) -> None:
+    for warning in warnings:
+        print(describe_warning(warning), file=sys.stderr if to_stderr else sys.stdout, flush=True)
 
 
 def print_json(fields: object) -> None:

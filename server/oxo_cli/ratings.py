@@ -1,23 +1,36 @@
 """`oxo ratings`, and the leaderboard tables that `oxo ladder` prints too."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
 from oxo_cli import output
 from oxo_engine import GAMES, InputError, get_game
 from oxo_engine.errors import unknown_name_message
-from oxo_protocol.text import name_key, name_with_version, printable
+from oxo_protocol.queries import ResultWarning
+from oxo_protocol.text import listed, name_key, name_with_version, printable
 from oxo_server.ratings.leaderboard import Leaderboard
+from oxo_server.storage import results
 from oxo_server.storage.database import DEFAULT_PATH, Database
-from oxo_server.storage.results import meetings
+from oxo_server.storage.results import Player
 
 _COLUMNS = (
     *("game", "name", "version", "elo", "error95", "provisional"),
-    *("games", "wins", "draws", "losses"),
+    *("games", "wins", "draws", "losses", "conditions", "repeats"),
 )
+
+
+class RatingTable(NamedTuple):
+    """The ratings of one game under one set of conditions."""
+
+    game: str
+    conditions: str
+    leaderboard: Leaderboard
+    builds: dict[Player, int]
+    """How many builds have played as each player that has had several."""
 
 
 def ratings(
@@ -29,7 +42,9 @@ def ratings(
     json: bool = False,
     csv: bool = False,
 ) -> None:
-    """Rate the bots from the matches, tournaments and ladders in a database, each game apart.
+    """Rate the bots from the matches, tournaments and ladders in a database.
+
+    Each game has a table for each limit that it was played at.
 
     Parameters
     ----------
@@ -48,60 +63,101 @@ def ratings(
     """
     wanted = GAMES if game is None else [get_game(game).name]
     with closing(Database(db)) as database:
-        met = {name: meetings(database, name, ladder_only=ladder) for name in wanted}
-    pinned = None
-    if anchor is not None:
-        players = {player for rows in met.values() for row in rows for player in row[:2]}
-        titles = {name_key(player.name): player for player in sorted(players, reverse=True)}
-        titles |= {name_key(name_with_version(*player)): player for player in players}
-        if (pinned := titles.get(name_key(anchor))) is None:
-            raise InputError(
-                unknown_name_message(
-                    "anchor", anchor, sorted(name_with_version(*p) for p in players)[:20]
-                )
-            )
-    leaderboards = {name: Leaderboard(rows, pinned) for name, rows in met.items() if rows}
-    print_leaderboards(leaderboards, json=json, csv=csv)
+        tables = read_tables(database, wanted, ladder_only=ladder, anchor=anchor)
+    warnings = [warning for table in tables for warning in _warnings(table)]
+    print_tables(tables, warnings, json=json, csv=csv)
 
 
-def print_leaderboards(
-    leaderboards: Mapping[str, Leaderboard], *, json: bool, csv: bool, **extra_json: object
+def read_tables(
+    database: Database, games: Sequence[str], *, ladder_only: bool, anchor: str | None = None
+) -> list[RatingTable]:
+    """Fit the ratings of each game, under each set of conditions that it was played under."""
+    met = {
+        (game, conditions): results.meetings(database, game, conditions, ladder_only=ladder_only)
+        for game in games
+        for conditions in results.rating_tables(database, game, ladder_only=ladder_only)
+    }
+    players = {player for rows in met.values() for row in rows for player in row[:2]}
+    pinned = None if anchor is None else _find_anchor(anchor, players)
+    return [
+        RatingTable(
+            *table,
+            Leaderboard(rows, pinned),
+            results.mixed_builds(database, *table, ladder_only=ladder_only),
+        )
+        for table, rows in met.items()
+    ]
+
+
+def print_tables(
+    tables: Sequence[RatingTable],
+    warnings: Sequence[ResultWarning],
+    *,
+    json: bool,
+    csv: bool,
+    **extra_json: object,
 ) -> None:
     rows = [
-        {"game": game, **msgspec.structs.asdict(standing)}
-        for game, leaderboard in leaderboards.items()
-        for standing in leaderboard.standings.values()
+        {"game": table.game, **msgspec.structs.asdict(standing), "conditions": table.conditions}
+        for table in tables
+        for standing in table.leaderboard.standings.values()
     ]
     if json:
-        games = {
-            game: {
-                "anchor": leaderboard.anchor.name,
+        about = [
+            {
+                "game": game,
+                "conditions": conditions,
+                "anchor": leaderboard.anchor and leaderboard.anchor.name,
                 "first_seat_advantage": leaderboard.first_seat_advantage,
             }
-            for game, leaderboard in leaderboards.items()
-            if leaderboard.anchor
-        }
-        output.print_json({"ratings": rows, "games": games, **extra_json})
-    elif csv:
+            for game, conditions, leaderboard, _ in tables
+        ]
+        games: dict[object, object] = {}
+        for table in about:
+            games.setdefault(table["game"], table)
+        fields = {"ratings": rows, "games": games, "tables": about, "warnings": warnings}
+        output.print_json(fields | extra_json)
+        return
+    if csv:
         output.print_csv(rows, _COLUMNS)
     else:
-        tables = [
-            "\n".join(_table(game, leaderboard))
-            for game, leaderboard in leaderboards.items()
-            if leaderboard.games
-        ]
-        print("\n\n".join(tables) or "No rated games.")
+        print("\n\n".join("\n".join(_lines(table)) for table in tables) or "No rated games.")
+    output.print_warnings(warnings, to_stderr=csv)
 
 
-def _table(game: str, leaderboard: Leaderboard) -> list[str]:
+def _find_anchor(anchor: str, players: set[Player]) -> Player:
+    titles = {name_key(player.name): player for player in sorted(players, reverse=True)}
+    titles |= {name_key(name_with_version(*player)): player for player in players}
+    if name_key(anchor) not in titles:
+        known = sorted(name_with_version(*player) for player in players)
+        raise InputError(unknown_name_message("anchor", anchor, known[:20]))
+    return titles[name_key(anchor)]
+
+
+def _warnings(table: RatingTable) -> list[ResultWarning]:
+    rows = [row for key, row in table.leaderboard.standings.items() if key in table.builds]
+    found = table.leaderboard.warnings_of_repeats()
+    if rows:
+        names = listed([name_with_version(row.name, row.version) for row in rows])
+        found.append(ResultWarning("build", f"Several builds share the rating of {names}."))
+    where = f"{table.game} at {table.conditions}"
+    return [ResultWarning(warning.code, f"{where}: {warning.message}") for warning in found]
+
+
+def _lines(table: RatingTable) -> list[str]:
+    leaderboard = table.leaderboard
     rows: list[tuple[object, ...]] = [("", "Bot", "Elo", "", "Games", "Won", "Drawn", "Lost", "")]
-    for row in leaderboard.standings.values():
+    for key, row in leaderboard.standings.items():
         name = printable(name_with_version(row.name, row.version))
         error = "anchor" if row == leaderboard.anchor else output.plus_minus(row.error95)
         counts = (row.games, row.wins, row.draws, row.losses)
-        remark = "provisional" * row.provisional
+        remarks = (
+            row.provisional and "provisional",
+            row.repeats and f"{row.repeats:,} repeated",
+            key in table.builds and f"{table.builds[key]:,} builds",
+        )
+        remark = ", ".join(text for text in remarks if text)
         rows.append((row.rank, name, output.signed(row.elo), error, *counts, remark))
-    title = (
-        f"{game} (the first seat is worth {output.signed(leaderboard.first_seat_advantage)} Elo)"
-    )
+    advantage = output.signed(leaderboard.first_seat_advantage)
+    title = f"{table.game} at {table.conditions} (the first seat is worth {advantage} Elo)"
     return [title, *output.table(rows, "><><>>>><")]

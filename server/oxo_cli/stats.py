@@ -54,7 +54,7 @@ def stats(
         test = read_sprt(sprt, alpha, beta, sprt_model)
         llr = test.llr(counts)
         fields |= {"llr": llr, "bounds": test.bounds, "verdict": test.verdict(llr)}
-        lines.append(output.describe_sprt(test, llr))
+        lines.append(output.describe_sprt(test, llr, test.verdict(llr)))
     if json:
         output.print_json(fields)
     else:

@@ -52,3 +52,41 @@ def make_job(first, second, **fields):
         "timeout_s": 60,
     }
     return Job(entrants=(first, second), **defaults | fields)
+
+
+class FixedBot(QuickBot):
+    """`cmd:fixed NAME N [VERSION]` always plays the Nth legal move, and soon resigns."""
+
+    async def on_newgame(self, message):
+        self.moves = 0
+
+    async def on_go(self, message):
+        self.moves += 1
+        legal = message["legal"]
+        if self.moves >= 10 - int(self.program.words[2]) % 3:
+            self.peer.send("resign")
+        else:
+            self.peer.send("bestmove", move=legal[int(self.program.words[2]) % len(legal)])
+
+
+class SearchingBot(QuickBot):
+    """`cmd:searching NAME NODES` has the option Depth, and reports so many nodes for each move."""
+
+    def identity(self):
+        depth = {"name": "Depth", "kind": "spin", "default": 1, "min": 1, "max": 9}
+        identity = super().identity()
+        return identity | {"options": [*identity["options"], depth]}
+
+    async def on_go(self, message):
+        self.peer.send("info", nodes=int(self.program.words[2]))
+        if self.random.random() < 0.2:
+            self.peer.send("resign")
+        else:
+            await FakeBot.on_go(self, message)
+
+
+KINDS = {"quick": QuickBot, "fixed": FixedBot, "searching": SearchingBot}
+
+
+def codes(result):
+    return [warning["code"] for warning in result["warnings"]]

@@ -100,7 +100,7 @@ def test_what_a_launched_bot_hears():
     kinds = [message["type"] for message in heard if message["type"] not in ("position", "go")]
     assert kinds == ["oxi", *["setoption", "isready", "newgame", "result"] * 2, "quit"]
     assert heard[4]["since"] == stored()[0].moves[:6]
-    assert stored()[0].players == ("scripted", "scripted-2")
+    assert stored()[0].players == ("scripted (heard_log)", "scripted")
 
 
 def test_the_last_info_is_stored_with_the_move_and_cut_short():

@@ -59,7 +59,7 @@ def ratings_of(meetings, anchor="b"):
 
 def test_two_bots_are_rated_as_a_match_would_rate_them():
     for wins, draws, losses in [(300, 0, 200), (175, 250, 75)]:
-        rated = ratings_of([("a", "b", wins, draws, losses), ("b", "a", losses, draws, wins)])
+        rated = ratings_of([("a", "b", wins, draws, losses, 0), ("b", "a", losses, draws, wins, 0)])
         match = estimate([2 * losses, 2 * draws, 2 * wins])
         assert rated["a"].elo == pytest.approx(match.elo, abs=0.1)
         assert rated["a"].error95 == pytest.approx(match.error95, rel=0.02)
@@ -67,17 +67,17 @@ def test_two_bots_are_rated_as_a_match_would_rate_them():
 
 
 def test_the_first_seats_advantage_is_not_taken_for_strength():
-    fit = fit_ratings([("a", "b", 6400, 0, 3600), ("b", "a", 640, 0, 360)], "b")
+    fit = fit_ratings([("a", "b", 6400, 0, 3600, 0), ("b", "a", 640, 0, 360, 0)], "b")
     assert fit.first_seat_advantage == pytest.approx(100, abs=1)
     assert [rating.elo for rating in fit.ratings] == pytest.approx([0, 0], abs=1)
 
 
 def test_order_does_not_matter_and_the_unbeaten_and_unconnected_stay_finite():
     meetings = [
-        ("a", "b", 10**6, 0, 0),
-        ("b", "c", 5, 3, 1),
-        ("c", "b", 2, 2, 2),
-        ("x", "y", 0, 9, 0),
+        ("a", "b", 10**6, 0, 0, 0),
+        ("b", "c", 5, 3, 1, 0),
+        ("c", "b", 2, 2, 2, 0),
+        ("x", "y", 0, 9, 0, 0),
     ]
     rated = ratings_of(meetings)
     assert rated == ratings_of(meetings[::-1])
@@ -93,7 +93,7 @@ def test_rating_intervals_cover_the_truth():
             p = 1 / (1 + 10 ** ((truth[second] - truth[first] - 30) / 400))
             draw = 1.2 * p * (1 - p)
             games = random.choices("wdl", (p - draw / 2, draw, 1 - p - draw / 2), k=20)
-            meetings.append((first, second, *map(games.count, "wdl")))
+            meetings.append((first, second, *map(games.count, "wdl"), 0))
         rated = ratings_of(meetings)
         covered += [abs(rated[name].elo - truth[name]) <= rated[name].error95 for name in "acd"]
     assert 0.92 < sum(covered) / len(covered) < 0.98

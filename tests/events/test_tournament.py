@@ -36,7 +36,7 @@ def test_each_format_finds_the_best_bot(name, games):
 
 def test_the_tables_and_the_csv():
     text = oxo("tournament", *FIELD, *QUITS).stdout
-    assert text.splitlines()[-4].split() == ["1", "greedy", ".", "2/2", "2/2", "2/2"]
+    assert ["1", "greedy", ".", "2/2", "2/2", "2/2"] in map(str.split, text.splitlines())
     rows = list(csv.DictReader(oxo("resume", "--csv").stdout.splitlines()))
     assert (rows[0]["name"], rows[0]["points"], rows[3]["name"]) == ("greedy", "6.0", "quitter")
 

@@ -6,10 +6,14 @@ run of the server that was killed with one game in play.
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from oxo_server.storage.database import Database
+from oxo_server.storage.snapshots import read_snapshot
 from tests.commands import oxo, oxo_json, stored
 from tests.wire import serving
 
@@ -55,3 +59,47 @@ def test_a_server_knows_the_token_the_events_and_the_game_that_was_cut_short(db)
         ann = server.member("ann", ANNS_TOKEN)
         assert ann.ask("record", game_id="6-3")["game"]["reason"] == "aborted"
         assert [row["points"] for row in ann.ask("event", event=3)["rows"]] == [1.5, 1.5, 1, 0]
+
+
+@pytest.fixture
+def mixed_db(scratch):
+    """Ladder games at two limits and with an option set, and an SPRT of two games repeated."""
+    return shutil.copy(FILES / "mixed.db", scratch / "server.db")
+
+
+def test_games_that_were_rated_together_are_rated_apart(mixed_db):
+    def games_of_random():
+        rows = oxo_json("ratings", "--db", mixed_db, "--ladder")["ratings"]
+        return {(r["conditions"], r["version"]): r["games"] for r in rows if r["name"] == "random"}
+
+    deep, shallow = "2000 nodes a move", "20 nodes a move"
+    assert games_of_random() == {(deep, None): 6, (deep, "Seed=7"): 2, (shallow, None): 4}
+    flags = ["--db", mixed_db, "--nodes", 2000, "--games", 1, "--set", "random.Seed=7"]
+    assert oxo_json("ladder", "greedy", "random", *flags)["warnings"] == []
+    assert games_of_random() == {(deep, None): 6, (deep, "Seed=7"): 3, (shallow, None): 4}
+
+
+def test_a_verdict_that_came_from_repeats_is_withdrawn(mixed_db):
+    with closing(Database(mixed_db)) as database:
+        assert not list(database.select("PRAGMA foreign_key_check"))
+        ((old,),) = database.select("SELECT json FROM bulletins")
+        _, shown = read_snapshot(database, 4)
+    assert json.loads(old)["sprt"]["verdict"] == "H0"
+    assert (shown.sprt.verdict, shown.match.error95) == (None, None)
+    assert [warning.code for warning in shown.warnings] == ["repeats"]
+    result = oxo_json("resume", "--db", mixed_db)
+    assert (result["distinct"], result["verdict"]) == (2, None)
+    rows = oxo_json("ratings", "--db", mixed_db)["ratings"]
+    assert [row["games"] - row["repeats"] for row in rows if row["name"] == "a"] == [2]
+
+
+def test_a_database_that_cannot_be_upgraded_in_place_is_still_read(db, monkeypatch):
+    # File permissions would not stop root, so we have SQLite open the file as it then would.
+    def read_only(path, **options):
+        return connect(path and f"{path.as_uri()}?mode=ro", uri=True, **options)
+
+    connect, before = sqlite3.connect, db.read_bytes()
+    monkeypatch.setattr(sqlite3, "connect", read_only)
+    assert len(oxo("export", "--db", db).stdout.splitlines()) == 16
+    assert "readonly" in oxo("token", "bob", "--db", db, status=1).stderr
+    assert db.read_bytes() == before

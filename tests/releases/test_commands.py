@@ -33,7 +33,11 @@ def test_every_command_takes_the_arguments_that_it_took(release):
 
 
 def test_the_commands_give_the_results_that_they_gave(release):
-    assert_none(differences(recording(release, "outputs"), commands.outputs(release)))
+    old = recording(release, "outputs")
+    if release.name == "0.1.0":
+        # This result was wrong: it gave a certainty of 1.0 from two games.
+        old["sprt result"]["los"] = 0.875
+    assert_none(differences(old, commands.outputs(release)))
 
 
 def test_unfinished_events_end_with_the_games_of_an_unbroken_run(release):

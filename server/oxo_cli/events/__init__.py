@@ -24,6 +24,7 @@ def match(
     /,
     *,
     game_flags: GameFlags = _NO_GAME_FLAGS,
+    adjust_luck: bool = False,
     sprt_flags: SprtFlags = _NO_SPRT_FLAGS,
     run_flags: RunFlags = _NO_RUN_FLAGS,
 ) -> None:
@@ -35,12 +36,15 @@ def match(
         A house bot, cmd:COMMAND, codingame:COMMAND or remote:NAME. LABEL=BOT names it.
     opponent
         The other bot, in the same form. Results are given for the first bot.
+    adjust_luck
+        In a dice game, also give the score without the luck of the rolls. An SPRT then uses it.
     """
     sprt = None
     if sprt_flags.sprt is not None:
         sprt = read_sprt(sprt_flags.sprt, sprt_flags.alpha, sprt_flags.beta, sprt_flags.sprt_model)
     specs = [parse_bot(text, HOUSE_BOTS) for text in (bot, opponent)]
-    EventRun(run_flags).start(EventBuilder("match", specs, game_flags, _NO_FORMAT_FLAGS, sprt))
+    builder = EventBuilder("match", specs, game_flags, _NO_FORMAT_FLAGS, sprt, adjust_luck)
+    EventRun(run_flags).start(builder)
 
 
 def tournament(
@@ -73,12 +77,16 @@ def tournament(
     )
 
 
-def resume(*, event: int | None = None, run_flags: RunFlags = _NO_RUN_FLAGS) -> None:
+def resume(
+    *, event: int | None = None, allow_new_build: bool = False, run_flags: RunFlags = _NO_RUN_FLAGS
+) -> None:
     """Finish an event that was interrupted. If none was, show the last one's result.
 
     Parameters
     ----------
     event
         The event's number. Default: the latest unfinished event.
+    allow_new_build
+        Go on even if a bot's program has changed. The result then mixes both builds.
     """
-    EventRun(run_flags).resume(event)
+    EventRun(run_flags).resume(event, allow_new_build=allow_new_build)

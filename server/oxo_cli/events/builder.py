@@ -10,7 +10,7 @@ from oxo_cli.values import MAX_MARGIN_MS, MAX_TIMEOUT_S, within
 from oxo_engine import Game, InputError, get_game, read_boards
 from oxo_engine.clock import DEFAULT_MARGIN_MS
 from oxo_engine.errors import format_path
-from oxo_protocol.text import name_key
+from oxo_protocol.text import listed, name_key
 from oxo_server.events.bot_spec import BotSpec, limit_from
 from oxo_server.events.entrants import resolve_entrants, try_an_opening
 from oxo_server.formats.knockout import DEFAULT_TIEBREAKS
@@ -18,16 +18,27 @@ from oxo_server.formats.round_robin import TOUR_GAMES
 from oxo_server.formats.swiss import max_rounds
 from oxo_server.launch.bot import Notify
 from oxo_server.launch.pool import BotPool
-from oxo_server.model.event import MAX_ENTRANTS, MAX_GAMES, Event, FormatName, Openings, Rules
+from oxo_server.model.event import (
+    MAX_ENTRANTS,
+    MAX_GAMES,
+    Entrant,
+    Event,
+    FormatName,
+    Openings,
+    Rules,
+)
 from oxo_server.model.opening_file import builtin_book, read_openings
 from oxo_server.model.openings import MAX_PLIES
 from oxo_server.paths import path_from
 from oxo_server.referee.scoresheet import DEFAULT_TIMEOUT_S
 from oxo_server.seeds import checked_seed, random_seed
 from oxo_server.stats.sprt import Sprt
+from oxo_server.storage.conditions import commonest, describe_limits
 
 DEFAULT_GAME = "oxomium"
 MAX_TIEBREAKS = 1000
+_MOVES_IN_A_GAME = 30  # Each side makes about this many in a nested game.
+_FAR_MORE_THAN_CODINGAME_MS = 300
 
 
 class EventBuilder:
@@ -44,6 +55,7 @@ class EventBuilder:
         flags: GameFlags,
         format_flags: FormatFlags,
         sprt: Sprt | None = None,
+        adjust_luck: bool = False,
     ) -> None:
         within("the number of bots", len(specs), 2, MAX_ENTRANTS)
         self.programs = [spec.program for spec in specs]
@@ -54,11 +66,12 @@ class EventBuilder:
         self._assignments = flags.set or []
         shared = {key: getattr(flags, key) for key in ("tc", "movetime", "nodes", "memory")}
         self._shared = {key: str(value) for key, value in shared.items() if value is not None}
-        limit_from(self._shared)
+        self._limits = describe_limits(limit_from(self._shared), flags.memory)
 
         games = _games(format_name, flags)
-        if flags.paired_dice and not games[0].has_dice:
-            raise InputError(f"--paired-dice is for OXO; {games[0].name} has no dice")
+        for flag, given in (("--paired-dice", flags.paired_dice), ("--adjust-luck", adjust_luck)):
+            if given and not games[0].has_dice:
+                raise InputError(f"{flag} is for OXO; {games[0].name} has no dice")
         has_codingame = any(program.kind == "codingame" for program in self.programs)
         self.event = Event(
             format=format_name,
@@ -79,12 +92,16 @@ class EventBuilder:
             rounds=_rounds(format_name, format_flags.rounds, len(specs)),
             tiebreaks=_tiebreaks(format_name, format_flags.tiebreaks),
             sprt=sprt,
+            adjust_luck=adjust_luck,
         )
 
     async def build(self, pool: BotPool, notify: Notify) -> Event:
         games = [rules.name for rules in self.event.rules]
         entrants = await resolve_entrants(self._specs, self._assignments, self._shared, games, pool)
-        event = replace(self.event, entrants=entrants)
+        in_use = [entrant.limits for entrant in entrants]
+        limits = self._limits if self._limits in in_use else commonest(in_use)
+        event = replace(self.event, entrants=entrants, limits=limits)
+        _note_unequal_time(entrants, notify)
         for entrant in entrants:
             if event.openings != Openings() and (fault := await try_an_opening(entrant, pool)):
                 cause = f"{fault.detail} in a trial opening"
@@ -96,6 +113,21 @@ class EventBuilder:
                 )
                 event = replace(event, openings=Openings())
         return event
+
+
+def _note_unequal_time(entrants: Sequence[Entrant], notify: Notify) -> None:
+    """Say so before the games if a CodinGame program's opponent may take far more time than it."""
+    blind = [entrant.name for entrant in entrants if entrant.program.kind == "codingame"]
+    for entrant in entrants:
+        limit = entrant.limit
+        clock_ms = limit.time_ms and limit.time_ms / _MOVES_IN_A_GAME + limit.inc_ms
+        move_ms = min(filter(None, (clock_ms, limit.movetime_ms)), default=0)
+        if blind and entrant.name not in blind and move_ms > _FAR_MORE_THAN_CODINGAME_MS:
+            notify(
+                f"{listed(blind)} cannot see the clock, and CodinGame gives 100 ms a move, but"
+                f" {entrant.name} has {limit}. For equal time, give --tc codingame."
+            )
+            return
 
 
 def _within_or_default(

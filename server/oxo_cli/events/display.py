@@ -53,7 +53,7 @@ class Display:
             self._warn("\n".join(lines))
 
     def report_fault(self, record: GameRecord) -> None:
-        if record.reason in (*FAULT_REASONS, "aborted"):
+        if record.cause or record.reason in (*FAULT_REASONS, "aborted"):
             self._faults += 1
             stderr = (record.stderr or []) if self._faults <= _MAX_FAULTS_WITH_STDERR else []
             fault = f"Game {record.game_id}: {printable(record.detail or record.reason, 400)}"
@@ -125,8 +125,8 @@ class Display:
 def _games_left(runner: Runner, total: int | None) -> float | None:
     played, sprt = runner.tally.played, runner.event.sprt
     estimates = [] if total is None else [float(total - played)]
-    if sprt and abs(runner.llr) > 0.1:
+    if sprt and abs(llr := runner.match.llr) > 0.1:
         # This assumes that the LLR keeps moving at its average rate so far.
-        bound = sprt.bounds[runner.llr > 0]
-        estimates.append(max(played * (bound / runner.llr - 1), 0))
+        bound = sprt.bounds[llr > 0]
+        estimates.append(max(played * (bound / llr - 1), 0))
     return min(estimates, default=None)

@@ -24,7 +24,7 @@ class GameFlags:
     games: int | None = None
     """Games for each pairing, seats swapped in pairs. Default: 10 in a match, else 2."""
     tc: str | None = None
-    """The clock, as SECONDS+INCREMENT. Default: 10+0.1, if no limit is given."""
+    """The clock, as SECONDS+INCREMENT, or codingame. Default: 10+0.1, if no limit is given."""
     movetime: int | None = None
     """The milliseconds for each move."""
     nodes: int | None = None

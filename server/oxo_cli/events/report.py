@@ -2,16 +2,20 @@
 
 from oxo_cli import output
 from oxo_server.events.runner import Runner
-from oxo_server.events.standings import Standing, match_estimate, standings, summary
+from oxo_server.events.standings import Standing, standings, summary
 from oxo_server.model.event import MAX_GAMES
+from oxo_server.stats.elo import Estimate
 
 MAX_CROSS_TABLE_BOTS = 16
 
 _MATCH_COLUMNS = (
     *("player", "opponent", "game", "games", "wins", "draws", "losses"),
-    *("elo", "error95", "los", "nelo", "llr", "verdict", "seed"),
+    *("elo", "error95", "los", "nelo", "llr", "verdict", "seed", "distinct", "warnings"),
 )
-_TABLE_COLUMNS = ("rank", "name", "points", "games", "wins", "draws", "losses", "elo", "error95")
+_TABLE_COLUMNS = (
+    *("rank", "name", "points", "games", "wins", "draws", "losses", "elo", "error95"),
+    "repeats",
+)
 
 
 def expected_games(runner: Runner) -> int | None:
@@ -43,42 +47,70 @@ def results(runner: Runner, *, brief: bool = False) -> list[str]:
         lines = _standings_table(rows)
         if not brief and len(rows) <= MAX_CROSS_TABLE_BOTS:
             lines += ["", *_cross_table(runner, rows)]
-    for name, faults in zip(runner.event.names, runner.tally.faults, strict=True):
+    tally = runner.tally
+    for name, faults in zip(runner.event.names, tally.causes, strict=True):
         if faults:
-            causes = ", ".join(f"{reason} {count}" for reason, count in faults.most_common())
+            causes = ", ".join(f"{cause} {count}" for cause, count in faults.most_common())
             lines.append(f"{name} lost by faults: {causes}")
     if count := runner.schedule.openings.ran_out_after:
-        lines.append(
-            f"The {count:,} openings were used more than once. If the bots repeat their games,"
-            " the errors are too small."
-        )
-    if runner.tally.aborted:
-        lines.append(f"Aborted, and counted for nobody: {runner.tally.aborted}")
-    return lines
+        lines.append(f"The {count:,} openings were used more than once.")
+    if tally.distinct < tally.evidence.games:
+        lines.append(f"Distinct games: {tally.distinct:,} of {tally.evidence.games:,}")
+    if tally.aborted:
+        lines.append(f"Aborted, and counted for nobody: {tally.aborted}")
+    return lines + list(map(output.describe_warning, runner.warnings()))
+
+
+def luck_hint(runner: Runner) -> list[str]:
+    event = runner.event
+    if event.format == "match" and event.rules[0].game.has_dice and not event.adjust_luck:
+        return ["Between strong bots, --adjust-luck needs far fewer games for the same interval."]
+    return []
 
 
 def print_csv(runner: Runner) -> None:
     fields = summary(runner)
     if runner.event.format == "match":
         player, opponent = runner.event.names
-        output.print_csv([fields | {"player": player, "opponent": opponent}], _MATCH_COLUMNS)
+        adjusted = {f"adjusted_{key}": value for key, value in fields.get("adjusted", {}).items()}
+        codes = " ".join(warning.code for warning in fields["warnings"])
+        row = fields | adjusted | {"player": player, "opponent": opponent, "warnings": codes}
+        output.print_csv([row], (*_MATCH_COLUMNS, *adjusted))
     else:
         output.print_csv(fields["standings"], _TABLE_COLUMNS)
+    output.print_warnings(fields["warnings"], to_stderr=True)
 
 
 def _match_lines(runner: Runner) -> list[str]:
-    tally = runner.tally
+    tally, match = runner.tally, runner.match
     rows: list[tuple[object, ...]] = [("Bot", "Won", "Drawn", "Lost", "Points", "Score")]
     for name, total in zip(runner.event.names, tally.totals, strict=True):
-        share = f"{total.points / total.games:.1%}" if total.games else "-"
+        share = _share(total.points / total.games) if total.games else "-"
         rows.append((name, total.wins, total.draws, total.losses, _points(total.points), share))
     lines = output.table(rows, "<>")
     if tally.totals[0].games:
-        lines.append(f"{runner.event.names[0]}: {output.describe_estimate(match_estimate(runner))}")
+        lines += _estimate_lines(runner)
         lines.append(f"Pairs with 0, ½, 1, 1½, 2 points: {', '.join(map(str, tally.penta))}")
     if runner.event.sprt:
-        lines.append(output.describe_sprt(runner.event.sprt, runner.llr))
+        sprt = output.describe_sprt(runner.event.sprt, match.llr, match.verdict)
+        lines.append(sprt + ", on the adjusted results" * runner.event.adjust_luck)
     return lines
+
+
+def _estimate_lines(runner: Runner) -> list[str]:
+    name, match = runner.event.names[0], runner.match
+    if runner.tally.evidence.is_repetitive:
+        return [f"{name}: no estimate of its Elo, since too many games are repeats"]
+    lines = [f"{name}: {output.describe_estimate(match.estimate())}"]
+    if (adjusted := match.adjusted()) and adjusted.score is not None:
+        figures = output.describe_estimate(Estimate(adjusted.elo, adjusted.error95, adjusted.los))
+        lines.append(f"Adjusted for luck: score {_share(adjusted.score)}, {figures}")
+    return lines
+
+
+def _share(share: float) -> str:
+    # A clean sweep is not measured to a decimal place.
+    return f"{share:.0%}" if share in (0, 1) else f"{share:.1%}"
 
 
 def _standings_table(rows: list[Standing]) -> list[str]:

@@ -16,9 +16,11 @@ from oxo_cli.events.flags import RunFlags
 from oxo_cli.signals import until_signal
 from oxo_server.errors import JobError, StorageError, first_cause
 from oxo_server.events import snapshots
-from oxo_server.events.runner import Runner
+from oxo_server.events.entrants import find_change
+from oxo_server.events.runner import LuckOf, Runner
 from oxo_server.events.standings import summary
 from oxo_server.executors.base import PoolConfig
+from oxo_server.launch.bot import Notify
 from oxo_server.launch.pool import BotPool
 from oxo_server.model.event import Event
 from oxo_server.storage.async_database import AsyncDatabase
@@ -37,6 +39,7 @@ class EventRun:
         self._display = Display(machine_readable=bool(flags.json or flags.csv))
         self._runner: Runner | None = None
         self._resources = ExitStack()
+        self._allow_new_build = False
 
     def start(self, builder: EventBuilder) -> None:
         pool_config = pool_config_for(self._flags, builder.programs, builder.event.timeout_s)
@@ -49,7 +52,8 @@ class EventRun:
         with self._resources:
             self._run(pool_config, make_runner)
 
-    def resume(self, event_id: int | None) -> None:
+    def resume(self, event_id: int | None, *, allow_new_build: bool) -> None:
+        self._allow_new_build = allow_new_build
         with self._resources:
             database = self._resources.enter_context(closing(Database(self._path)))
             finished = dict(database.events())
@@ -68,11 +72,26 @@ class EventRun:
                 self._report(runner)
                 return
 
-            async def make_runner(_: BotPool) -> Runner:
+            async def make_runner(pool: BotPool) -> Runner:
+                await self._check_builds(event, pool)
                 return runner
 
             programs = [entrant.program for entrant in event.entrants]
             self._run(pool_config_for(self._flags, programs, event.timeout_s), make_runner)
+
+    async def _check_builds(self, event: Event, pool: BotPool) -> None:
+        """Refuse to resume with a program other than the one that played the stored games."""
+        changes = []
+        for entrant in event.entrants:
+            if change := await find_change(entrant, pool):
+                changes.append(f"{entrant.name} has changed since the event began: {change}")
+            elif entrant.build is None and entrant.program.kind in ("cmd", "codingame"):
+                self._display.notify(f"{entrant.name} has no stored build, so it is not checked")
+        if changes and not self._allow_new_build:
+            advice = "Its figures would mix two builds. Put the old one back, or start a new event."
+            raise JobError("\n".join([*changes, advice, "To go on anyway, add --allow-new-build"]))
+        for change in changes:
+            self._display.notify(change)
 
     def _claim(self, database: Database, event: Event, event_id: int) -> Runner:
         self._resources.enter_context(lock_event(self._path, event_id))
@@ -94,6 +113,7 @@ class EventRun:
             words = ["oxo", "resume", "--db", str(self._path), "--event", str(runner.event_id)]
             for flag in ("listen", "dask"):
                 words += [f"--{flag}", value] if (value := getattr(self._flags, flag)) else []
+            words += ["--allow-new-build"] * self._allow_new_build
             raise JobError(f"{cause}\nTo go on: {shlex.join(words)}")
 
     async def _play(self, pool_config: PoolConfig, make_runner: _MakeRunner) -> None:
@@ -101,6 +121,10 @@ class EventRun:
         async with until_signal(), pool_config.open_pool() as pool:
             self._runner = runner = await make_runner(pool)
             display.announce(*report.heading(runner))
+            if runner.event.adjust_luck:
+                runner.luck_of = await trio.to_thread.run_sync(
+                    _load_luck_meter, display.notify, abandon_on_cancel=True
+                )
             async with (
                 snapshots.saving(runner, display.notify),
                 open_executor(runner.event, self._flags, pool_config, pool, display) as executor,
@@ -115,3 +139,12 @@ class EventRun:
             report.print_csv(runner)
         else:
             print("", *report.results(runner), sep="\n", flush=True)
+        if hint := report.luck_hint(runner):
+            self._display.announce(*hint)
+
+
+def _load_luck_meter(notify: Notify) -> LuckOf:
+    # This imports Numba, which is slow to load, and which no other event needs in the runner.
+    from oxo_bots.best.luck import LuckMeter
+
+    return LuckMeter(notify).luck_of

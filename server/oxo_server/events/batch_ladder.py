@@ -1,23 +1,29 @@
 """The ladder of `oxo ladder`, which adds a batch of rated games between bots that it launches."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 
 import trio
 from msgspec.structs import replace
 
 from oxo_engine import GameRecord
+from oxo_protocol.queries import ResultWarning
+from oxo_protocol.text import listed, name_with_version
 from oxo_server.duty_cycle import DutyCycle
+from oxo_server.events.audit import Audit, advice_on_repeats
 from oxo_server.events.schedule import Schedule
 from oxo_server.executors.base import Executor
 from oxo_server.formats.base import Stage
 from oxo_server.model.event import Event
 from oxo_server.model.job import Job
+from oxo_server.model.tally import Tally
 from oxo_server.ratings.leaderboard import Leaderboard
 from oxo_server.ratings.pairing import BatchPairer, Candidate
+from oxo_server.storage import results
 from oxo_server.storage.async_database import AsyncDatabase
-from oxo_server.storage.database import Database
-from oxo_server.storage.results import Player, ladder_versions, meetings
+from oxo_server.storage.conditions import describe_conditions, rated_version
+from oxo_server.storage.database import Database, Result
+from oxo_server.storage.results import Player
 
 _REST_FACTOR = 9  # After a ratings fit, we wait this many times its duration before the next.
 
@@ -28,30 +34,53 @@ class BatchLadder:
     The pairings depend on the order in which results arrive, so a batch cannot be resumed.
     """
 
-    def __init__(
-        self, event: Event, event_id: int, players: Sequence[Player], async_db: AsyncDatabase
-    ) -> None:
-        """`players` gives each entrant's name and version on the ladder, in the same order."""
-        self.played = 0
+    def __init__(self, event: Event, event_id: int, async_db: AsyncDatabase) -> None:
+        rules, limits = event.rules[0], event.shared_limits
+        self.tally = Tally(len(event.entrants))
+        self.conditions = describe_conditions(limits, rules.name, rules.layout)
+        self.players = [
+            Player(entrant.player or entrant.name, rated_version(entrant.version, variant))
+            for entrant in event.entrants
+            for variant in [entrant.variant(limits)]
+        ]
+        """Each entrant's name and version on the ladder."""
         self._event = event
-        self._game = event.rules[0].name
+        self._game = rules.name
+        self._audit = Audit(event, self.tally)
+        self._changes: list[ResultWarning] = []
         self._async_db = async_db
         # The event's id is mixed in, or runs with one seed would repeat their openings and dice.
         self._schedule = Schedule(replace(event, seed=f"{event.seed}:{event_id}"), event_id)
-        self._indexes = {Candidate(player): index for index, player in enumerate(players)}
+        self._indexes = {Candidate(player): index for index, player in enumerate(self.players)}
         self._pairer = BatchPairer(list(self._indexes))
         self._fit_duty = DutyCycle(_REST_FACTOR)
         self._refresh_at = 0.0
 
+    async def compare_with_ladder(self) -> list[ResultWarning]:
+        """Return warnings of how this batch differs from the ladder so far. Call this first."""
+        self._changes = await self._async_db.call(
+            lambda database: [*self._new_conditions(database), *self._new_builds(database)]
+        )
+        return self._changes
+
+    def warnings(self, leaderboard: Leaderboard | None) -> list[ResultWarning]:
+        found = self._changes + self._audit.warnings()
+        # A batch may repeat the games of earlier batches, and none of its own.
+        if leaderboard and all(warning.code != "repeats" for warning in found):
+            found += leaderboard.warnings_of_repeats(advice_on_repeats(self._event), self.players)
+        return found
+
     async def run(self, executor: Executor, on_game: Callable[[GameRecord], None]) -> None:
         playing = trio.Semaphore(executor.concurrency)
 
-        async def store(record: GameRecord) -> None:
-            await self._async_db.store(record)
-            self.played += 1
-            on_game(record)
-
         async def play(job: Job) -> None:
+            async def store(record: GameRecord) -> None:
+                record = job.labelled(record)
+                await self._async_db.store(record)
+                self.tally.add(job, Result.of(record))
+                self._audit.add(job, record)
+                on_game(record)
+
             await executor.play(job, store)
             playing.release()
 
@@ -69,8 +98,41 @@ class BatchLadder:
 
     def _refresh(self, database: Database) -> None:
         with self._fit_duty.working():
-            leaderboard = Leaderboard(meetings(database, self._game, ladder_only=True))
+            table = results.meetings(database, self._game, self.conditions, ladder_only=True)
+            leaderboard = Leaderboard(table)
             for candidate in self._indexes:
-                versions = ladder_versions(database, self._game, candidate.player.name)
+                versions = results.ladder_versions(database, self._game, candidate.player.name)
                 candidate.update(leaderboard.estimate_of(candidate.player, versions))
         self._refresh_at = time.monotonic() + self._fit_duty.take_rest_s()
+
+    def _new_conditions(self, database: Database) -> Iterator[ResultWarning]:
+        tables = results.rating_tables(database, self._game, ladder_only=True)
+        if tables and self.conditions not in tables:
+            yield ResultWarning(
+                "limits",
+                f"These games are at {self.conditions}, and the ladder's earlier games were at"
+                f" {listed(tables, '; ')}. They are rated apart, in a table of their own.",
+            )
+            return
+        for entrant, player in zip(self._event.entrants, self.players, strict=True):
+            entries = results.ladder_entries(database, self._game, player.name)
+            others = [
+                f"{name_with_version(player.name, version)} at {conditions}"
+                for conditions, version, variant in entries
+                if version == rated_version(entrant.version, variant)
+            ]
+            own = f"{name_with_version(*player)} at {self.conditions}"
+            if others and own not in others:
+                message = f"{own} is rated apart from {listed(others, '; ')}."
+                yield ResultWarning("limits", f"{message} Their limits or options differ.")
+
+    def _new_builds(self, database: Database) -> Iterator[ResultWarning]:
+        for entrant, player in zip(self._event.entrants, self.players, strict=True):
+            known = results.latest_build(database, self._game, player)
+            if known and entrant.build and known != entrant.build.fingerprint:
+                yield ResultWarning(
+                    "build",
+                    f"{name_with_version(*player)} is a new build: its command, or a file that it"
+                    " names, has changed since its last game. Its rating mixes the builds. To rate"
+                    " this one apart, give it a new version or label.",
+                )

@@ -77,7 +77,9 @@ def limit_from(settings: dict[str, str]) -> Limit:
     if tc is None and movetime is None and nodes is None:
         tc = DEFAULT_TC
     clock = Limit() if tc is None else Limit.from_tc(tc)
-    return Limit(clock.time_ms, clock.inc_ms, movetime, nodes)
+    # A preset may have a time for each move, and the shorter of the two applies.
+    movetime = min((ms for ms in (movetime, clock.movetime_ms) if ms is not None), default=None)
+    return replace(clock, movetime_ms=movetime, nodes=nodes)
 
 
 def program_of(spec: BotSpec, shared: dict[str, str]) -> Program:

@@ -1,5 +1,6 @@
-"""Turning bot specs into an event's entrants, each with a unique name and checked settings."""
+"""Turning bot specs into an event's entrants, and checking that stored entrants are unchanged."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import trio
@@ -7,10 +8,20 @@ from msgspec.structs import replace
 
 from oxo_engine import InputError
 from oxo_engine.errors import quote, unknown_name_message
-from oxo_protocol.text import closest_name, name_key, numbered_name
+from oxo_protocol.text import (
+    closest_name,
+    listed,
+    name_key,
+    name_with_version,
+    normalise_version,
+    printable,
+)
+from oxo_server.events import naming
 from oxo_server.events.bot_spec import BotSpec, limit_from, program_of
 from oxo_server.launch import codingame_bot
 from oxo_server.launch.bot import GameContext
+from oxo_server.launch.commands import build_of
+from oxo_server.launch.options import changed_options
 from oxo_server.launch.pool import BotPool
 from oxo_server.model.event import Entrant
 from oxo_server.referee.seat import Fault
@@ -39,15 +50,25 @@ async def resolve_entrants(
         for spec in specs:
             if spec.name is None:
                 nursery.start_soon(learn_name, spec)
-    names = _distinct_names(specs)
-    for assignment in assignments:
-        _assign(assignment, dict(zip(names, specs, strict=True)))
-    entrants = tuple(_entrant(*named, shared) for named in zip(names, specs, strict=True))
-    async with trio.open_nursery() as nursery:
-        for entrant in {entrant.program: entrant for entrant in entrants}.values():
-            if entrant.program.kind != "remote":
-                nursery.start_soon(_check, entrant, games, pool)
-    return entrants
+    descriptions, numbered = list(map(naming.describe, specs)), naming.numbered_names(specs)
+    # The final names of namesakes depend on their versions, which are known once they have started.
+    postponed = _assign(assignments, numbered, specs)
+    if numbered == [spec.name for spec in specs]:
+        _refuse_any(postponed, numbered)
+    entrants = await _started(numbered, specs, shared, games, pool)
+    players = naming.player_names(specs, descriptions, [entrant.version for entrant in entrants])
+    uses = Counter(map(name_key, players))
+    names = [
+        player if uses[name_key(player)] == 1 else name_with_version(player, entrant.version)
+        for player, entrant in zip(players, entrants, strict=True)
+    ]
+    if postponed:
+        _refuse_any(_assign(postponed, names, specs), names)
+        entrants = await _started(names, specs, shared, games, pool)
+    return tuple(
+        replace(entrant, name=name, player=player)
+        for entrant, name, player in zip(entrants, names, players, strict=True)
+    )
 
 
 async def try_an_opening(entrant: Entrant, pool: BotPool) -> Fault | None:
@@ -65,29 +86,62 @@ async def try_an_opening(entrant: Entrant, pool: BotPool) -> Fault | None:
     return fault
 
 
-def _distinct_names(specs: Sequence[BotSpec]) -> list[str]:
-    taken: set[str] = set()
-    names = [""] * len(specs)
-    # Labelled bots go first, so that a suffix falls on a name that the user did not choose.
-    for index, spec in sorted(enumerate(specs), key=lambda pair: not pair[1].labelled):
-        number = 1
-        while name_key(name := numbered_name(spec.name or "bot", number)) in taken:
-            number += 1
-        taken.add(name_key(name))
-        names[index] = name
-    return names
+async def find_change(entrant: Entrant, pool: BotPool) -> str | None:
+    """Say how the entrant's program differs from the one that it entered with, if it does."""
+    if entrant.build is None:
+        return None
+    build = await trio.to_thread.run_sync(build_of, entrant.program)
+    if build.fingerprint != entrant.build.fingerprint:
+        return listed([printable(file) for file in build.changed_files(entrant.build)])
+    version = normalise_version((await pool.identify(entrant.program)).version)
+    if version != entrant.version:
+        return f"its version, from {entrant.version or 'none'} to {version or 'none'}"
+    return None
 
 
-def _assign(assignment: str, specs: dict[str, BotSpec]) -> None:
-    target, equals, value = assignment.partition("=")
-    if not equals or "." not in target:
-        raise InputError(f"--set takes LABEL.KEY=VALUE, not {quote(assignment)}")
+def _assign(assignments: Iterable[str], names: list[str], specs: Sequence[BotSpec]) -> list[str]:
+    """Apply the assignments that start with one of the names, and return the others."""
     # A name may hold dots, so we take the longest name that matches.
-    for name in sorted(specs, key=len, reverse=True):
-        if name_key(target[: len(name) + 1]) == name_key(name) + ".":
-            specs[name].set(target[len(name) + 1 :], value)
-            return
-    raise InputError(f"--set: {unknown_name_message('player', target.rpartition('.')[0], specs)}")
+    named = sorted(zip(names, specs, strict=True), key=lambda pair: -len(pair[0]))
+    others = []
+    for assignment in assignments:
+        target, equals, value = assignment.partition("=")
+        if not equals or "." not in target:
+            raise InputError(f"--set takes LABEL.KEY=VALUE, not {quote(assignment)}")
+        for name, spec in named:
+            if name_key(target[: len(name) + 1]) == name_key(name) + ".":
+                spec.set(target[len(name) + 1 :], value)
+                break
+        else:
+            others.append(assignment)
+    return others
+
+
+def _refuse_any(assignments: list[str], names: list[str]) -> None:
+    for assignment in assignments:
+        name = assignment.partition("=")[0].rpartition(".")[0]
+        raise InputError(f"--set: {unknown_name_message('player', name, names)}")
+
+
+async def _started(
+    names: list[str],
+    specs: Sequence[BotSpec],
+    shared: dict[str, str],
+    games: Sequence[str],
+    pool: BotPool,
+) -> list[Entrant]:
+    """Return the entrants, with what starting each program once shows about it."""
+    entrants = [_entrant(*named, shared) for named in zip(names, specs, strict=True)]
+    checked = {entrant.program: entrant for entrant in entrants}
+
+    async def check(entrant: Entrant) -> None:
+        checked[entrant.program] = await _checked(entrant, games, pool)
+
+    async with trio.open_nursery() as nursery:
+        for entrant in checked.values():
+            if entrant.program.kind != "remote":
+                nursery.start_soon(check, entrant)
+    return [replace(checked[e.program], name=e.name, limit=e.limit) for e in entrants]
 
 
 def _entrant(name: str, spec: BotSpec, shared: dict[str, str]) -> Entrant:
@@ -100,7 +154,7 @@ def _entrant(name: str, spec: BotSpec, shared: dict[str, str]) -> Entrant:
         raise InputError(f"{name}: {error}") from None
 
 
-async def _check(entrant: Entrant, games: Sequence[str], pool: BotPool) -> None:
+async def _checked(entrant: Entrant, games: Sequence[str], pool: BotPool) -> Entrant:
     try:
         identity = await pool.identify(entrant.program)
     except InputError as error:
@@ -109,3 +163,9 @@ async def _check(entrant: Entrant, games: Sequence[str], pool: BotPool) -> None:
         if not identity.plays(game):
             theirs = ", ".join(map(closest_name, identity.games or ()))
             raise InputError(f"{entrant.name} does not play {game}; give --game one of: {theirs}")
+    return replace(
+        entrant,
+        version=normalise_version(identity.version),
+        build=await trio.to_thread.run_sync(build_of, entrant.program),
+        changed_options=changed_options(identity.options or (), entrant.program.options),
+    )

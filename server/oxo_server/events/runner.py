@@ -5,11 +5,14 @@ has, and play each that it lacks.
 """
 
 from collections.abc import Callable
-from functools import lru_cache
 
 import trio
+from msgspec.structs import replace
 
 from oxo_engine import GameRecord
+from oxo_protocol.queries import ResultWarning
+from oxo_server.events.audit import Audit, advice_on_repeats
+from oxo_server.events.match_statistics import MatchStatistics
 from oxo_server.events.schedule import Schedule
 from oxo_server.executors.base import Executor
 from oxo_server.formats import format_for
@@ -17,15 +20,13 @@ from oxo_server.formats.base import Stage
 from oxo_server.model.event import Event
 from oxo_server.model.job import Job
 from oxo_server.model.tally import Tally
-from oxo_server.stats.sprt import Sprt
 from oxo_server.storage.async_database import AsyncDatabase
 from oxo_server.storage.database import Result
 
-_PAGE_SIZE = 1000  # We read this many stored results at a time.
-_MAX_LLR_HISTORY = 128
+_PAGE_SIZE = 100  # We read this many stored games at a time.
 
-# The LLR is slow to compute, and is asked for several times between two results.
-_llr = lru_cache(maxsize=1)(Sprt.llr)
+LuckOf = Callable[[GameRecord], float]
+"""Returns by how much a game's rolls favoured the first seat. It is called in a thread."""
 
 
 class Runner:
@@ -45,20 +46,17 @@ class Runner:
         self.already_stored = 0
         """How many of the counted games were already in the database."""
         self.finished = False
-        self.llr_history = [(0, 0.0)]
-        """Pairs of games played and LLR, for a chart. The step doubles when the list is full."""
-        self._history_step = 2
+        self.match = MatchStatistics(event, self.tally)
+        self.luck_of: LuckOf | None = None
+        """An event that adjusts for luck needs this before it is run."""
         self.async_db = async_db
-        self._page: dict[int, Result] | None = {}
-        """The next stored results, by job number. It is None once there are no more."""
+        self._audit = Audit(event, self.tally)
+        self._measuring_luck = trio.Lock()
+        self._page: dict[int, GameRecord] | None = {}
+        """The next stored games, by job number. It is None once there are no more."""
 
-    @property
-    def llr(self) -> float:
-        return _llr(self.event.sprt, tuple(self.tally.penta)) if self.event.sprt else 0.0
-
-    @property
-    def verdict(self) -> str | None:
-        return self.event.sprt.verdict(self.llr) if self.event.sprt else None
+    def warnings(self) -> list[ResultWarning]:
+        return self.match.warnings(advice_on_repeats(self.event)) + self._audit.warnings()
 
     async def run(self, executor: Executor, on_game: Callable[[GameRecord], None]) -> None:
         if self.event.sprt:
@@ -91,20 +89,21 @@ class Runner:
 
         async def play(job: Job, earlier_stored: trio.Event, stored: trio.Event) -> None:
             async def store(record: GameRecord) -> None:
+                record = await self._with_luck(job.labelled(record))
                 if self.event.sprt:
                     # Another game may start while this one waits for its turn to be stored.
                     playing.release()
                     await earlier_stored.wait()
                 with trio.CancelScope(shield=True):
                     await self.async_db.store(record)
-                self._count(job, Result.of(record))
+                self._count(job, record)
                 on_game(record)
-                # After a verdict no later game is stored: each waits until it is cancelled below.
-                if not self.verdict:
+                # Once an SPRT is over no later game is stored: each waits to be cancelled below.
+                if not self.match.is_over:
                     stored.set()
 
             await executor.play(job, store)
-            if self.verdict and self.tally.played == job.number:
+            if self.match.is_over and self.tally.played == job.number:
                 nursery.cancel_scope.cancel()
             if not self.event.sprt:
                 playing.release()
@@ -114,27 +113,33 @@ class Runner:
             for job in self.schedule.jobs(stage):
                 if await self._count_if_stored(job):
                     continue
-                if self.verdict:
+                if self.match.is_over:
                     break
                 await unstored.acquire()
                 await playing.acquire()
                 earlier_stored, last_stored = last_stored, trio.Event()
                 nursery.start_soon(play, job, earlier_stored, last_stored)
 
-    def _count(self, job: Job, result: Result) -> None:
+    async def _with_luck(self, record: GameRecord) -> GameRecord:
+        if not self.event.adjust_luck or record.reason == "aborted":
+            return record
+        assert self.luck_of
+        async with self._measuring_luck:
+            return replace(record, luck=await trio.to_thread.run_sync(self.luck_of, record))
+
+    def _count(self, job: Job, record: GameRecord) -> None:
+        result = Result.of(record)
         self.tally.add(job, result)
         self.format.add(job, result)
-        if self.event.sprt and self.tally.played % self._history_step == 0:
-            self.llr_history.append((self.tally.played, self.llr))
-            if len(self.llr_history) > _MAX_LLR_HISTORY:
-                self.llr_history, self._history_step = self.llr_history[::2], 2 * self._history_step
+        self.match.add(job, record)
+        self._audit.add(job, record)
 
     async def _count_if_stored(self, job: Job) -> bool:
         """Count the job's game if it is stored, and return whether it was."""
         if self._page == {}:
             self._page = await self.async_db.call(
                 lambda database: (
-                    database.results_from(self.event_id, job.number, _PAGE_SIZE) or None
+                    database.records_from(self.event_id, job.number, _PAGE_SIZE) or None
                 )
             )
         if not self._page or job.number not in self._page:

@@ -21,6 +21,7 @@ class Schedule:
         self._event = event
         self._event_id = event_id
         self.openings = OpeningStream(event.openings, event.rules[0].game, event.seed)
+        self._limits = event.shared_limits
         self._number = 0
 
     def jobs(self, stage: Stage) -> Iterator[Job]:
@@ -60,4 +61,5 @@ class Schedule:
             seeds=(bot_seed(event.seed, number, 0), bot_seed(event.seed, number, 1)),
             margin_ms=event.margin_ms,
             timeout_s=event.timeout_s,
+            limits=self._limits,
         )

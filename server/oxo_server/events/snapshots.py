@@ -4,15 +4,17 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 import trio
+from msgspec.structs import asdict
 
 from oxo_protocol import queries
 from oxo_server.duty_cycle import DutyCycle
 from oxo_server.errors import StorageError
 from oxo_server.events.runner import Runner
-from oxo_server.events.standings import match_estimate, standings
+from oxo_server.events.standings import standings
 from oxo_server.launch.bot import Notify
 from oxo_server.storage.snapshots import StandingsSnapshot, write_snapshot
 
+_MAX_WARNINGS = 8  # A page of standings has to fit in one line.
 _MIN_INTERVAL_S = 2.0
 # Computing a large field's standings is slow, so we wait this many times the last computation's
 # duration before the next.
@@ -80,18 +82,24 @@ def _snapshot_of(runner: Runner) -> StandingsSnapshot:
         rows=placings,
         match=_match(runner) if is_match else None,
         sprt=_progress(runner),
+        distinct=tally.distinct,
+        warnings=tuple(runner.warnings()[:_MAX_WARNINGS]),
     )
 
 
 def _match(runner: Runner) -> queries.MatchStats:
-    figures = match_estimate(runner)
-    return queries.MatchStats(figures.elo, figures.error95, figures.los, list(runner.tally.penta))
+    figures, adjusted = runner.match.estimate(), runner.match.adjusted()
+    return queries.MatchStats(
+        *(figures.elo, figures.error95, figures.los, list(runner.tally.penta)),
+        queries.AdjustedStats(**asdict(adjusted)) if adjusted else None,
+    )
 
 
 def _progress(runner: Runner) -> queries.SprtProgress | None:
     if (sprt := runner.event.sprt) is None:
         return None
-    history = [*runner.llr_history, (runner.tally.played, runner.llr)]
+    match = runner.match
+    history = [*match.llr_history, (runner.tally.played, match.llr)]
     return queries.SprtProgress(
-        sprt.elo0, sprt.elo1, sprt.model, runner.llr, sprt.bounds, runner.verdict, history
+        sprt.elo0, sprt.elo1, sprt.model, match.llr, sprt.bounds, match.verdict, history
     )

@@ -6,7 +6,6 @@ from typing import Any
 import msgspec
 
 from oxo_server.events.runner import Runner
-from oxo_server.stats.elo import Estimate, estimate
 
 
 class Standing(msgspec.Struct, frozen=True):
@@ -22,24 +21,21 @@ class Standing(msgspec.Struct, frozen=True):
     elo: float | None
     """The rating, where the mean of the field is 0."""
     error95: float | None
+    """This is None if the player's games are mostly repeats."""
     faults: dict[str, int]
     remark: str
-
-
-def match_estimate(runner: Runner) -> Estimate:
-    """Estimate the first player's Elo from the pairs, or from single games if no pair is whole."""
-    tally, first = runner.tally, runner.tally.totals[0]
-    return estimate(tally.penta if any(tally.penta) else [first.losses, first.draws, first.wins])
+    causes: dict[str, int]
+    repeats: int
 
 
 def _ratings(runner: Runner) -> dict[str, tuple[float, float]]:
     # This imports NumPy, which is slow to load, and which a match does not need.
     from oxo_server.stats.ratings import fit_ratings
 
-    names = runner.event.names
+    names, repeats = runner.event.names, runner.tally.repeats_by_seating
     meetings = [
-        (names[first], names[second], score.wins, score.draws, score.losses)
-        for (first, second), score in runner.tally.by_seating.items()
+        (names[a], names[b], score.wins, score.draws, score.losses, repeats[a, b])
+        for (a, b), score in runner.tally.by_seating.items()
     ]
     return {rating.name: (rating.elo, rating.error95) for rating in fit_ratings(meetings).ratings}
 
@@ -53,6 +49,7 @@ def standings(runner: Runner, *, with_ratings: bool = True) -> list[Standing]:
     for place, player in enumerate(format_.ranking(), 1):
         total, ranking_key = tally.totals[player], format_.ranking_key(player)
         elo, error95 = ratings.get(names[player], (None, None))
+        evidence = tally.evidence_of(player)
         rows.append(
             Standing(
                 rank=rows[-1].rank if ranking_key == last_key else place,
@@ -63,9 +60,11 @@ def standings(runner: Runner, *, with_ratings: bool = True) -> list[Standing]:
                 draws=total.draws,
                 losses=total.losses,
                 elo=elo,
-                error95=error95,
+                error95=None if evidence.is_repetitive else error95,
                 faults=dict(tally.faults[player]),
                 remark=format_.remark(player),
+                causes=dict(tally.causes[player]),
+                repeats=evidence.repeats,
             )
         )
         last_key = ranking_key
@@ -84,6 +83,9 @@ def summary(runner: Runner) -> dict[str, Any]:
         "finished": runner.finished,
         "games": tally.played - tally.aborted,
         "aborted": tally.aborted,
+        "distinct": tally.distinct,
+        "repeats": tally.evidence.repeats,
+        "warnings": runner.warnings(),
     }
     return fields | (
         _match_fields(runner) if event.format == "match" else _tournament_fields(runner)
@@ -91,12 +93,14 @@ def summary(runner: Runner) -> dict[str, Any]:
 
 
 def _match_fields(runner: Runner) -> dict[str, Any]:
-    tally, sprt = runner.tally, runner.event.sprt
+    tally, sprt, match = runner.tally, runner.event.sprt, runner.match
     fields = msgspec.structs.asdict(tally.totals[0]) | {"penta": tally.penta}
-    fields |= msgspec.structs.asdict(match_estimate(runner))
+    fields |= msgspec.structs.asdict(match.estimate())
+    if adjusted := match.adjusted():
+        fields["adjusted"] = msgspec.structs.asdict(adjusted)
     if sprt:
-        fields |= {"llr": runner.llr, "bounds": sprt.bounds, "verdict": runner.verdict}
-    return fields | {"faults": [dict(faults) for faults in tally.faults]}
+        fields |= {"llr": match.llr, "bounds": sprt.bounds, "verdict": match.verdict}
+    return fields | {"faults": tally.faults, "causes": tally.causes}
 
 
 def _tournament_fields(runner: Runner) -> dict[str, Any]:

@@ -72,12 +72,11 @@ def build_of(program: Program) -> Build:
     directory = Path(program.directory or ".")
     hashes = {}
     for name in _named_paths(program, directory):
-        if digest := _hash_if_file(directory / name):
+        if digest := _hash_if_file(directory / os.path.expanduser(name)):  # noqa: PTH111
             hashes[name] = digest
-    files = tuple(sorted(hashes.items()))
     # Where a file was found may differ between machines, so only its contents count.
-    whole = msgspec.json.encode([program.kind, program.words, [digest for _, digest in files]])
-    return Build(hashlib.sha256(whole).hexdigest()[:_FINGERPRINT_CHARS], files)
+    whole = msgspec.json.encode([program.kind, program.words, sorted(hashes.values())])
+    return Build(hashlib.sha256(whole).hexdigest()[:_FINGERPRINT_CHARS], tuple(hashes.items()))
 
 
 def _is_launcher(word: str) -> bool:
@@ -92,6 +91,9 @@ def _named_paths(program: Program, directory: Path) -> Iterator[str]:
         package = find_spec("oxo_bots")
         for root in (package and package.submodule_search_locations) or ():
             yield from _files_under(directory, f"{root}/{words[0]}", (".py", ".npz"))
+        for name, folder in program.options:
+            if name.casefold() == "networks":
+                yield from _files_under(directory, folder, (".npz",))
     if program.kind not in ("cmd", "codingame"):
         return
     if not _is_launcher(words[0]):
@@ -100,7 +102,7 @@ def _named_paths(program: Program, directory: Path) -> Iterator[str]:
         is_output = any(map(_OUTPUT_FLAG.fullmatch, (before, word.partition("=")[0])))
         if is_output or word.endswith(".log") or _is_launcher(word):
             continue
-        yield from (word, os.path.expanduser(word), *re.split(r"[=:,\s]+", word))  # noqa: PTH111
+        yield from (word, *re.split(r"[=:,\s]+", word))
         if before == "-m":
             module = word.replace(".", "/")
             yield f"{module}.py"

@@ -1,4 +1,4 @@
-"""An event's settings. They are stored so that it can be resumed, so their fields are fixed."""
+"""An event's settings. They are stored so that it can be resumed, so fields are only added."""
 
 from typing import Literal
 
@@ -7,8 +7,10 @@ import msgspec
 from oxo_engine import Game, Limit, get_game
 from oxo_engine.game import Layout
 from oxo_server.errors import StorageError
+from oxo_server.launch.commands import Build
 from oxo_server.launch.program import Program
 from oxo_server.stats.sprt import Sprt
+from oxo_server.storage.conditions import commonest, describe_limits, describe_variant
 
 VERSION = 1
 MAX_ENTRANTS = 256
@@ -24,6 +26,21 @@ class Entrant(msgspec.Struct, frozen=True):
     name: str
     program: Program
     limit: Limit
+    player: str | None = None
+    """The name that its games are stored under. Two versions of one bot share it."""
+    version: str | None = None
+    build: Build | None = None
+    """The program as it was when the event began. A remote bot has none."""
+    changed_options: tuple[tuple[str, str], ...] | None = None
+    """Its options that differ from their defaults, if the defaults are known."""
+
+    @property
+    def limits(self) -> str:
+        return describe_limits(self.limit, self.program.memory_mb)
+
+    def variant(self, event_limits: str) -> str | None:
+        options = self.program.options if self.changed_options is None else self.changed_options
+        return describe_variant(self.limits, event_limits, options)
 
 
 class Rules(msgspec.Struct, frozen=True):
@@ -74,10 +91,17 @@ class Event(msgspec.Struct, frozen=True, kw_only=True):
     rounds: int | None = None
     tiebreaks: int = 0
     sprt: Sprt | None = None
+    adjust_luck: bool = False
+    limits: str | None = None
+    """The limits of the players that have none of their own. Release 0.1.0 did not store them."""
 
     @property
     def names(self) -> list[str]:
         return [entrant.name for entrant in self.entrants]
+
+    @property
+    def shared_limits(self) -> str:
+        return self.limits or commonest(entrant.limits for entrant in self.entrants)
 
     def to_json(self) -> str:
         return msgspec.json.encode(self).decode()

@@ -1,9 +1,12 @@
 """The job, which is the unit of work that an executor plays."""
 
 import msgspec
+from msgspec.structs import replace
 
+from oxo_engine import GameRecord
 from oxo_server.model.event import Entrant, Rules
 from oxo_server.referee.scoresheet import GameConfig
+from oxo_server.storage.conditions import describe_conditions
 
 
 class Job(msgspec.Struct, frozen=True, kw_only=True):
@@ -30,6 +33,8 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     """The value of each bot's `Seed` option."""
     margin_ms: int
     timeout_s: float
+    limits: str = ""
+    """The event's shared limits, by which the game is rated."""
     rated: bool = False
 
     def config(self) -> GameConfig:
@@ -42,4 +47,15 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
             opening=self.opening,
             timeout_s=self.timeout_s,
             rated=self.rated,
+        )
+
+    def labelled(self, record: GameRecord) -> GameRecord:
+        """Return the game's record with the players and conditions that it is rated under."""
+        first, second = self.entrants
+        variants = (first.variant(self.limits), second.variant(self.limits))
+        return replace(
+            record,
+            players=(first.player or first.name, second.player or second.name),
+            conditions=describe_conditions(self.limits, self.rules.name, self.rules.layout),
+            variants=variants if any(variants) else None,
         )

@@ -1,11 +1,14 @@
 """The running totals of an event's results."""
 
+import struct
+import zlib
 from collections import Counter, defaultdict
 
 import msgspec
 
 from oxo_server.model.job import Job
 from oxo_server.referee.seat import FAULT_REASONS
+from oxo_server.stats.repeats import Evidence
 from oxo_server.storage.database import Result
 
 
@@ -33,8 +36,24 @@ class Score(msgspec.Struct):
         return f"+{self.wins} ={self.draws} -{self.losses}"
 
 
+class _DigestSet:
+    """A set of short byte strings of one length, in a tenth of the memory that `set` would take."""
+
+    _BUCKETS = 4096
+
+    def __init__(self) -> None:
+        self._buckets: dict[int, bytearray] = defaultdict(bytearray)
+
+    def add(self, digest: bytes) -> bool:
+        """Add a digest, and return whether it was new."""
+        bucket = self._buckets[zlib.crc32(digest) % self._BUCKETS]
+        if is_new := digest not in bucket:
+            bucket += digest
+        return is_new
+
+
 class Tally:
-    """The results so far. Its size depends on the number of players, and not of games.
+    """The results so far. It keeps about 20 bytes for each game, with which it finds repeats.
 
     A player is an index into the event's entrants. An aborted game counts in nobody's score.
     """
@@ -44,12 +63,21 @@ class Tally:
         self.aborted = 0
         self.totals = [Score() for _ in range(players)]
         self.faults = [Counter[str]() for _ in range(players)]
+        self.causes = [Counter[str]() for _ in range(players)]
+        """Each player's losses by fault again, by what really happened."""
         self.seat_balance = [0] * players
         """How many more times each player has had the first seat than the second."""
         self.by_seating: dict[tuple[int, int], Score] = defaultdict(Score)
         """The first seat's score, keyed by the players in the first and second seats."""
         self.penta = [0] * 5
         """In a match, the number of pairs in which player 0 scored 0, ½, 1, 1½ and 2 points."""
+        self.distinct = 0
+        """How many of the games differ in their moves or rolls, whoever played them."""
+        self.repeats_by_seating = Counter[tuple[int, int]]()
+        """How many games the same players, in the same seats, had played before."""
+        self.repeats_in_a_row = 0
+        self._repeats = [0] * players
+        self._games, self._games_by_seating = _DigestSet(), _DigestSet()
         self._half_pairs: dict[int, int] = {}
 
     def add(self, job: Job, result: Result) -> None:
@@ -66,6 +94,9 @@ class Tally:
         self.by_seating[job.players].add(half_points)
         if result.winner is not None and result.reason in FAULT_REASONS:
             self.faults[job.players[1 - result.winner]][result.reason] += 1
+        if result.winner is not None and (result.cause or result.reason in FAULT_REASONS):
+            self.causes[job.players[1 - result.winner]][result.cause or result.reason] += 1
+        self._count_if_repeat(job.players, result.digest)
         if len(self.totals) == 2:
             self._add_to_pair(job.pair, half_points if first == 0 else 2 - half_points)
 
@@ -74,10 +105,34 @@ class Tally:
         away = self.by_seating.get((opponent, player), Score())
         return Score(home.wins + away.losses, home.draws + away.draws, home.losses + away.wins)
 
+    @property
+    def evidence(self) -> Evidence:
+        return Evidence(self.played - self.aborted, sum(self._repeats) // 2)
+
+    def evidence_of(self, player: int) -> Evidence:
+        return Evidence(self.totals[player].games, self._repeats[player])
+
+    def evidence_between(self, player: int, opponent: int) -> Evidence:
+        repeats = self.repeats_by_seating
+        games = self.between(player, opponent).games
+        return Evidence(games, repeats[player, opponent] + repeats[opponent, player])
+
     def assign_seats(self, player: int, opponent: int) -> tuple[int, int]:
         """Return the two in seat order. The first seat goes to the one that has had it less."""
         swap = self.seat_balance[opponent] < self.seat_balance[player]
         return (opponent, player) if swap else (player, opponent)
+
+    def _count_if_repeat(self, players: tuple[int, int], digest: int) -> None:
+        # Near twins often play a pair's two games alike. That is evidence that they are equal, so
+        # a game is a repeat only with the same players in the same seats.
+        self.distinct += self._games.add(struct.pack("q", digest))
+        if self._games_by_seating.add(struct.pack("qHH", digest, *players)):
+            self.repeats_in_a_row = 0
+            return
+        self.repeats_in_a_row += 1
+        self.repeats_by_seating[players] += 1
+        for player in players:
+            self._repeats[player] += 1
 
     def _add_to_pair(self, pair: int, half_points: int) -> None:
         if pair in self._half_pairs:

@@ -6,20 +6,21 @@ from typing import TypeVar
 import msgspec
 
 from oxo_engine import InputError, get_game
-from oxo_engine.errors import quote
+from oxo_engine.errors import quote, unknown_name_message
 from oxo_protocol import MAX_LINE_BYTES, Error, queries
 from oxo_protocol.queries import PAGE
 from oxo_protocol.text import name_with_version, normalise_version
 from oxo_server.errors import StorageError
 from oxo_server.queries.leaderboards import LeaderboardCache
-from oxo_server.queries.messages import Estimates, GetEstimates, Reply, Request
+from oxo_server.queries.messages import Estimates, GetEstimates, LadderQuery, Reply, Request
 from oxo_server.ratings import trend
+from oxo_server.stats.repeats import Evidence
 from oxo_server.storage import results
 from oxo_server.storage.database import Database
 from oxo_server.storage.results import Player
 from oxo_server.storage.snapshots import latest_events, read_snapshot
 
-_MAX_VERSIONS_LISTED = 30
+_MAX_VERSIONS_LISTED = _MAX_TABLES_LISTED = 30
 # This leaves room in the line for the rest of an answer, and for the row that passes the limit.
 _MAX_PAGE_BYTES = MAX_LINE_BYTES * 3 // 4
 
@@ -28,15 +29,18 @@ _Row = TypeVar("_Row")
 
 def answer(request: Request, database: Database, leaderboards: LeaderboardCache) -> Reply:
     """Answer a request, or reply with an `Error` that says why that cannot be done."""
+    own_conditions = None
+    if isinstance(request, LadderQuery):
+        request, own_conditions = request.query, request.conditions
     kind = str(request.__struct_config__.tag)
     try:
         match request:
             case GetEstimates():
                 return _estimates(request, database, leaderboards)
             case queries.GetStandings():
-                return _standings(request, database, leaderboards)
+                return _standings(request, own_conditions, database, leaderboards)
             case queries.GetProfile():
-                return _profile(request, database, leaderboards)
+                return _profile(request, own_conditions, database, leaderboards)
             case queries.GetHistory():
                 return _history(request, database)
             case queries.GetRecord():
@@ -55,7 +59,7 @@ def answer(request: Request, database: Database, leaderboards: LeaderboardCache)
 def _estimates(
     request: GetEstimates, database: Database, leaderboards: LeaderboardCache
 ) -> Estimates:
-    leaderboard, estimates = leaderboards.get(request.game), []
+    leaderboard, estimates = leaderboards.get(request.game, request.conditions), []
     for player in request.players:
         versions = results.ladder_versions(database, request.game, player.name)
         estimates.append(leaderboard.estimate_of(player, versions))
@@ -63,45 +67,64 @@ def _estimates(
 
 
 def _standings(
-    query: queries.GetStandings, database: Database, leaderboards: LeaderboardCache
+    query: queries.GetStandings,
+    own_conditions: str | None,
+    database: Database,
+    leaderboards: LeaderboardCache,
 ) -> queries.Standings:
     game = get_game(query.game).name
-    leaderboard = leaderboards.get(game)
+    tables = results.rating_tables(database, game, ladder_only=True)
+    conditions = _choose_table(query.conditions, own_conditions, tables)
+    leaderboard = leaderboards.get(game, conditions)
     rows, next_offset = _page_of(list(leaderboard.standings.values()), query.offset)
     players, ladders = len(leaderboard.standings), results.ladder_sizes(database)
     return queries.Standings(
-        game, leaderboard.games, players, leaderboard.anchor, rows, ladders, next_offset
+        *(game, leaderboard.games, players, leaderboard.anchor, rows, ladders, next_offset),
+        conditions=conditions,
+        all_conditions=tuple(tables[:_MAX_TABLES_LISTED]),
     )
+
+
+def _choose_table(asked: str | None, own: str | None, tables: Sequence[str]) -> str:
+    """Return the conditions that were asked for, or else the server's own if they have games."""
+    if asked is None:
+        return tables[0] if tables and own not in tables else own or ""
+    if asked != own and asked not in tables:
+        raise InputError(unknown_name_message("conditions", asked, tables[:_MAX_TABLES_LISTED]))
+    return asked
 
 
 def _profile(
-    query: queries.GetProfile, database: Database, leaderboards: LeaderboardCache
+    query: queries.GetProfile,
+    own_conditions: str | None,
+    database: Database,
+    leaderboards: LeaderboardCache,
 ) -> queries.Profile:
     game = get_game(query.game).name
-    leaderboard = leaderboards.get(game)
+    asked = None if query.version is None else normalise_version(query.version) or ""
+    entries = results.ladder_entries(database, game, query.name)
+    tables = [conditions for conditions, version, _ in entries if asked in (None, version)]
+    conditions = _choose_table(query.conditions, own_conditions, list(dict.fromkeys(tables)))
+    leaderboard = leaderboards.get(game, conditions)
     standings = leaderboard.standings
-    rows = results.ladder_versions(database, game, query.name)
+    rows = results.ladder_versions(database, game, query.name, conditions)
     versions = [version for version in rows if Player(query.name, version).key in standings]
-    version = (
-        next(iter(versions), "")
-        if query.version is None
-        else normalise_version(query.version) or ""
-    )
+    version = next(iter(versions), "") if asked is None else asked
     if version not in versions:
         who = quote(name_with_version(query.name, query.version))
         raise InputError(f"{who} has no rated games of {game}; `standings` shows who has")
 
-    opponents = {
-        row: queries.HeadToHead(standing.name, standing.version, standing.elo, *counts)
-        for row, (player, *counts) in results.head_to_head(database, rows[version]).items()
-        if (standing := standings.get(player.key))
-    }
-    totals = {
-        row: (r.elo, r.wins + r.draws + r.losses, r.wins + r.draws / 2)
-        for row, r in opponents.items()
-    }
+    opponents, totals = [], {}
+    for row, met in results.head_to_head(database, rows[version]).items():
+        player, wins, draws, losses, repeats = met
+        if other := standings.get(player.key):
+            opponents.append(
+                queries.HeadToHead(other.name, other.version, other.elo, wins, draws, losses)
+            )
+            games = wins + draws + losses
+            totals[row] = (other.elo, games, wins + draws / 2, Evidence(games, repeats).weight)
     latest = results.latest_results(database, rows[version], trend.MAX_GAMES)
-    page, next_offset = _page_of(sorted(opponents.values(), key=lambda r: -r.elo), query.offset)
+    page, next_offset = _page_of(sorted(opponents, key=lambda r: -r.elo), query.offset)
     return queries.Profile(
         game=game,
         standing=standings[Player(query.name, version).key],
@@ -109,6 +132,7 @@ def _profile(
         trend=trend.trend_of(totals, latest, leaderboard.mean_elo),
         opponents=page,
         next=next_offset,
+        conditions=conditions,
     )
 
 
@@ -145,6 +169,7 @@ def _record(query: queries.GetRecord, database: Database) -> queries.Record:
         times_ms=stored.times_ms[page],
         info=infos and infos[page],
         stderr=None,  # A bot's stderr is private, since it may hold paths or keys.
+        options=None,  # So may its options.
     )
     return queries.Record(msgspec.to_builtins(public), position.fen(), next_offset)
 
@@ -160,7 +185,11 @@ def _event(query: queries.GetEvent, database: Database) -> queries.Event:
     summary, snapshot = found
     page, next_offset = _page_that_fits([snapshot.rows], query.offset)
     rows = snapshot.rows[page]
-    return queries.Event(summary, snapshot.limit, rows, snapshot.match, snapshot.sprt, next_offset)
+    return queries.Event(
+        *(summary, snapshot.limit, rows, snapshot.match, snapshot.sprt, next_offset),
+        distinct=snapshot.distinct,
+        warnings=snapshot.warnings,
+    )
 
 
 def _page_of(rows: Sequence[_Row], offset: int) -> tuple[list[_Row], int | None]:

@@ -15,37 +15,41 @@ from oxo_server.storage.results import ladder_games, meetings
 _SLOW_FIT_S = 0.05
 _REST_FACTOR = 4  # After a slow fit, we wait this many times its duration before the next.
 
+_Table = tuple[str, str]
+"""A game, and the conditions that it was played under."""
+
 
 class LeaderboardCache:
-    """Gives an up-to-date leaderboard until a game's first slow fit, and then a recent one."""
+    """Gives an up-to-date leaderboard until a table's first slow fit, and then a recent one."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._fitter = ThreadPoolExecutor(1)
-        self._latest: dict[str, Leaderboard] = {}
-        self._fits: dict[str, Future[None]] = {}
-        self._rest_until: dict[str, float] = {}
-        """When the next fit may start, for each game that has had a slow one."""
+        self._latest: dict[_Table, Leaderboard] = {}
+        self._fits: dict[_Table, Future[None]] = {}
+        self._rest_until: dict[_Table, float] = {}
+        """When the next fit may start, for each table that has had a slow one."""
 
-    def get(self, game: str) -> Leaderboard:
-        fit, rest_until = self._fits.get(game), self._rest_until.get(game, 0)
+    def get(self, game: str, conditions: str) -> Leaderboard:
+        table = (game, conditions)
+        fit, rest_until = self._fits.get(table), self._rest_until.get(table, 0)
         if (fit is None or fit.done()) and time.monotonic() > rest_until:
-            if fit and game in self._latest and (error := fit.exception()):
+            if fit and table in self._latest and (error := fit.exception()):
                 print(f"the {game} ratings could not be refitted: {error!r}", file=sys.stderr)
-            fit = self._fits[game] = self._fitter.submit(self._refit, game)
-        if fit and game not in self._latest:
+            fit = self._fits[table] = self._fitter.submit(self._refit, table)
+        if fit and table not in self._latest:
             fit.result()
         elif fit and not rest_until:
             wait([fit], _SLOW_FIT_S)
-        return self._latest[game]
+        return self._latest[table]
 
-    def _refit(self, game: str) -> None:
+    def _refit(self, table: _Table) -> None:
         duty = DutyCycle(_REST_FACTOR, timer=time.thread_time)
         with closing(Database(self._path)) as database:
-            latest = self._latest.get(game)
-            if latest and latest.games == ladder_games(database, game):
+            latest = self._latest.get(table)
+            if latest and latest.games == ladder_games(database, *table):
                 return
             with duty.working():
-                self._latest[game] = Leaderboard(meetings(database, game, ladder_only=True))
+                self._latest[table] = Leaderboard(meetings(database, *table, ladder_only=True))
         if (rest_s := duty.take_rest_s()) > _REST_FACTOR * _SLOW_FIT_S:
-            self._rest_until[game] = time.monotonic() + rest_s
+            self._rest_until[table] = time.monotonic() + rest_s

@@ -4,7 +4,7 @@ import msgspec
 
 from oxo_protocol import Error
 from oxo_protocol.fields import Message
-from oxo_protocol.queries import Answer, Query
+from oxo_protocol.queries import Answer, GetProfile, GetStandings, Query
 from oxo_server.ratings.pairing import RatingEstimate
 from oxo_server.storage.results import Player
 
@@ -14,6 +14,14 @@ class GetEstimates(Message, frozen=True):
 
     game: str
     players: list[Player]
+    conditions: str
+
+
+class LadderQuery(Message, frozen=True):
+    """A client's question about a ladder, and the conditions of the server's own rated games."""
+
+    query: GetStandings | GetProfile
+    conditions: str
 
 
 class Estimates(Message, frozen=True):
@@ -22,7 +30,7 @@ class Estimates(Message, frozen=True):
     estimates: list[RatingEstimate]
 
 
-Request = Query | GetEstimates
+Request = Query | GetEstimates | LadderQuery
 Reply = Answer | Estimates | Error
 
 decode_request = msgspec.json.Decoder(Request).decode

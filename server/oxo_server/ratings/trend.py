@@ -20,18 +20,19 @@ _SEARCH_RANGE = 20 * RATING_PRIOR_SD
 
 
 def trend_of(
-    opponents: Mapping[int, tuple[float, int, float]],
+    opponents: Mapping[int, tuple[float, int, float, float]],
     latest: Sequence[tuple[int, float]],
     field_elo: float,
 ) -> list[RatingPoint]:
     """Return the points of the chart, the earliest first.
 
-    `opponents` maps each opponent to its Elo, and to the bot's games and points against it.
+    `opponents` maps each opponent to its Elo, the bot's games and points against it, and the weight
+    of those games, which repeats lower.
     `latest` has the opponent and the points of each recent game, the newest first. The prior is
     centred on `field_elo`, as in the full fit.
     """
     column_of = {opponent: index for index, opponent in enumerate(opponents)}
-    elos, games, points = np.array(list(opponents.values()), np.float64).T
+    elos, games, points, weights = np.array(list(opponents.values()), np.float64).T
     known = [(column_of[opponent], scored) for opponent, scored in latest if opponent in column_of]
     removed = np.unique(np.linspace(0, max(len(known) - 1, 0), _POINTS).astype(int))[::-1]
     against, scores = np.array(known, np.float64).reshape(-1, 2).T
@@ -41,16 +42,18 @@ def trend_of(
             for count in removed
         ]
     ).clip(0)
-    won = np.array([points.sum() - scores[:count].sum() for count in removed])
+    scores *= weights[against.astype(int)]
+    won = np.array([points @ weights - scores[:count].sum() for count in removed])
+    evidence = played * weights
 
     # The log posterior is concave, so bisection on its slope finds every point's maximum at once.
     strengths = (elos - field_elo) / ELO_PER_UNIT
     rating = np.zeros(len(removed))
     for step in range(1, _BISECTIONS):
         expected = (1 + np.tanh((rating[:, None] - strengths) / 2)) / 2
-        slope = won - (played * expected).sum(axis=1) - rating / RATING_PRIOR_SD**2
+        slope = won - (evidence * expected).sum(axis=1) - rating / RATING_PRIOR_SD**2
         rating += np.sign(slope) * _SEARCH_RANGE / 2**step
-    information = (played * expected * (1 - expected)).sum(axis=1) + RATING_PRIOR_SD**-2
+    information = (evidence * expected * (1 - expected)).sum(axis=1) + RATING_PRIOR_SD**-2
     figures = (played.sum(axis=1), field_elo + rating * ELO_PER_UNIT, information**-0.5)
     return [
         RatingPoint(int(count), round(elo, 1), round(Z95 * error * ELO_PER_UNIT, 1))

@@ -18,7 +18,7 @@ NORMALIZED_SCALE = 800 / math.log(10)
 class Estimate(msgspec.Struct, frozen=True):
     """An Elo difference, its 95% error, the likelihood of superiority, and normalized Elo.
 
-    A figure that is not finite is None.
+    A figure that is not finite, or that the results cannot give, is None.
     """
 
     elo: float | None = None
@@ -45,19 +45,30 @@ def elo_of(score: float) -> float | None:
     return 400 * math.log10(score / (1 - score)) if 0 < score < 1 else None
 
 
-def estimate(counts: Sequence[int]) -> Estimate:
+def max_los(games: float) -> float:
+    """Return the most that so many games can show, which is when one bot has won them all.
+
+    It is the chance that such a bot is the better one, if every strength was equally likely before.
+    """
+    return 1 - math.pow(0.5, games + 1)
+
+
+def estimate(counts: Sequence[int], weight: float = 1.0) -> Estimate:
+    """Return the figures, with each sample worth `weight` as evidence."""
     if not any(counts):
         return Estimate()
     mean, variance = mean_and_variance(counts)
+    samples = weight * sum(counts)
+    games = samples * games_per_sample(counts)
     if variance == 0:
-        even = mean == 0.5
-        error95 = None if elo_of(mean) is None else 0.0
-        return Estimate(elo_of(mean), error95, 0.5 if even else float(mean > 0.5), None)
-    error = math.sqrt(variance / sum(counts))
+        # Equal samples give no measure of the noise. The lead counts as that many straight wins.
+        los = max_los(abs(2 * mean - 1) * games)
+        return Estimate(elo_of(mean), None, los if mean > 0.5 else 1 - los, None)
+    error = math.sqrt(variance / samples)
     low, high = elo_of(mean - Z95 * error), elo_of(mean + Z95 * error)
     return Estimate(
         elo=elo_of(mean),
         error95=None if low is None or high is None else (high - low) / 2,
-        los=NormalDist().cdf((mean - 0.5) / error),
+        los=min(max(NormalDist().cdf((mean - 0.5) / error), 1 - max_los(games)), max_los(games)),
         nelo=NORMALIZED_SCALE * (mean - 0.5) / math.sqrt(games_per_sample(counts) * variance),
     )

@@ -3,6 +3,8 @@
 The model is Bradley-Terry: the first seat's expected score p is logistic in the difference of the
 ratings plus a first-seat advantage. A game is drawn with probability 4dp(1 - p), so a result has
 variance (1 - d)p(1 - p): draws narrow the intervals, and leave the scale that of a match's Elo.
+
+Where two players have repeated games, their results are scaled down to the number of distinct ones.
 """
 
 from collections.abc import Iterable
@@ -38,6 +40,7 @@ class Rating(msgspec.Struct, Generic[_Key], frozen=True):
     wins: int
     draws: int
     losses: int
+    repeats: int
 
     @property
     def games(self) -> int:
@@ -54,9 +57,9 @@ class Ratings(msgspec.Struct, Generic[_Key], frozen=True):
 
 
 def fit_ratings(
-    meetings: Iterable[tuple[_Key, _Key, int, int, int]], anchor: _Key | None = None
+    meetings: Iterable[tuple[_Key, _Key, int, int, int, int]], anchor: _Key | None = None
 ) -> Ratings[_Key]:
-    """Fit ratings to rows of: first seat, second seat, and the first's wins, draws and losses.
+    """Fit ratings to rows of: both seats, the first's wins, draws and losses, and the repeats.
 
     The anchor is rated 0. Without an anchor, the mean rating is 0.
     """
@@ -65,11 +68,12 @@ def fit_ratings(
         return Ratings(anchor, 0.0, [])
     names = sorted({row[0] for row in rows} | {row[1] for row in rows})
     place = {name: index for index, name in enumerate(names)}
-    table = np.array([(place[a], place[b], won, drawn, lost) for a, b, won, drawn, lost in rows])
+    table = np.array([(place[a], place[b], *counts) for a, b, *counts in rows])
     # Sorting makes even the rounding errors independent of the order of the rows.
     table = table[np.lexsort(table.T)]
-    first, second, results = table[:, 0], table[:, 1], table[:, 2:].astype(np.float64)
-    strengths, precision = _Model(len(names), first, second, results).fit()
+    first, second, results = table[:, 0], table[:, 1], table[:, 2:5]
+    weights = 1 - table[:, 5] / np.maximum(results.sum(axis=1), 1)
+    strengths, precision = _Model(len(names), first, second, results * weights[:, None]).fit()
 
     origin = np.full(len(names), 1 / len(names))
     if anchor is not None:
@@ -79,9 +83,9 @@ def fit_ratings(
     elos = (strengths[:-1] - strengths[:-1] @ origin) * ELO_PER_UNIT
     errors = Z95 * np.sqrt(np.maximum(variances, 0)) * ELO_PER_UNIT
     standard_errors = ELO_PER_UNIT / np.sqrt(precision.diagonal()[:-1])
-    totals = np.zeros((len(names), 3), dtype=np.int64)
-    np.add.at(totals, first, results.astype(np.int64))
-    np.add.at(totals, second, results[:, ::-1].astype(np.int64))
+    totals = np.zeros((len(names), 4), dtype=np.int64)
+    np.add.at(totals, first, table[:, 2:])
+    np.add.at(totals, second, table[:, [4, 3, 2, 5]])
     ratings = [
         Rating(name, elo, error, standard_error, *total)
         for name, elo, error, standard_error, total in zip(

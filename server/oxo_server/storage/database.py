@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -10,22 +11,18 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from oxo_engine import GameRecord
-from oxo_protocol.text import name_key
+from oxo_engine import GameRecord, RecordError
 from oxo_server.errors import StorageError
 from oxo_server.storage import schema
+from oxo_server.storage.players import EVENT, LADDER, LOBBY, PlayerRow, digest_of, players_of
+
+__all__ = ["EVENT", "LADDER", "LOBBY"]
 
 DEFAULT_PATH = Path("oxo.db")
 LOCK_WAIT_S = 5.0  # Our own writers hold the lock for milliseconds.
 _PLAYER_CACHE_SIZE = 4096
 MAX_EVENT = 2**63 - 1
 _GAME_ID = re.compile(r"([0-9]{1,18})-([0-9]{1,18})")
-
-# These are the kinds of event: one run of a server, a match or tournament, and a batch of ladder
-# games. A player has the kind of its event, except that a rated game always has LADDER players.
-LOBBY = "lobby"
-EVENT = "event"
-LADDER = "ladder"
 
 
 class Result(NamedTuple):
@@ -34,10 +31,13 @@ class Result(NamedTuple):
     winner: int | None
     reason: str
     score: tuple[int, int]
+    digest: int = 0
+    cause: str | None = None
 
     @classmethod
     def of(cls, record: GameRecord) -> "Result":
-        return cls(record.winner, record.reason, record.score or (0, 0))
+        score = record.score or (0, 0)
+        return cls(record.winner, record.reason, score, digest_of(record), record.cause)
 
 
 def game_id(event: int, number: int) -> str:
@@ -62,6 +62,7 @@ class Database:
     def __init__(self, path: Path, *, create: bool = False, wait_s: float = LOCK_WAIT_S) -> None:
         self.path = path
         self._player_row = lru_cache(_PLAYER_CACHE_SIZE)(self._find_or_add_player)
+        self.kind_of = lru_cache(_PLAYER_CACHE_SIZE)(self._kind_of)
         with self._translating_errors("open"):
             if not create and not path.exists():
                 raise StorageError("there is no such file")
@@ -120,17 +121,17 @@ class Database:
     def settings_of(self, event: int) -> str:
         return self._event_column(event, "settings")
 
-    def kind_of(self, event: int) -> str:
-        return self._event_column(event, "kind")
-
-    def results_from(self, event: int, number: int, limit: int) -> dict[int, Result]:
-        """Return up to `limit` of the event's results, from game `number` on, keyed by number."""
+    def records_from(self, event: int, number: int, limit: int) -> dict[int, GameRecord]:
+        """Return up to `limit` of the event's games, from game `number` on, keyed by number."""
         rows = self.select(
-            "SELECT number, winner, reason, score0, score1 FROM games"
+            "SELECT number, json FROM games JOIN records USING (id)"
             " WHERE event = ? AND number >= ? ORDER BY number LIMIT ?",
             *(event, number, limit),
         )
-        return {row[0]: Result(row[1], row[2], (row[3] or 0, row[4] or 0)) for row in rows}
+        try:
+            return {number: GameRecord.from_json(json) for number, json in rows}
+        except RecordError as error:
+            raise StorageError(f"a game of event {event} is damaged: {error}") from None
 
     def exported_games(self, event: int | None = None) -> Iterator[bytes]:
         """Yield each record's JSON, by event and number, whatever order the games ended in."""
@@ -166,34 +167,36 @@ class Database:
 
     def _add_game(self, record: GameRecord) -> None:
         place = _event_and_number(record)
-        players = [
-            self._player_row(place[0], record.rated, record.game, name, version or "")
-            for name, version in zip(record.players, record.versions or ("", ""), strict=True)
-        ]
+        players = list(map(self._player_row, players_of(record, self.kind_of(place[0]))))
         result = (record.winner, record.reason, record.started, *(record.score or (None, None)))
         row = self._insert(
             "INSERT INTO games"
-            " (event, number, player0, player1, winner, reason, started, score0, score1)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (*place, *players, *result),
+            " (event, number, player0, player1, winner, reason, started, score0, score1, cause,"
+            " digest) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (*place, *players, *result, record.cause, digest_of(record)),
         )
+        for player, build in zip(players, record.builds or (None, None), strict=True):
+            if build and record.reason != "aborted":
+                self._insert("INSERT OR REPLACE INTO builds VALUES (?, ?, ?)", (player, build, row))
         self._insert("INSERT INTO records VALUES (?, ?)", (row, record.to_json().decode()))
         self._connection.execute("DELETE FROM begun WHERE event = ? AND number = ?", place)
 
-    def _find_or_add_player(
-        self, event: int, rated: bool, game: str, name: str, version: str
-    ) -> int:
-        identity = (name_key(name), game, LADDER if rated else self.kind_of(event), version)
+    def _find_or_add_player(self, player: PlayerRow) -> int:
         found = self._connection.execute(
-            "SELECT id FROM players WHERE key = ? AND game = ? AND kind = ? AND version = ?",
-            identity,
+            "SELECT id FROM players"
+            " WHERE key = ? AND game = ? AND kind = ? AND conditions = ? AND version = ?",
+            player[:5],
         ).fetchone()
         if found:
             return int(found[0])
         return self._insert(
-            "INSERT INTO players (key, game, kind, version, name) VALUES (?, ?, ?, ?, ?)",
-            (*identity, name),
+            "INSERT INTO players (key, game, kind, conditions, version, variant, name)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?)",
+            player,
         )
+
+    def _kind_of(self, event: int) -> str:
+        return self._event_column(event, "kind")
 
     def _event_column(self, event: int, column: str) -> str:
         if 0 < event <= MAX_EVENT:
@@ -203,12 +206,27 @@ class Database:
 
     def _prepare(self) -> None:
         version = schema.version_of(self._connection)
-        self._connection.execute("PRAGMA foreign_keys = ON")
         self._connection.execute("PRAGMA synchronous = FULL")
         if version < schema.VERSION:
-            self._turn_on_wal()
-            with self._transaction():
-                schema.upgrade(self._connection)
+            try:
+                self._turn_on_wal()
+                with self._transaction():
+                    schema.upgrade(self._connection)
+            except sqlite3.OperationalError as error:
+                if not (version and error.sqlite_errorname.startswith("SQLITE_READONLY")):
+                    raise
+                self._read_upgraded_copy()
+        self._connection.execute("PRAGMA foreign_keys = ON")
+
+    def _read_upgraded_copy(self) -> None:
+        """Switch to a temporary copy, since an older file that is read-only must still open."""
+        print(f"{self.path} is read-only, so a temporary copy is upgraded", file=sys.stderr)
+        with closing(self._connection) as original:
+            self._connection = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+            original.backup(self._connection)
+        with self._transaction():
+            schema.upgrade(self._connection)
+        self._connection.execute("PRAGMA query_only = ON")
 
     def _turn_on_wal(self) -> None:
         # If two processes create the file at once, SQLite fails one of them without waiting.

@@ -26,42 +26,54 @@ class Player(NamedTuple):
         return Player(name_key(self.name), self.version)
 
 
-Meeting = tuple[Player, Player, int, int, int]
-"""The players in the first and second seats, and the first one's wins, draws and losses."""
+Meeting = tuple[Player, Player, int, int, int, int]
+"""The players by seat, the first one's wins, draws and losses, and how many games were repeats."""
 
 
-def meetings(database: Database, game: str, *, ladder_only: bool) -> list[Meeting]:
+def rating_tables(database: Database, game: str, *, ladder_only: bool) -> list[str]:
+    """Return each set of conditions under which the game has results, the earliest first."""
+    rows = database.select(
+        "SELECT conditions FROM players WHERE game = ? AND kind IN (?, ?)"
+        " AND EXISTS (SELECT 1 FROM meetings WHERE player0 = id)"
+        " GROUP BY conditions ORDER BY min(id)",
+        *(game, LADDER, LADDER if ladder_only else EVENT),
+    )
+    return [conditions for (conditions,) in rows]
+
+
+def meetings(database: Database, game: str, conditions: str, *, ladder_only: bool) -> list[Meeting]:
     """Return the ladder's totals, and unless `ladder_only` those of matches and tournaments.
 
     The same two players can appear in several entries, which the caller adds up.
     """
+    table = (game, conditions, LADDER, LADDER if ladder_only else EVENT)
     spellings: dict[Player, Player] = {}
     players = {
         row: spellings.setdefault(Player(key, version), Player(name, version))
         for row, key, name, version in database.select(
             "SELECT id, key, name, version FROM players"
-            " WHERE game = ? AND kind IN (?, ?) ORDER BY id",
-            *(game, LADDER, LADDER if ladder_only else EVENT),
+            " WHERE game = ? AND conditions = ? AND kind IN (?, ?) ORDER BY id",
+            *table,
         )
     }
     rows = database.select(
-        "SELECT player0, player1, wins, draws, losses FROM players"
-        " JOIN meetings ON player0 = players.id WHERE game = ? AND kind IN (?, ?)",
-        *(game, LADDER, LADDER if ladder_only else EVENT),
+        "SELECT player0, player1, wins, draws, losses, repeats FROM players JOIN meetings"
+        " ON player0 = players.id WHERE game = ? AND conditions = ? AND kind IN (?, ?)",
+        *table,
     )
     # A player may have had its first game between the two queries.
     return [
-        (players[a], players[b], wins, draws, losses)
-        for a, b, wins, draws, losses in rows
+        (players[a], players[b], wins, draws, losses, repeats)
+        for a, b, wins, draws, losses, repeats in rows
         if a in players and b in players
     ]
 
 
-def ladder_games(database: Database, game: str) -> int:
+def ladder_games(database: Database, game: str, conditions: str) -> int:
     ((count,),) = database.select(
         "SELECT total(wins + draws + losses) FROM players"
-        " JOIN meetings ON player0 = players.id WHERE game = ? AND kind = ?",
-        *(game, LADDER),
+        " JOIN meetings ON player0 = players.id WHERE game = ? AND conditions = ? AND kind = ?",
+        *(game, conditions, LADDER),
     )
     return int(count)
 
@@ -69,7 +81,7 @@ def ladder_games(database: Database, game: str) -> int:
 def ladder_sizes(database: Database) -> dict[str, int]:
     """Return how many players each game's ladder has, the largest first."""
     query = (
-        "SELECT game, count(*) FROM players WHERE kind = ? AND ("
+        "SELECT game, count(DISTINCT key || '/' || version) FROM players WHERE kind = ? AND ("
         " EXISTS (SELECT 1 FROM meetings WHERE player0 = id)"
         " OR EXISTS (SELECT 1 FROM meetings WHERE player1 = id)"
         ") GROUP BY game ORDER BY 2 DESC"
@@ -77,25 +89,63 @@ def ladder_sizes(database: Database) -> dict[str, int]:
     return dict(database.select(query, LADDER))
 
 
-def ladder_versions(database: Database, game: str, name: str) -> dict[str, int]:
+def ladder_versions(
+    database: Database, game: str, name: str, conditions: str | None = None
+) -> dict[str, int]:
     """Return the row of each of the name's versions on the game's ladder, the newest first."""
     query = (
-        "SELECT version, id FROM players WHERE key = ? AND game = ? AND kind = ? ORDER BY id DESC"
+        "SELECT version, id FROM players WHERE key = ? AND game = ? AND kind = ?"
+        " AND conditions = coalesce(?, conditions) ORDER BY id DESC"
     )
-    return dict(database.select(query, name_key(name), game, LADDER))
+    return dict(database.select(query, name_key(name), game, LADDER, conditions))
 
 
-def head_to_head(database: Database, row: int) -> dict[int, tuple[Player, int, int, int]]:
-    """Return each opponent by row, with the player's wins, draws and losses against it."""
+def ladder_entries(database: Database, game: str, name: str) -> list[tuple[str, str, str]]:
+    """Return the conditions, version and variant of each of a name's players on a ladder."""
+    query = (
+        "SELECT conditions, version, variant FROM players WHERE key = ? AND game = ? AND kind = ?"
+    )
+    return list(database.select(f"{query} ORDER BY id", name_key(name), game, LADDER))
+
+
+def latest_build(database: Database, game: str, player: Player) -> str | None:
+    """Return the build that last played on the game's ladder as this player, if that is known."""
+    for (build,) in database.select(
+        "SELECT build FROM players JOIN builds ON player = id"
+        " WHERE key = ? AND version = ? AND game = ? AND kind = ? ORDER BY last_game DESC LIMIT 1",
+        *(*player.key, game, LADDER),
+    ):
+        return str(build)
+    return None
+
+
+def mixed_builds(
+    database: Database, game: str, conditions: str, *, ladder_only: bool
+) -> dict[Player, int]:
+    """Return the `Player.key` of each player that several builds have played as, and how many."""
     rows = database.select(
-        "SELECT id, name, version, sum(won), sum(drawn), sum(lost) FROM players JOIN ("
-        " SELECT player1 AS id, wins AS won, draws AS drawn, losses AS lost"
+        "SELECT key, version, count(DISTINCT build) AS count FROM players"
+        " JOIN builds ON player = id WHERE game = ? AND conditions = ? AND kind IN (?, ?)"
+        " GROUP BY key, version HAVING count > 1",
+        *(game, conditions, LADDER, LADDER if ladder_only else EVENT),
+    )
+    return {Player(key, version): count for key, version, count in rows}
+
+
+def head_to_head(database: Database, row: int) -> dict[int, tuple[Player, int, int, int, int]]:
+    """Return each opponent by row, with the player's wins, draws, losses and repeats against it."""
+    rows = database.select(
+        "SELECT id, name, version, sum(won), sum(drawn), sum(lost), sum(repeats) FROM players JOIN"
+        " (SELECT player1 AS id, wins AS won, draws AS drawn, losses AS lost, repeats"
         " FROM meetings WHERE player0 = ?"
-        " UNION ALL SELECT player0, losses, draws, wins FROM meetings WHERE player1 = ?"
+        " UNION ALL SELECT player0, losses, draws, wins, repeats FROM meetings WHERE player1 = ?"
         ") USING (id) GROUP BY id",
         *(row, row),
     )
-    return {row[0]: (Player(row[1], row[2]), row[3], row[4], row[5]) for row in rows}
+    return {
+        opponent: (Player(name, version), wins, draws, losses, repeats)
+        for opponent, name, version, wins, draws, losses, repeats in rows
+    }
 
 
 def latest_results(database: Database, row: int, limit: int) -> list[tuple[int, float]]:
@@ -157,11 +207,11 @@ def rows_of_player(
 def past_game(database: Database, row: int) -> PastGame:
     ((event, number, game, kind, *columns),) = database.select(
         "SELECT event, number, a.game, a.kind, a.name, b.name, a.version, b.version,"
-        " winner, reason, started, score0, score1 FROM games"
+        " winner, reason, cause, started, score0, score1 FROM games"
         " JOIN players a ON a.id = player0 JOIN players b ON b.id = player1 WHERE games.id = ?",
         row,
     )
-    first, second, version0, version1, winner, reason, started, score0, score1 = columns
+    first, second, version0, version1, winner, reason, cause, started, score0, score1 = columns
     return PastGame(
         game_id=game_id(event, number),
         game=game,
@@ -170,6 +220,7 @@ def past_game(database: Database, row: int) -> PastGame:
         rated=kind == LADDER and reason != "aborted",
         winner=winner,
         reason=reason,
+        cause=cause,
         started=started,
         score=None if score0 is None else (score0, score1),
     )

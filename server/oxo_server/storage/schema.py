@@ -1,13 +1,15 @@
 """The database's tables, and bringing an older file up to date."""
 
 import sqlite3
+from collections.abc import Callable
 
 from oxo_server.errors import StorageError
+from oxo_server.storage.upgrade_v2 import reassign_games
 
 APPLICATION_ID = int.from_bytes(b"OXOA", "big")
 
 # Step n takes a file from version n to version n + 1. A released step never changes.
-_STEPS = (
+_STEPS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] = (
     (
         """CREATE TABLE events (
             id INTEGER PRIMARY KEY,
@@ -85,6 +87,57 @@ _STEPS = (
             registered TEXT NOT NULL
         )""",
     ),
+    (
+        # A player is also one variant, under one set of conditions. conditions.py explains both.
+        "CREATE TEMP TABLE old_players AS SELECT id FROM players",
+        "DROP TABLE players",
+        """CREATE TABLE players (
+            id INTEGER PRIMARY KEY,
+            key TEXT NOT NULL,
+            game TEXT NOT NULL,
+            kind TEXT NOT NULL,
+            conditions TEXT NOT NULL DEFAULT '',
+            version TEXT NOT NULL,
+            variant TEXT NOT NULL DEFAULT '',
+            name TEXT NOT NULL,
+            UNIQUE (key, game, kind, conditions, version)
+        )""",
+        "CREATE INDEX players_by_game ON players (kind, game, conditions)",
+        "ALTER TABLE games ADD COLUMN cause TEXT",
+        # Two games with the same moves and rolls have the same digest.
+        "ALTER TABLE games ADD COLUMN digest INTEGER",
+        reassign_games,
+        "DROP TABLE old_players",
+        "CREATE INDEX games_by_digest ON games (digest, player0, player1)"
+        " WHERE reason != 'aborted'",
+        "ALTER TABLE meetings ADD COLUMN repeats INTEGER NOT NULL DEFAULT 0",
+        "DELETE FROM meetings",
+        """INSERT INTO meetings SELECT
+            player0, player1, sum(winner IS 0), sum(winner IS NULL), sum(winner IS 1),
+            count(*) - count(DISTINCT digest)
+        FROM games WHERE reason != 'aborted' GROUP BY player0, player1""",
+        "DROP TRIGGER count_game",
+        """CREATE TRIGGER count_game AFTER INSERT ON games WHEN new.reason != 'aborted' BEGIN
+            INSERT INTO meetings VALUES (
+                new.player0, new.player1, new.winner IS 0, new.winner IS NULL, new.winner IS 1,
+                EXISTS (
+                    SELECT 1 FROM games WHERE digest = new.digest AND reason != 'aborted'
+                    AND player0 = new.player0 AND player1 = new.player1 AND id != new.id
+                )
+            ) ON CONFLICT (player0, player1) DO UPDATE SET
+                wins = wins + excluded.wins,
+                draws = draws + excluded.draws,
+                losses = losses + excluded.losses,
+                repeats = repeats + excluded.repeats;
+        END""",
+        # These are the builds that have played as each player, with the last game of each.
+        """CREATE TABLE builds (
+            player INTEGER NOT NULL REFERENCES players,
+            build TEXT NOT NULL,
+            last_game INTEGER NOT NULL,
+            PRIMARY KEY (player, build)
+        ) WITHOUT ROWID""",
+    ),
 )
 VERSION = len(_STEPS)
 
@@ -103,9 +156,12 @@ def version_of(connection: sqlite3.Connection) -> int:
 
 
 def upgrade(connection: sqlite3.Connection) -> None:
-    """Call this inside a transaction, so that two processes cannot both do it."""
+    """Call this with foreign keys off, and in a transaction, so that only one process does it."""
     for step in _STEPS[version_of(connection) :]:
         for statement in step:
-            connection.execute(statement)
+            if isinstance(statement, str):
+                connection.execute(statement)
+            else:
+                statement(connection)
     connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     connection.execute(f"PRAGMA user_version = {VERSION}")

@@ -6,8 +6,11 @@ They are derived from the games, and `oxo resume` computes them again.
 from typing import ClassVar
 
 import msgspec
+from msgspec.structs import replace
 
 from oxo_protocol import queries
+from oxo_server.stats.elo import estimate
+from oxo_server.stats.repeats import Evidence
 from oxo_server.storage.database import MAX_EVENT, Database
 
 _MAX_PLAYERS_NAMED = 2
@@ -32,6 +35,9 @@ class StandingsSnapshot(SnapshotHeader, frozen=True, kw_only=True):
     rows: list[queries.EventStanding]
     match: queries.MatchStats | None
     sprt: queries.SprtProgress | None
+    distinct: int | None = None
+    """This is None in a snapshot of release 0.1.0, which did not look for repeats."""
+    warnings: tuple[queries.ResultWarning, ...] = ()
 
 
 def write_snapshot(database: Database, event: int, snapshot: StandingsSnapshot) -> None:
@@ -59,8 +65,36 @@ def read_snapshot(
         event,
     ):
         snapshot = msgspec.json.decode(json, type=StandingsSnapshot)
+        if snapshot.distinct is None:
+            snapshot = _checked_for_repeats(database, event, snapshot)
         return _summary(event, started, finished, snapshot), snapshot
     return None
+
+
+def _checked_for_repeats(
+    database: Database, event: int, snapshot: StandingsSnapshot
+) -> StandingsSnapshot:
+    """Take out of an old snapshot the intervals and the verdict that its games cannot support."""
+    (counts,) = database.select(
+        "SELECT total(copies), total(copies - 1) FROM (SELECT count(*) AS copies FROM games"
+        " WHERE event = ? AND reason != 'aborted' GROUP BY digest, player0, player1)",
+        event,
+    )
+    evidence = Evidence(*map(int, counts))
+    if match := snapshot.match:
+        figures = estimate(match.penta, evidence.weight)
+        error95 = None if evidence.is_repetitive else figures.error95
+        if any(match.penta):
+            snapshot = replace(snapshot, match=replace(match, error95=error95, los=figures.los))
+    if not evidence.is_repetitive:
+        return snapshot
+    message = f"{evidence}, so no interval or verdict is given. `oxo resume` has the details."
+    return replace(
+        snapshot,
+        rows=[replace(row, error95=None) for row in snapshot.rows],
+        sprt=snapshot.sprt and replace(snapshot.sprt, verdict=None),
+        warnings=(queries.ResultWarning("repeats", message),),
+    )
 
 
 def _summary(

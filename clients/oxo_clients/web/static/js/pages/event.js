@@ -20,21 +20,38 @@ export async function eventPage({ path: [event], signal }) {
 }
 
 function resultsOf(event, page) {
-  const { about, limit, match, sprt } = event;
+  const { about, limit, match, sprt, distinct, warnings = [] } = event;
   const facts = [about.rules.map(gameTitle).join(", "), limit, plural(about.games, "game"),
+    ...(distinct < about.games ? [`${count(distinct)} distinct`] : []),
     about.finished ? "finished" : "unfinished", `started ${when(about.started)}`];
   return [
     note(facts.join(" · ")),
-    match && matchCard(match, about.players[0]),
+    ...warnings.map(({ message }) => h("p", { class: "problem" }, `Warning: ${message}`)),
+    match && matchCard(match, about.players[0], warnings.some(({ code }) => code === "repeats")),
     sprt && sprtCard(sprt),
     card(match ? "Score" : "Standings and cross table", pagedTable(columnsOf(event), event, "rows", page)),
   ];
 }
 
-function matchCard({ elo, error95, los, penta }, name) {
+function eloText({ elo, error95 }) {
+  if (elo === null) return "beyond measure";
+  return `${signed(elo, 1)} ${error95 === null ? "(no interval)" : plusMinus(Math.max(error95, 1))}`;
+}
+
+function chanceText(chance) {
+  const shown = `${(100 * chance).toFixed(1)}%`;
+  return { "100.0%": "over 99.9%", "0.0%": "under 0.1%" }[shown] ?? shown;
+}
+
+function matchCard(match, name, repeats) {
+  const { error95, los, penta, adjusted } = match;
+  const withheld = repeats && error95 === null;
   return card(["For ", named(name)], figures([
-    ["Elo, with 95% interval", elo === null ? "beyond measure" : `${signed(elo, 1)} ${plusMinus(error95)}`],
-    ["Likelihood of superiority", `${(100 * los).toFixed(1)}%`],
+    ...(withheld ? [["Elo", "withheld"]] : [
+      ["Elo, with 95% interval", eloText(match)],
+      ["Likelihood of superiority", chanceText(los)],
+      ...(adjusted ? [["Elo, adjusted for luck", eloText(adjusted)]] : []),
+    ]),
     ["Pairs with 0, ½, 1, 1½, 2 points", penta.map(count).join(" · ")],
   ]));
 }

@@ -8,11 +8,17 @@ const LEADERS = 4;
 
 export const share = ({ wins, draws, losses }) => percent((wins + draws / 2) / (wins + draws + losses));
 
-export async function ladderPage({ path: [wanted] }) {
-  let first = await ask("standings", { game: wanted || "oxomium" });
+export function ratedBotLink(game, bot, conditions) {
+  const link = botLink(game, bot);
+  link.setAttribute("href", `${link.getAttribute("href")}&${new URLSearchParams({ conditions })}`);
+  return link;
+}
+
+export async function ladderPage({ path: [wanted], query }) {
+  let first = await ask("standings", { game: wanted || "oxomium", conditions: query.get("conditions") });
   const [busy] = Object.keys(first.ladders);
   if (!wanted && !first.games && busy) first = await ask("standings", { game: busy });
-  const { game, rows, anchor } = first;
+  const { game, rows, anchor, conditions, all_conditions: tables = [] } = first;
   const games = tabs("Games", Object.keys(GAMES).map((name) =>
     [`/ladder/${name}`, [gameTitle(name), first.ladders[name] && ` · ${first.ladders[name]}`], name === game]));
   const title = heading(`${gameTitle(game)} ladder`);
@@ -24,19 +30,22 @@ export async function ladderPage({ path: [wanted] }) {
   const isAnchor = (row) => row.rank === anchor.rank;
   const columns = [
     ["#", (row) => row.rank, "number soft"],
-    ["Bot", (row) => botLink(game, row), "wraps"],
+    ["Bot", (row) => ratedBotLink(game, row, conditions), "wraps"],
     ["Elo", (row) => h("b", {}, signed(row.elo), row.provisional && h("abbr", { title: "provisional" }, "?")), "number"],
     ["95%", (row) => (isAnchor(row) ? "anchor" : plusMinus(row.error95)), "soft"],
     ["Interval", (row) => interval(row, scale), "wide"],
     ["Games", (row) => count(row.games), "number optional"],
+    ...(rows.some((row) => row.repeats) ? [["Repeats", (row) => count(row.repeats ?? 0), "number optional"]] : []),
     ["Score", share, "number optional"],
   ];
-  const page = (offset) => ask("standings", { game, offset });
+  const page = (offset) => ask("standings", { game, conditions, offset });
   const profiles = await Promise.all(rows.filter((row) => !isAnchor(row)).slice(0, LEADERS)
-    .map(({ name, version }) => ask("profile", { game, name, version: version ?? "" })));
+    .map(({ name, version }) => ask("profile", { game, conditions, name, version: version ?? "" })));
   return stack(title, games,
+    tables.length > 1 && tabs("Limits, each rated apart", tables.map((table) =>
+      [`/ladder/${game}?${new URLSearchParams({ conditions: table })}`, table, table === conditions])),
     card(null,
-      h("p", { class: "soft small" }, `${plural(first.players, "bot")} and ${plural(first.games, "game")}, fitted all at once. `,
+      h("p", { class: "soft small" }, `${plural(first.players, "bot")} and ${plural(first.games, "game")} at ${conditions}, fitted all at once. `,
         named(anchor.name, anchor.version), " is rated 0. A ? marks a provisional rating."),
       pagedTable(columns, first, "rows", page)),
     card("How the leaders' ratings settled", trendChart(profiles)));
