@@ -5,12 +5,14 @@ Whatever bytes a peer sends, memory stays bounded, and the result is a message o
 
 import re
 from collections.abc import Callable, Iterable
-from typing import TypeVar, get_args
+from typing import Any, Union, get_args
 
 import msgspec
+from msgspec.structs import astuple
 
 from oxo_protocol.errors import ProtocolError
-from oxo_protocol.messages import ClientMessage, ServerMessage, type_of
+from oxo_protocol.info import PlainInfo, salvage_info
+from oxo_protocol.messages import ClientMessage, Info, ServerMessage, type_of
 from oxo_protocol.text import printable
 
 MAX_LINE_BYTES = 64 * 1024
@@ -63,7 +65,8 @@ MAX_DEPTH = 32  # Real messages nest four deep. msgspec's stack overflows at abo
 CLIENT_TYPES = tuple(type_of(kind) for kind in get_args(ClientMessage))
 SERVER_TYPES = tuple(type_of(kind) for kind in get_args(ServerMessage))
 
-_Decoded = TypeVar("_Decoded")
+_MAX_DIGITS = 100  # An integer with more is read as a float, which is fast at any length.
+_INFO_STARTS = (b'{"type":"info",', b'{"type": "info",')
 _ESCAPE = re.compile(rb"\\.", re.DOTALL)
 _NOT_BRACKETS = bytes(byte for byte in range(256) if byte not in b"[]{}")
 
@@ -75,7 +78,9 @@ class _Tagged(msgspec.Struct):
 _encode = msgspec.json.Encoder().encode
 encode_all: Callable[[Iterable[ClientMessage | ServerMessage]], bytes]
 encode_all = msgspec.json.Encoder().encode_lines
-_from_client: msgspec.json.Decoder[ClientMessage] = msgspec.json.Decoder(ClientMessage)
+_client_kinds = tuple(PlainInfo if kind is Info else kind for kind in get_args(ClientMessage))
+_from_client: msgspec.json.Decoder[ClientMessage | PlainInfo]
+_from_client = msgspec.json.Decoder(Union[_client_kinds])  # noqa: UP007
 _from_server: msgspec.json.Decoder[ServerMessage] = msgspec.json.Decoder(ServerMessage)
 
 
@@ -89,7 +94,22 @@ def decode_client_message(line: bytes | None) -> ClientMessage:
 
     The line may come straight from `LineSplitter`: None, which stands for one too long, is refused.
     """
-    return _decode(line, _from_client, CLIENT_TYPES)
+    # A `PlainInfo` holds nothing nested, so an `info` is checked for depth only if it is not one.
+    if line is None or (
+        len(line) > 2 * MAX_DEPTH and not line.startswith(_INFO_STARTS) and _nests_too_deep(line)
+    ):
+        raise _beyond_limits(line)
+    try:
+        message = _from_client.decode(line)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        if line.startswith(_INFO_STARTS) and _nests_too_deep(line):
+            raise _beyond_limits(line) from None
+        if fields := _fields_of_info(line):
+            return salvage_info(fields)
+        raise _malformed(line, error, CLIENT_TYPES) from None
+    if type(message) is PlainInfo:
+        return Info(*astuple(message))
+    return message  # type: ignore[return-value]  # `isinstance` would narrow it, but is slower.
 
 
 def decode_server_message(line: bytes | None) -> ServerMessage | None:
@@ -98,39 +118,60 @@ def decode_server_message(line: bytes | None) -> ServerMessage | None:
     Return None for a message of an unknown type, which a later server may have added and a client
     should ignore. As in `decode_client_message`, a line that is None is refused.
     """
+    if line is None or (len(line) > 2 * MAX_DEPTH and _nests_too_deep(line)):
+        raise _beyond_limits(line)
     try:
-        return _decode(line, _from_server, SERVER_TYPES)
-    except ProtocolError as error:
-        if error.request is None or error.request in SERVER_TYPES:
-            raise
-        return None
+        return _from_server.decode(line)
+    except (msgspec.DecodeError, UnicodeError) as error:
+        refusal = _malformed(line, error, SERVER_TYPES)
+    if refusal.request is None or refusal.request in SERVER_TYPES:
+        raise refusal
+    return None
 
 
 def line_too_long() -> ProtocolError:
     return ProtocolError("limit", f"a line may hold at most {MAX_LINE_BYTES} bytes")
 
 
-def _decode(
-    line: bytes | None, decoder: msgspec.json.Decoder[_Decoded], types: tuple[str, ...]
-) -> _Decoded:
+def _beyond_limits(line: bytes | None) -> ProtocolError:
     if line is None:
-        raise line_too_long()
-    if len(line) > 2 * MAX_DEPTH and _nests_too_deep(line):
-        raise ProtocolError("malformed", f"brackets may nest at most {MAX_DEPTH} deep")
-    try:
-        return decoder.decode(line)
-    except (msgspec.DecodeError, UnicodeError) as error:
-        cause = printable(str(error))
-    # The line is bad. Its type, if it has one, makes for a better error.
+        return line_too_long()
+    return ProtocolError("malformed", f"brackets may nest at most {MAX_DEPTH} deep")
+
+
+def _malformed(line: bytes, error: Exception, types: tuple[str, ...]) -> ProtocolError:
+    cause = printable(str(error))
+    # The line's type, if it has one, makes for a better error.
     try:
         kind = msgspec.json.decode(line, type=_Tagged).type
     except (msgspec.DecodeError, UnicodeError):
         expected = 'expected one JSON object in UTF-8 with a "type"'
-        raise ProtocolError("malformed", f"{expected}: {cause}") from None
+        return ProtocolError("malformed", f"{expected}: {cause}")
     if kind in types:
-        raise ProtocolError("malformed", f"bad {kind}: {cause}", kind)
+        return ProtocolError("malformed", f"bad {kind}: {cause}", kind)
     kind = printable(kind, 32)
-    raise ProtocolError("malformed", f"unknown type '{kind}'; send: {', '.join(types)}", kind)
+    return ProtocolError("malformed", f"unknown type '{kind}'; send: {', '.join(types)}", kind)
+
+
+def _fields_of_info(line: bytes) -> dict[str, Any] | None:
+    """Return the line's fields, whatever they hold, if it is an `info`."""
+    if not line.startswith(b"{") or b'"info"' not in line:
+        return None
+    try:
+        fields: dict[str, Any] = msgspec.json.decode(line)
+    except (msgspec.DecodeError, UnicodeError):
+        import json  # A bot on the kit never needs this, and starts sooner without it.
+
+        # This parser also reads NaN, which Python bots print, huge numbers and broken text.
+        try:
+            fields = json.loads(line.decode(errors="surrogateescape"), parse_int=_read_integer)
+        except ValueError:
+            return None
+    return fields if fields.get("type") == "info" else None
+
+
+def _read_integer(digits: str) -> float:
+    return int(digits) if len(digits) <= _MAX_DIGITS else float(digits)
 
 
 def _nests_too_deep(line: bytes) -> bool:

@@ -8,6 +8,7 @@ from msgspec import Meta
 Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 Integer = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
 Offset = Annotated[int, Meta(ge=0, le=2**31)]
+Score = Annotated[float, Meta(ge=0, le=1)]
 Word = Annotated[str, Meta(max_length=256)]
 Words = Annotated[list[Word], Meta(max_length=256)]
 OptionValue = bool | Integer | Annotated[str, Meta(max_length=4096)]

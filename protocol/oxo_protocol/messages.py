@@ -1,15 +1,25 @@
 """The OXI messages, except those about stored games, which are in `queries`.
 
 docs/protocol.md says when each is sent. Messages are immutable, pairs are indexed by seat, and
-unknown fields are ignored. Whatever a client can send is either bounded by its type here, or cut
-short before it is stored.
+unknown fields are ignored, except in `info`. Whatever a client can send is either bounded by its
+type here, or cut short before it is stored.
 """
 
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, field
 
-from oxo_protocol.fields import Count, Integer, Message, Offset, OptionValue, Part, Word, Words
+from oxo_protocol.fields import (
+    Count,
+    Integer,
+    Message,
+    Offset,
+    OptionValue,
+    Part,
+    Score,
+    Word,
+    Words,
+)
 from oxo_protocol.queries import Answer, Query
 
 PROTOCOL = 1
@@ -238,6 +248,10 @@ class Id(Message, frozen=True):
     """A secret of the client's choosing, which lets it rejoin its game after reconnecting."""
     build: Word | None = None
     """A fingerprint of the program, by which a ladder notices a rebuild under the same version."""
+    openings: bool = True
+    """Whether it can play a game whose first moves were made for it."""
+    startup_ms: Count = 0
+    """How much uncharged time it asks for on its first move, because it starts for each game."""
 
     def plays(self, game: str) -> bool:
         """Return whether the client plays this game, whose name must be in lower case."""
@@ -249,11 +263,13 @@ class Info(Message, frozen=True):
 
     depth: Count | None = None
     nodes: Count | None = None
-    score: Annotated[float, Meta(ge=0, le=1)] | None = None
+    score: Score | None = None
     """The bot's expected result, from 0 for a loss to 1 for a win."""
     pv: list[str] | str | None = None
     """The principal variation: the moves that the bot expects, starting with its own."""
     string: str | None = None
+    extra: dict[str, Any] | None = None
+    """Unknown fields, and invalid ones under names such as `invalid_score`. `info.py` bounds it."""
 
 
 class BestMove(Message, frozen=True):
