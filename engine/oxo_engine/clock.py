@@ -15,6 +15,8 @@ MAX_MS = 86_400_000  # A day. It bounds a whole clock, an increment and one move
 MAX_NODES = 10**15  # A JavaScript number holds this exactly.
 DEFAULT_MARGIN_MS = 100
 """A move may overrun its time by this much before it loses."""
+CODINGAME_TC = "codingame"
+"""The name of CodinGame's limit: 100 ms a move, and 1,000 ms for the first."""
 
 _SECONDS = r"([0-9]{1,9}(?:\.[0-9]{0,9})?|\.[0-9]{1,9})"
 _TIME_CONTROL = re.compile(rf"\s*{_SECONDS}\s*(?:\+\s*{_SECONDS}\s*)?")
@@ -49,27 +51,38 @@ class Limit(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @classmethod
     def from_tc(cls, tc: str) -> "Limit":
-        """Read `SECONDS+INCREMENT`, such as `10+0.1`. The increment may be left out."""
+        """Read `SECONDS+INCREMENT`, such as `10+0.1`, or `codingame`.
+
+        The increment may be left out.
+        """
+        if tc.strip().lower() == CODINGAME_TC:
+            return _CODINGAME
         found = _TIME_CONTROL.fullmatch(tc)
         if not found:
-            raise InputError(f"a time control is SECONDS+INCREMENT, like 10+0.1, not {quote(tc)}")
+            expected = f"SECONDS+INCREMENT, like 10+0.1, or {CODINGAME_TC}"
+            raise InputError(f"a time control is {expected}, not {quote(tc)}")
         base, increment = (round(float(part or 0) * 1000) for part in found.groups())
         return cls(time_ms=base, inc_ms=increment)
 
     @property
     def tc(self) -> str | None:
-        """The clock as `SECONDS+INCREMENT`, or None if there is no clock."""
+        """The time control as `from_tc` reads it, or None if the limit has none."""
         if self.time_ms is None:
-            return None
+            return CODINGAME_TC if self == _CODINGAME else None
         return f"{self.time_ms / 1000:.10g}+{self.inc_ms / 1000:.10g}"
 
     def __str__(self) -> str:
+        if self == _CODINGAME:
+            return "100 ms a move, 1000 ms for the first"
         parts = [
             self.tc,
             self.movetime_ms and f"{self.movetime_ms} ms a move",
             self.nodes and f"{self.nodes} nodes a move",
         ]
         return ", ".join(part for part in parts if part) or "no limit"
+
+
+_CODINGAME = Limit(movetime_ms=100, grace_ms=900)
 
 
 class Clock:

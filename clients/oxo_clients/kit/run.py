@@ -78,7 +78,7 @@ def _parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     parser.add_argument("--name", help="go by this name")
     parser.add_argument("--seek", metavar="GAME", help="seek games, rather than await challenges")
     parser.add_argument("--opponent", metavar="NAME", help="whom to seek")
-    parser.add_argument("--tc", metavar="SECONDS+INCREMENT", help="the clock to seek")
+    parser.add_argument("--tc", metavar="SECONDS+INCREMENT", help="the clock to seek, or codingame")
     parser.add_argument("--games", type=int, metavar="N", help="leave after this many games")
     parser.add_argument("--ladder", metavar="GAME", help="play rated games; needs --token-file")
     parser.add_argument("--token-file", metavar="FILE", help="holds the name's token")
