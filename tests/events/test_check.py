@@ -5,6 +5,7 @@ import json
 import pytest
 import trio
 
+from oxo_engine import get_game
 from oxo_server.launch.compliance import ComplianceCheck
 from oxo_server.launch.program import Program
 from tests.commands import oxo, scripted
@@ -73,6 +74,22 @@ async def test_a_missing_or_extra_answer_is_named(kind, advice, nursery, autojum
     await ComplianceCheck(pool, Program("cmd", ("bad",)), 100, print, findings.append).run(None)
     assert findings[-1].level == "FAIL"
     assert advice in findings[-1].advice
+
+
+class Boastful(FakeBot):
+    async def on_go(self, message):
+        self.peer.send("info", nodes=50_000, score=35)
+        await super().on_go(message)
+
+
+async def test_too_many_nodes_and_an_invalid_field_are_each_noted_once(nursery, autojump_clock):
+    pool, findings, notices = MemoryPool(nursery, bad=Boastful), [], []
+    check = ComplianceCheck(pool, Program("cmd", ("bad",)), 100, notices.append, findings.append)
+    await check.run(get_game("ultimate"))
+    nodes, score = (finding for finding in findings if finding.level != "ok")
+    assert (nodes.level, score.level, notices) == ("note", "note", [])
+    assert "50,000 nodes where `go` allowed 100" in nodes.advice
+    assert "not centipawns" in score.advice
 
 
 def test_what_costs_no_game_is_only_noted():

@@ -9,7 +9,9 @@ from oxo_engine import Game, Limit, MoveError
 from oxo_engine.dice import SECRET_BYTES
 from oxo_engine.errors import quote
 from oxo_protocol import messages as oxi
+from oxo_protocol.info import describe_invalid
 from oxo_server.launch.bot import Bot, GameContext
+from oxo_server.launch.oxi_bot import OxiBot
 from oxo_server.referee.scoresheet import GameConfig, Scoresheet, result_of
 from oxo_server.referee.seat import Fault, PlayerMessage, Seat
 
@@ -27,6 +29,12 @@ class BotUnderTest:
 
     def __init__(self, bot: Bot, context: GameContext, margin_ms: int) -> None:
         self.bot = bot
+        self.most_nodes = 0
+        """The largest `nodes` in an `info` of its latest game."""
+        self.invalid_info: str | None = None
+        """What was wrong with a field of its `info`, if anything was."""
+        if isinstance(bot, OxiBot):
+            bot.warns_of_invalid_info = False  # The check makes a finding of it instead.
         self._context = context
         self._margin_ms = margin_ms
         self._answers: list[oxi.BestMove | oxi.Resign] = []
@@ -36,7 +44,10 @@ class BotUnderTest:
         self._asked_at = 0.0
 
     def on_message(self, seat: Seat, message: PlayerMessage) -> None:
-        if not isinstance(message, oxi.Info) and len(self._answers) < 2:
+        if isinstance(message, oxi.Info):
+            self.most_nodes = max(self.most_nodes, message.nodes or 0)
+            self.invalid_info = self.invalid_info or describe_invalid(message)
+        elif len(self._answers) < 2:
             self._answers.append(message)
             self._changed.set()
 
@@ -66,7 +77,7 @@ class BotUnderTest:
         )
         scoresheet = Scoresheet(config, ("random", "bot") if seat else ("bot", "random"))
         self.bot.join_game(self)
-        self._plies_sent = 0
+        self._plies_sent = self.most_nodes = 0
         self.bot.send(scoresheet.newgame(seat))
         return scoresheet
 

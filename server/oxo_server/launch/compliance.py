@@ -14,12 +14,14 @@ from oxo_server.errors import StartError
 from oxo_server.launch.bot import GameContext, Notify
 from oxo_server.launch.bot_under_test import BotUnderTest, ComplianceError
 from oxo_server.launch.codingame_bot import FIRST_TURN_GRACE_MS
+from oxo_server.launch.options import exceeds_nodes
 from oxo_server.launch.pool import BotPool
 from oxo_server.launch.program import Program
 
 MOVETIME_MS = 100
 WHOLE_GAME_MOVES, SHORT_GAME_MOVES = 100, 8
 CLOCK = Limit(time_ms=2000, inc_ms=50)
+NODES = 100
 STOP_AFTER_S, STOP_WITHIN_S = 0.2, 0.5
 _LATE_S = 2.0  # We wait this long for an overdue move, to tell a slow bot from a silent one.
 _UNKNOWN_MESSAGES = b'{"type":"novelty","message":[1]}\n{"type":"stop","novelty":[1]}\n'
@@ -53,6 +55,7 @@ class ComplianceCheck:
         self._subject: BotUnderTest | None = None
         self._identity = Id("")
         self._stray: str | None = None
+        self._invalid_info: str | None = None
 
     async def run(self, game: Game | None) -> None:
         """Check the bot in this game, or else in each game that it says it plays."""
@@ -69,6 +72,8 @@ class ComplianceCheck:
         if self._stray:
             advice = f"it printed: {self._stray}\nWrite anything but messages to stderr."
             self._report(Finding("note", "stray output", advice))
+        if self._invalid_info:
+            self._report(Finding("note", "an invalid field", f"{self._invalid_info}."))
 
     async def _check_play(self, games: Sequence[Game], *, games_declared: bool) -> None:
         first, speaks_oxi = games[0], self._program.kind != "codingame"
@@ -81,7 +86,8 @@ class ComplianceCheck:
         if not speaks_oxi:
             return
         await self._step(f"keeps to a clock of {CLOCK}", partial(play, limit=CLOCK))
-        await self._step("answers under a node limit", partial(play, limit=Limit(nodes=100)))
+        if await self._step("answers under a node limit", partial(play, limit=Limit(nodes=NODES))):
+            self._check_nodes()
         await self._step("answers `stop` at once", partial(self._stop, game=first))
         note_if_failed = (
             "" if games_declared else "If it is not meant to play this, list its `games` in `id`."
@@ -107,6 +113,7 @@ class ComplianceCheck:
         if self._subject:
             bot = self._subject.bot
             self._stray = self._stray or bot.stray
+            self._invalid_info = self._invalid_info or self._subject.invalid_info
             if finding.level != "ok" or not bot.reusable:
                 bot.dismiss()
         self._report(finding)
@@ -130,6 +137,15 @@ class ComplianceCheck:
         if identity.protocol not in (None, PROTOCOL):
             advice = f"it says protocol {identity.protocol}, and this is protocol {PROTOCOL}"
             self._report(Finding("note", "its protocol", advice))
+
+    def _check_nodes(self) -> None:
+        assert self._subject
+        if exceeds_nodes(reported := self._subject.most_nodes, NODES):
+            advice = (
+                f"it reported {reported:,} nodes where `go` allowed {NODES}. Keep to `nodes`, or a"
+                " match with --nodes is unfair to its opponent."
+            )
+            self._report(Finding("note", "goes over a node limit", advice))
 
     async def _play(
         self,

@@ -1,10 +1,12 @@
-"""Turning the options that a user typed into `setoption` messages that the bot declared."""
+"""A bot's settings: the `setoption` messages for what a user typed, and how those are reported."""
 
 import re
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterable, Sequence
 
 from oxo_engine.errors import InputError, quote, unknown_name_message
 from oxo_protocol import Option, SetOption
+from oxo_protocol.fields import OptionValue
 from oxo_protocol.text import printable
 
 SEED_OPTION = "Seed"
@@ -12,6 +14,7 @@ OWN_SETTINGS = ("tc", "movetime", "nodes", "dir", "memory")
 """What `--set` may give any player, besides the options that it declares."""
 _BOOLEANS = {"true": True, "on": True, "yes": True, "1": True}
 _BOOLEANS |= {"false": False, "off": False, "no": False, "0": False}
+_MAX_VERSION_CHARS = 256  # `id` allows this many.
 
 
 def setting_for(declared: Sequence[Option], name: str, text: str) -> SetOption:
@@ -35,7 +38,52 @@ def seed_setting(declared: Sequence[Option], seed: str) -> list[SetOption]:
     return []
 
 
-def _value(option: Option, text: str) -> bool | int | str:
+def changed_options(
+    declared: Sequence[Option], typed_pairs: Iterable[tuple[str, str]]
+) -> tuple[tuple[str, str], ...]:
+    """Return the typed options that differ from their defaults, or raise an InputError.
+
+    Each is its declared name and its value in one spelling, and they are sorted. A `Seed` counts
+    even at its default, because setting it keeps an event from seeding the bot.
+    """
+    settings = (setting_for(declared, *pair) for pair in typed_pairs)
+    values = {setting.name: _text(setting.value) for setting in settings}
+    defaults = {option.name: _default_text(option) for option in reversed(declared)}
+    return tuple(
+        (name, text)
+        for name, text in sorted(values.items())
+        if text != defaults[name] or name.casefold() == SEED_OPTION.casefold()
+    )
+
+
+def version_with_options(version: str | None, changed: Iterable[tuple[str, str]]) -> str | None:
+    """Return a version such as `1.2, Depth=3`, under which these options are rated apart."""
+    parts = [version, *(f"{name}={printable(text, len(text))}" for name, text in changed)]
+    whole = ", ".join(filter(None, parts))
+    if len(whole) > _MAX_VERSION_CHARS:
+        # The checksum leads, so that it outlasts any later cut.
+        whole = f"#{zlib.crc32(whole.encode()):08x} {whole}"[:_MAX_VERSION_CHARS]
+    return whole or None
+
+
+def exceeds_nodes(reported: int, limit: int) -> bool:
+    """Return whether a search went far past its node limit. One in batches overshoots a little."""
+    return reported > limit + limit // 2 + 64
+
+
+def _text(value: OptionValue) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _default_text(option: Option) -> str:
+    """Spell a default as the same value would be spelt if it were typed."""
+    try:
+        return _text(_value(option, _text(option.default)))
+    except InputError:
+        return _text(option.default)  # A default may lie outside what a user can set.
+
+
+def _value(option: Option, text: str) -> OptionValue:
     word = text.strip().casefold()
     match option.kind:
         case "string":

@@ -8,7 +8,9 @@ from oxo_engine import GAMES
 from oxo_protocol import PROTOCOL, ProtocolError, decode_client_message, encode
 from oxo_protocol import messages as oxi
 from oxo_protocol.codec import CLIENT_TYPES, encode_all
+from oxo_protocol.info import describe_invalid
 from oxo_protocol.text import normalise_version, printable, without_tokens
+from oxo_server.errors import StartError
 from oxo_server.launch.bot import Bot, GameContext, Notify
 from oxo_server.launch.options import SEED_OPTION, seed_setting, setting_for
 from oxo_server.referee.seat import Fault, PlayerMessage
@@ -20,8 +22,11 @@ _MAX_NOTICES = 10  # We show this many of a bot's `info` strings while it gets r
 class OxiBot(Bot):
     """A bot that is sent the referee's messages as they are."""
 
+    warns_of_invalid_info = True
+    """Whether the user has yet to be told of an invalid field in the bot's `info`."""
     _notify: Notify | None = None
     _notices = 0
+    _notify_in_game: Notify | None = None
 
     async def handshake(self) -> None:
         await self._request(encode(_GREETING), "`id`")
@@ -39,6 +44,9 @@ class OxiBot(Bot):
         self.send(*settings)
 
     async def _get_ready(self, context: GameContext) -> None:
+        if context.opening and self.identity and not self.identity.openings:
+            raise StartError(f"{self.name} cannot take openings; play with --openings none")
+        self._notify_in_game = context.notify
         fixed = any(name.casefold() == SEED_OPTION.casefold() for name, _ in self.program.options)
         if context.seed and not fixed:
             self._set(seed_setting(self._declared(), context.seed))
@@ -57,9 +65,11 @@ class OxiBot(Bot):
             self.connection.link.send(encode_all(messages))
 
     def ask(self, position: oxi.Position, go: oxi.Go) -> None:
-        self.connection.link.send(
-            encode_all((position, replace(go, **self.search_limits) if self.search_limits else go))
-        )
+        if limits := self.search_limits:
+            # The referee's own limit is enforced, so ours may only tighten it.
+            tighter = {key: min(ours, getattr(go, key) or ours) for key, ours in limits.items()}
+            go = replace(go, **tighter)
+        self.connection.link.send(encode_all((position, go)))
 
     def _declared(self) -> list[oxi.Option]:
         return (self.identity and self.identity.options) or []
@@ -71,6 +81,8 @@ class OxiBot(Bot):
             self._note_stray(line, error)
             return
         if self.listener and isinstance(message, PlayerMessage):
+            if type(message) is oxi.Info and message.extra:
+                self._note_invalid(message)
             try:
                 self.listener.on_message(self, message)
             except ProtocolError as error:
@@ -92,6 +104,12 @@ class OxiBot(Bot):
             case oxi.Quit():
                 self.fail(Fault("disconnect", "quit"))
                 self.dismiss()
+
+    def _note_invalid(self, info: oxi.Info) -> None:
+        if self.warns_of_invalid_info and (advice := describe_invalid(info)):
+            self.warns_of_invalid_info = False
+            if self._notify_in_game:
+                self._notify_in_game(advice)
 
     def _note_stray(self, line: bytes | None, error: ProtocolError) -> None:
         text = printable(without_tokens((line or b"")[:400].decode(errors="replace")), 100)
