@@ -3,7 +3,7 @@
 
 python3 tasks.py oxo ARGS...     the oxo command
 python3 tasks.py test [ARGS...]  the tests; ARGS go to pytest
-python3 tasks.py lint            ruff, mypy and the import rules
+python3 tasks.py lint            ruff, mypy, the import rules, and Biome and tsc (with npm)
 python3 tasks.py format          let ruff fix and format the code
 python3 tasks.py install-check   run a match from a built wheel and from a git URL
 python3 tasks.py fuzz [PARSER]   fuzz every parser, or one, with atheris
@@ -13,6 +13,7 @@ python3 tasks.py bench NAME ...  benchmarks/NAME.py; `bench all` runs every one
 import compileall
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -23,6 +24,10 @@ VENV = ROOT / ".venv"
 BIN = VENV / "bin"
 PYTHON = str(BIN / "python")
 PIP_INSTALL = ["install", "--quiet", "--disable-pip-version-check", "-e"]
+NPM_PREFIX = VENV / "npm"
+NPM_PACKAGES = ["@biomejs/biome@2.6.11", "typescript@5.9.3", "@types/node@20.19.0"]
+NODE_GLOBALS = "server/oxo_server/launch/codingame_globals.cjs"
+BIOME_STYLE = ["--indent-style=space", "--line-width=100"]
 
 
 def run(*command: str) -> None:
@@ -65,6 +70,18 @@ def compile_source() -> None:
         compileall.compile_dir(package, quiet=2)
 
 
+def npm_tool(name: str) -> str:
+    """Return the path of a JavaScript tool, having installed them all if need be."""
+    stamp, wanted = NPM_PREFIX / "installed", " ".join(NPM_PACKAGES)
+    if not (stamp.exists() and stamp.read_text() == wanted):
+        if not shutil.which("npm"):
+            sys.exit("Checking JavaScript needs npm. On Debian or Ubuntu: sudo apt install npm")
+        flags = ["--no-package-lock", "--no-audit", "--no-fund", "--ignore-scripts"]
+        run("npm", "install", "--prefix", str(NPM_PREFIX), *flags, *NPM_PACKAGES)
+        stamp.write_text(wanted)
+    return str(NPM_PREFIX / "node_modules" / ".bin" / name)
+
+
 def oxo(*args: str) -> None:
     os.execv(PYTHON, [PYTHON, "-P", "-m", "oxo_cli", *args])
 
@@ -83,6 +100,10 @@ def lint() -> None:
     run(PYTHON, "-m", "ruff", "format", "--check")
     run(PYTHON, "-m", "mypy")
     run(str(BIN / "lint-imports"))
+    run(npm_tool("biome"), "check", "--error-on-warnings", *BIOME_STYLE, NODE_GLOBALS)
+    types = ["--typeRoots", str(NPM_PREFIX / "node_modules" / "@types"), "--types", "node"]
+    language = ["--allowJs", "--checkJs", "--module", "node16", "--lib", "es2022"]
+    run(npm_tool("tsc"), "--noEmit", "--strict", "--skipLibCheck", *language, *types, NODE_GLOBALS)
 
 
 def format_code() -> None:

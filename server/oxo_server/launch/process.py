@@ -16,6 +16,7 @@ import trio
 from oxo_protocol.text import printable
 from oxo_server.errors import StartError
 from oxo_server.launch.bot import BotConnection
+from oxo_server.launch.codingame_process import TerminalLink, codingame_environment, open_terminal
 from oxo_server.launch.program import Program
 from oxo_server.launch.reaper import Reaper, kill_group
 from oxo_server.referee.seat import Fault
@@ -92,14 +93,20 @@ async def open_bot_process(
 
     Without an `environment`, it inherits ours.
     """
+    open_stdout, link_kind = os.pipe, FdLink
+    if program.kind == "codingame":
+        open_stdout, link_kind = open_terminal, TerminalLink
+        environment = codingame_environment(os.environ if environment is None else environment)
+    # No shell has seen these words, and a home directory is that of the machine that runs them.
+    command = [os.path.expanduser(word) for word in program.command]  # noqa: PTH111
     with ExitStack() as ours, ExitStack() as our_input:
         try:
             with ExitStack() as theirs:
                 stdin, to_stdin = _pipe(theirs, our_input)
-                from_stdout, stdout = _pipe(ours, theirs)
+                from_stdout, stdout = _pipe(ours, theirs, open_stdout)
                 from_stderr, stderr = _pipe(ours, theirs)
                 process = await trio.lowlevel.open_process(
-                    program.command,
+                    command,
                     stdin=stdin,
                     stdout=stdout,
                     stderr=stderr,
@@ -117,7 +124,7 @@ async def open_bot_process(
                     # This fails if the bot has exited already, or if we are nicer than this.
                     with suppress(OSError):
                         os.setpriority(os.PRIO_PGRP, process.pid, program.niceness)
-                child = BotProcess(process, FdLink(from_stdout, to_stdin), our_input.close)
+                child = BotProcess(process, link_kind(from_stdout, to_stdin), our_input.close)
                 async with trio.open_nursery() as nursery:
                     nursery.start_soon(child.drain_stderr, from_stderr)
                     nursery.start_soon(child.close_on_exit)
@@ -156,9 +163,11 @@ async def _wait_for_memory_above(pid: int, max_mb: int) -> None:
     await trio.sleep_forever()
 
 
-def _pipe(reader: ExitStack, writer: ExitStack) -> tuple[int, int]:
+def _pipe(
+    reader: ExitStack, writer: ExitStack, open_ends: Callable[[], tuple[int, int]] = os.pipe
+) -> tuple[int, int]:
     """Make a pipe, each of whose ends is closed by its own stack."""
-    read_end, write_end = os.pipe()
+    read_end, write_end = open_ends()
     reader.callback(os.close, read_end)
     writer.callback(os.close, write_end)
     return read_end, write_end
