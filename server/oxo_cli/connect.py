@@ -27,11 +27,20 @@ from oxo_server.errors import JobError
 from oxo_server.events.bot_spec import BotSpec, checked_label, parse_bot
 from oxo_server.events.entrants import resolve_entrants
 from oxo_server.launch.bot import Bot, GameContext
+from oxo_server.launch.options import (
+    SEED_OPTION,
+    changed_options,
+    setting_for,
+    version_with_options,
+)
 from oxo_server.launch.pool import BotPool, open_pool
 from oxo_server.launch.program import Program
 from oxo_server.referee.scoresheet import DEFAULT_TIMEOUT_S
 from oxo_server.referee.seat import Fault, PlayerMessage, Seat
 from oxo_server.transport.connecting import open_link
+
+_CAUSES = {"time": "hang", "illegal": "illegal", "disconnect": "crash", "aborted": "connection"}
+"""The cause to give for a fault that names none. A program is `aborted` if it cannot rejoin."""
 
 
 def connect(
@@ -74,11 +83,12 @@ def connect(
     opponent
         Whom to seek.
     tc
-        The clock to seek, as SECONDS+INCREMENT.
+        The clock to seek, as SECONDS+INCREMENT or codingame.
     games
         Leave after this many games.
     set
-        LABEL.KEY=VALUE: an option of the bot's, or its dir or memory.
+        LABEL.KEY=VALUE: an option of the bot's, or its dir or memory. Changed options join the
+        bot's version, so that a ladder rates them apart.
     timeout
         How many seconds the bot has to send `id` and `readyok`.
     """
@@ -117,9 +127,10 @@ async def _connect(
         (entrant,) = await resolve_entrants(
             [spec], assignments, {}, [request.game] if request else [], pool
         )
-        relay = Relay(pool, entrant.program, entrant.name)
+        identity = _identity_for_server(await pool.identify(entrant.program), entrant.program)
+        relay = Relay(pool, entrant.program, entrant.name, isinstance(request, oxi.Ladder))
         session = BotSession(
-            replace(await pool.identify(entrant.program), name=entrant.name, token=token),
+            replace(identity, name=entrant.name, token=token),
             seek=request,
             games=games,
             notify=lambda text: print(text, flush=True),
@@ -127,8 +138,6 @@ async def _connect(
         )
         try:
             while not session.finished:
-                # A game from a seek starts without `isready`, so get ready before anyone waits.
-                await relay.get_ready()
                 try:
                     await relay.run(connector, session)
                 except ConnectionLostError as error:
@@ -137,19 +146,42 @@ async def _connect(
             raise JobError(str(error)) from None
 
 
+def _identity_for_server(identity: oxi.Id, program: Program) -> oxi.Id:
+    """Return the bot's `id`, as it is with the options that the user has set."""
+    if program.kind == "codingame":
+        # By this option, an event that listens for the bot seeds the order of the offered moves.
+        return replace(identity, options=[oxi.Option(SEED_OPTION, "string", "")])
+    declared = identity.options or []
+    changed = changed_options(declared, program.options)
+    values = {name: setting_for(declared, name, text).value for name, text in changed}
+    return replace(
+        identity,
+        version=version_with_options(identity.version, changed),
+        options=[replace(o, default=values.get(o.name, o.default)) for o in declared] or None,
+    )
+
+
 class Relay:
     """Passes messages between a launched bot and a server.
 
     To the bot it takes the place of the referee, so the pool starts and restarts the bot as in a
-    match.
+    match. A CodinGame program cannot be told a position, so its process is kept through a lost
+    connection, in case the server still has its game.
     """
 
-    def __init__(self, pool: BotPool, program: Program, name: str) -> None:
+    def __init__(self, pool: BotPool, program: Program, name: str, reconnects: bool) -> None:
         self._pool = pool
         self._program = program
         self._name = name
+        self._reconnects = reconnects
         self._bot: Bot | None = None
+        self._build: str | None = None
+        """The build that this connection's `id` named."""
         self._game: oxi.NewGame | None = None
+        self._awaiting_rejoin = False
+        """Whether `_game` began on an earlier connection, and has yet to be rejoined."""
+        self._muted = False
+        """Whether the bot's messages answer a `go` of an earlier connection, and are dropped."""
 
     async def get_ready(self, result: oxi.Result | None = None) -> Bot:
         """Hand the bot back to the pool with its last result, and get one that is ready.
@@ -162,6 +194,7 @@ class Relay:
                 self._bot.send(oxi.Stop())
             self._pool.release(self._bot, result)
         self._game = None
+        self._awaiting_rejoin = self._muted = False
         # We allow one retry, since the first attempt may get an old process that has hung.
         context = GameContext(_warn)
         self._bot = await self._pool.acquire_ready(self._program, self._name, context, retries=1)
@@ -169,16 +202,22 @@ class Relay:
 
     async def run(self, connector: Connector, session: BotSession) -> None:
         """Relay over one connection, until the session is finished or raises a SessionError."""
+        if self._bot and self._game and not self._bot.reusable:
+            self._awaiting_rejoin = self._muted = True
+        else:
+            # A game from a seek starts without `isready`, so get ready before anyone waits.
+            self._build = (await self.get_ready()).build
         connection = await trio.to_thread.run_sync(connector.connect_tcp, abandon_on_cancel=True)
         async with open_link(connection, connector.tls, connector.host) as (self._link, lines):
             with trio.move_on_after(CONNECT_TIMEOUT_S) as greeting:
                 async for text in lines:
                     greeting.deadline = math.inf
                     if message := decode_server_message(text):
-                        self._link.send(encode_all(session.replies_to(message)))
+                        self._send(session.replies_to(message))
                         await self._pass_on(message)
                     if session.finished:
                         return
+                    self._check_build()
             if greeting.cancelled_caught:
                 raise connector.no_greeting_error()
             if self._link.failure and greeting.deadline < math.inf:
@@ -186,13 +225,34 @@ class Relay:
             raise connection_lost(self._link.failure)
 
     def on_message(self, seat: Seat, message: PlayerMessage) -> None:
-        self._link.send(encode(message))
+        if not self._muted:
+            self._link.send(encode(message))
 
     def on_fault(self, seat: Seat, fault: Fault) -> None:
         assert self._bot
-        assert self._game
         _warn(f"{self._name} {self._bot.describe_fault(fault)}")
-        self._link.send(encode(oxi.Resign(self._game.game_id)))
+        if not self._awaiting_rejoin:
+            self._resign(fault)
+
+    def _send(self, replies: list[oxi.ClientMessage]) -> None:
+        stamped = [replace(r, build=self._build) if isinstance(r, oxi.Id) else r for r in replies]
+        self._link.send(encode_all(stamped))
+
+    def _resign(self, fault: Fault) -> None:
+        assert self._game
+        # What a program printed may hold paths or keys, so it stays on this machine.
+        detail = "printed a line that is not a move" if fault.reason == "illegal" else fault.detail
+        cause = fault.cause or _CAUSES[fault.reason]
+        self._link.send(encode(oxi.Resign(self._game.game_id, detail, cause)))
+
+    def _check_build(self) -> None:
+        """Between games, notice that a new process runs another build than `id` named."""
+        assert self._bot
+        if self._game is None and self._bot.build != self._build:
+            if self._reconnects:
+                raise ConnectionLostError("the bot's files have changed, so it logs in afresh")
+            self._build = self._bot.build
+            _warn("the bot's files have changed; until it reconnects, its games name the old build")
 
     async def _pass_on(self, message: oxi.ServerMessage) -> None:
         assert self._bot
@@ -200,15 +260,15 @@ class Relay:
             case oxi.IsReady():
                 self._link.send(encode(oxi.ReadyOk()))
             case oxi.NewGame():
-                bot = self._bot
-                if bot.fault:
-                    _warn(f"the bot is restarted, because it {bot.describe_fault(bot.fault)}")
-                    bot = await self.get_ready()
-                self._game = message
-                bot.join_game(self)
-                bot.send(message)
+                await self._join_game(message)
+            case oxi.Queued() if self._awaiting_rejoin:
+                # A game is rejoined straight after `welcome`, so ours ended while we were away.
+                await self.get_ready()
             case oxi.Position(ply=ply, since=since) if self._game and ply == len(since):
                 await self._bot.catch_up(self._game.seat or 0, since)
+                self._bot.send(message)
+            case oxi.Go():
+                self._muted = False
                 self._bot.send(message)
             case oxi.Result() if self._game:
                 self._bot.send(message)
@@ -219,8 +279,27 @@ class Relay:
                 self._bot.send(message)
             case oxi.Error(code, text, request) if request != "id":  # The session retries `id`.
                 _warn(f"the server says: {printable(text)} ({printable(code)})")
-            case oxi.SetOption() | oxi.Position() | oxi.Go() | oxi.Stop() | oxi.Moved():
+            case oxi.Notice(text):
+                _warn(f"the server says: {printable(text, 400)}")
+            case oxi.SetOption() | oxi.Position() | oxi.Stop() | oxi.Moved():
                 self._bot.send(message)
+
+    async def _join_game(self, game: oxi.NewGame) -> None:
+        assert self._bot
+        bot = self._bot
+        if self._awaiting_rejoin and game == self._game:
+            self._awaiting_rejoin = False
+            if bot.fault:
+                self._resign(bot.fault)
+            return
+        if self._awaiting_rejoin:
+            bot = await self.get_ready()
+        elif bot.fault:
+            _warn(f"the bot is restarted, because it {bot.describe_fault(bot.fault)}")
+            bot = await self.get_ready()
+        self._game = game
+        bot.join_game(self)
+        bot.send(game)
 
 
 def _warn(text: str) -> None:

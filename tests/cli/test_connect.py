@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from oxo_protocol import Resign, encode
 from tests.commands import EXAMPLES, OXO, oxo, python_bot, running, scripted, stored
 
 pytestmark = pytest.mark.usefixtures("scratch")
@@ -58,6 +59,28 @@ def test_a_faulty_bot_loses_and_is_restarted(shared_server, habit, reason, shown
     flags = ["--seek", "oxomium", "--opponent", "random", "--tc", "0.5", "--games", 2]
     assert shown in oxo("connect", server.address, scripted(habit), *flags).stderr
     assert [(r.winner, r.reason) for r in stored(server.db)[before:]] == [(1, reason)] * 2
+
+
+@pytest.mark.parametrize(
+    ("bot", "detail", "cause"),
+    [
+        (scripted("crash"), "exited with status 3", "crash"),
+        (
+            "codingame:sh -c 'read x; echo /my/key; cat >/dev/null'",
+            "printed a line that is not a move",
+            "illegal",
+        ),
+    ],
+    ids=["crash", "garbage"],
+)
+def test_the_server_hears_how_a_bot_failed_but_not_its_output(
+    shared_server, monkeypatch, bot, detail, cause
+):
+    sent = []
+    monkeypatch.setattr("oxo_cli.connect.encode", lambda said: sent.append(said) or encode(said))
+    flags = ["--seek", "ultimate", "--opponent", "random", "--games", 1]
+    oxo("connect", shared_server.address, bot, *flags)
+    assert sent[-1] == Resign(stored(shared_server.db)[-1].game_id, detail, cause)
 
 
 def test_a_bot_that_fails_to_get_ready_is_restarted_with_the_cause(shared_server):

@@ -8,9 +8,21 @@ from textwrap import dedent
 
 import pytest
 
+from oxo_clients import run_bot
+from oxo_clients.kit import driver
 from oxo_clients.kit.driver import Connection
-from oxo_protocol import Quit, ReadyOk
-from tests.commands import EXAMPLES, oxo, oxo_json, python_bot, running, scripted, stored
+from oxo_engine import IllegalMoveError
+from oxo_protocol import Quit, ReadyOk, Resign, encode
+from tests.commands import (
+    EXAMPLES,
+    oxo,
+    oxo_json,
+    python_bot,
+    running,
+    scripted,
+    stored,
+    wait_until,
+)
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
@@ -95,6 +107,35 @@ def test_the_same_file_plays_on_a_server(shared_server):
     assert [record.players for record in stored(shared_server.db)] == [
         ("opportunist", "random")
     ] * 2
+
+
+@pytest.mark.parametrize(
+    ("error", "detail", "cause"),
+    [
+        (IllegalMoveError("/my/key"), "raised IllegalMoveError", "crash"),
+        (MemoryError(), "raised MemoryError", "memory"),
+        (SystemExit("/my/key"), "exited", "crash"),
+    ],
+)
+def test_a_bot_that_raises_tells_the_server_at_once(
+    shared_server, scratch, monkeypatch, error, detail, cause
+):
+    def choose(position):
+        raise error
+
+    sent = []
+    monkeypatch.setattr(driver, "encode", lambda said: sent.append(said) or encode(said))
+    name = type(error).__name__
+    (scratch / "token").write_text(shared_server.register(name))
+    flags = ["--connect", shared_server.address, "--name", name, "--token-file", "token"]
+    with pytest.raises(type(error)) as caught:
+        run_bot(choose, argv=[*flags, "--seek", "ultimate", "--opponent", "random"])
+    assert caught.value is error
+    assert sent[-2:] == [Resign(None, detail, cause), Quit()]
+    (record,) = wait_until(
+        lambda: [r for r in stored(shared_server.db) if name in r.players and r.winner is not None]
+    )
+    assert (record.winner, record.detail == f"{name} quit") == (1, False)
 
 
 def test_a_refused_seek_ends_the_bot_with_the_cause(shared_server):

@@ -145,6 +145,8 @@ class BotDriver:
                 self._moves = []
                 self._random = Random(str(self._options[SEED.name]) or None)
                 self._bot.new_game(self._game)
+            case oxi.Notice(text):
+                print(f"the referee says: {printable(text, 400)}", file=sys.stderr)
             case oxi.Error(code, text):
                 print(f"the referee says: {printable(text)} ({printable(code)})", file=sys.stderr)
 

@@ -4,6 +4,7 @@ import argparse
 import select
 import sys
 import time
+from socket import socket
 
 from msgspec.structs import replace
 
@@ -12,7 +13,9 @@ from oxo_clients.connecting import CONNECT_TIMEOUT_S, Connector, read_token
 from oxo_clients.kit.bot import Bot
 from oxo_clients.kit.driver import BotDriver, Connection
 from oxo_engine import InputError
-from oxo_protocol import Id, Ladder, Seek
+from oxo_protocol import Id, Ladder, Quit, Resign, Seek
+
+_FAREWELL_S = 2.0  # After a crash, we wait this long for the server to close the connection.
 
 
 def play_on_server(bot: Bot, identity: Id, arguments: argparse.Namespace) -> None:
@@ -29,12 +32,16 @@ def play_on_server(bot: Bot, identity: Id, arguments: argparse.Namespace) -> Non
         )
         # A game from a seek starts without `isready`, so get ready before anyone is waiting.
         bot.prepare(lambda text: print(text, file=sys.stderr, flush=True))
+    except InputError as error:
+        sys.exit(str(error))
+    # From here on an InputError is a bug in the bot, such as an illegal `play`, with a traceback.
+    try:
         while not session.finished:
             try:
                 _play_one_connection(bot, connector, session)
             except ConnectionLostError as error:
                 time.sleep(session.retry_delay(error))
-    except (InputError, SessionError) as error:
+    except SessionError as error:
         sys.exit(str(error))
 
 
@@ -48,4 +55,22 @@ def _play_one_connection(bot: Bot, connector: Connector, session: BotSession) ->
             message = connection.receive()
             for reply in session.replies_to(message):
                 connection.send(reply)
-            driver.handle(message)
+            try:
+                driver.handle(message)
+            except (Exception, SystemExit) as error:
+                _report_crash(stream, connection, error)
+                raise
+
+
+def _report_crash(stream: socket, connection: Connection, error: BaseException) -> None:
+    """Resign and leave. Otherwise the server would keep the clock running for our return."""
+    # The error's text may hold paths or keys, so only its kind is sent.
+    detail = "exited" if isinstance(error, SystemExit) else f"raised {type(error).__name__}"
+    cause = "memory" if isinstance(error, MemoryError) else "crash"
+    connection.send(Resign(detail=detail, cause=cause))
+    connection.send(Quit())
+    # Closing with input unread resets the connection, which can discard what we have just sent.
+    stream.settimeout(_FAREWELL_S)
+    deadline = time.monotonic() + _FAREWELL_S
+    while time.monotonic() < deadline and not isinstance(connection.receive(), Quit):
+        pass
