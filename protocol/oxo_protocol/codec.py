@@ -65,7 +65,7 @@ MAX_DEPTH = 32  # Real messages nest four deep. msgspec's stack overflows at abo
 CLIENT_TYPES = tuple(type_of(kind) for kind in get_args(ClientMessage))
 SERVER_TYPES = tuple(type_of(kind) for kind in get_args(ServerMessage))
 
-_MAX_DIGITS = 100  # An integer with more is read as a float, which is fast at any length.
+_HUGE_INTEGER = re.compile(r"(?<![0-9])[0-9]{4000,}")  # Python refuses to read much longer ones.
 _INFO_STARTS = (b'{"type":"info",', b'{"type": "info",')
 _ESCAPE = re.compile(rb"\\.", re.DOTALL)
 _NOT_BRACKETS = bytes(byte for byte in range(256) if byte not in b"[]{}")
@@ -164,14 +164,10 @@ def _fields_of_info(line: bytes) -> dict[str, Any] | None:
 
         # This parser also reads NaN, which Python bots print, huge numbers and broken text.
         try:
-            fields = json.loads(line.decode(errors="surrogateescape"), parse_int=_read_integer)
+            fields = json.loads(_HUGE_INTEGER.sub("1e999", line.decode(errors="surrogateescape")))
         except ValueError:
             return None
     return fields if fields.get("type") == "info" else None
-
-
-def _read_integer(digits: str) -> float:
-    return int(digits) if len(digits) <= _MAX_DIGITS else float(digits)
 
 
 def _nests_too_deep(line: bytes) -> bool:
