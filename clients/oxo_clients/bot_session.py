@@ -9,6 +9,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from oxo_protocol import messages as oxi
+from oxo_protocol.readable import reason_with_cause
 from oxo_protocol.text import closest_name, numbered_name, printable
 
 _MAX_NAME_TRIES = 100
@@ -87,7 +88,7 @@ class BotSession:
             case oxi.Result() if self._game:
                 self._notify(_summary(self._game, message))
                 self._game = None
-                if self._games_left is not None:
+                if self._games_left is not None and not self._is_played_again(message):
                     self._games_left -= 1
                 # A bot keeps its place on a ladder, so it need not ask for the next game.
                 return [] if self._on_ladder and self._games_left != 0 else self._next_game()
@@ -98,6 +99,10 @@ class BotSession:
             case oxi.Quit(str(reason)):
                 raise ConnectionLostError(printable(reason))
         return []
+
+    def _is_played_again(self, result: oxi.Result) -> bool:
+        """Return whether this may be a game of an event, which the host spoiled and plays again."""
+        return self._seek is None and result.cause in ("stall", "house_bot")
 
     def _next_game(self) -> list[oxi.ClientMessage]:
         if self._games_left == 0:
@@ -129,4 +134,5 @@ def _summary(game: oxi.NewGame, result: oxi.Result) -> str:
     if result.reason == "aborted":
         outcome = "no result"
     opponent = game.players[1 - seat]
-    return printable(f"game {game.game_id}: {outcome} against {opponent} ({result.reason})")
+    ending = reason_with_cause(result.reason, result.cause)
+    return printable(f"game {game.game_id}: {outcome} against {opponent} ({ending})")

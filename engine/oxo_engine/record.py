@@ -11,6 +11,12 @@ from oxo_engine.game import Layout
 Reason = Literal[
     "line", "target", "exhausted", "resign", "time", "illegal", "disconnect", "aborted"
 ]
+PLAYER_CAUSES = frozenset(
+    ("crash", "memory", "hang", "connection", "quit", "protocol", "time", "illegal", "other")
+)
+"""The causes that lie with a player. docs/faults.md says what each means."""
+HOST_CAUSES = frozenset(("stall", "house_bot", "shutdown", "server"))
+"""The causes that lie with the host. A game with one of them is aborted."""
 OptionValues = dict[str, bool | int | float | str]
 
 

@@ -6,7 +6,7 @@ from oxo_engine.dice import SECRET_BYTES, commitment_to
 from oxo_engine.errors import InputError, MoveError, RecordError, quote
 from oxo_engine.game import Game, Position
 from oxo_engine.playthrough import Playthrough
-from oxo_engine.record import GameRecord
+from oxo_engine.record import HOST_CAUSES, GameRecord
 
 
 def verify(record: GameRecord) -> None:
@@ -70,6 +70,8 @@ def _check_result(record: GameRecord, final: Position) -> None:
     if record.score != final.score:
         raise RecordError(f"the moves give the score {final.score}, not {record.score}")
     claim = _describe(record.winner, record.reason)
+    if record.cause in HOST_CAUSES and record.reason != "aborted":
+        raise RecordError(f"the cause {record.cause} aborts a game, but the record claims {claim}")
     if (outcome := final.outcome) is not None:
         if (record.winner, record.reason) != (outcome.winner, outcome.reason):
             truth = _describe(outcome.winner, outcome.reason)

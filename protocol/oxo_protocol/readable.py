@@ -22,6 +22,26 @@ _REASONS = {
     "illegal": "an illegal move",
     "disconnect": "a lost connection",
 }
+_CAUSES = {
+    "crash": "a crash",
+    "memory": "too much memory used",
+    "hang": "input left unread",
+    "connection": "a lost connection",
+    "quit": "a player quit",
+    "protocol": "a breach of the protocol",
+    "time": "time ran out",
+    "illegal": "an illegal move",
+    "other": "a player dropped out",
+    "stall": "the host stalled",
+    "house_bot": "a house bot failed",
+    "shutdown": "the server shut down",
+    "server": "the server failed",
+}
+
+
+def reason_with_cause(reason: str, cause: str | None) -> str:
+    """Return how a game ended in a list's brief form, such as `line` or `disconnect: crash`."""
+    return f"{reason}: {cause}" if cause else reason
 
 
 class TextFormatter:
@@ -131,12 +151,17 @@ def _prompt(go: oxi.Go, seat: int) -> str:
 def _result(result: oxi.Result, game: oxi.NewGame) -> list[str]:
     score = f", {result.score[0]} to {result.score[1]}" if result.score else ""
     why = _REASONS.get(result.reason, result.reason)
+    if result.cause:
+        why = _CAUSES.get(result.cause, result.cause)
     if result.reason == "aborted":
-        verdict = "aborted; it counts for nobody"
+        verdict = "aborted; it counts for nobody" + (f" ({why})" if result.cause else "")
     elif result.winner is None:
         verdict = f"a draw{score} ({why})"
     else:
-        verdict = f"{game.players[result.winner]} wins{score} ({why})"
+        winner = game.players[result.winner]
+        if game.players[0] == game.players[1] and game.versions:
+            winner = name_with_version(winner, game.versions[result.winner])
+        verdict = f"{winner} wins{score} ({why})"
     secret = [f"The dice's secret was {result.secret}"] if result.secret else []
     return [f"Game over: {verdict}.", *secret]
 
@@ -159,7 +184,8 @@ def _answer(answer: queries.Answer) -> list[str]:
         case queries.Record(game):
             result = _POINTS[game["winner"]] if game["reason"] != "aborted" else "*"
             players = f" {result} ".join(game["players"])
-            lines = [f"Game {game['game_id']}: {game['game']}, {players} ({game['reason']})"]
+            ending = reason_with_cause(game["reason"], game.get("cause"))
+            lines = [f"Game {game['game_id']}: {game['game']}, {players} ({ending})"]
             lines.append(" ".join(game["moves"]) or "No moves.")
     return [*lines, f"For more, add: offset={answer.next}"] if answer.next else lines
 
@@ -206,4 +232,5 @@ def _past_game(game: queries.PastGame) -> str:
     first, second = map(name_with_version, game.players, game.versions)
     result = "*" if game.reason == "aborted" else _POINTS[game.winner]
     about = f"{game.game}{', rated' * game.rated}"
-    return f"Game {game.game_id}: {about}, {first} {result} {second} ({game.reason})"
+    ending = reason_with_cause(game.reason, game.cause)
+    return f"Game {game.game_id}: {about}, {first} {result} {second} ({ending})"

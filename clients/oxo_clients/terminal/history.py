@@ -94,7 +94,7 @@ class History:
 
     def describe_result(self, result: Result) -> str:
         formatter = TextFormatter(lambda game, fen: "")
-        formatter.format(replace(self.start, players=self.players))
+        formatter.format(replace(self.start, players=self.players, versions=None))
         # The winner's points come first.
         score = result.score[::-1] if result.score and result.winner else result.score
         sentence = formatter.format(replace(result, score=score, secret=None)).strip()

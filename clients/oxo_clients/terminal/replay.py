@@ -67,7 +67,7 @@ class Replay:
         record = self._record
         result = Result(record.game_id, record.winner, record.reason, [], record.score)
         result_text = self.history.describe_result(
-            msgspec.structs.replace(result, detail=record.detail)
+            msgspec.structs.replace(result, detail=record.detail, cause=record.cause)
         )
         return [result_text, *(f"| {printable(line, 400)}" for line in record.stderr or ())]
 

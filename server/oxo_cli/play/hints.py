@@ -12,6 +12,7 @@ from oxo_server.launch.bot import Bot, GameContext, Notify
 from oxo_server.launch.pool import BotPool
 from oxo_server.launch.program import Program
 from oxo_server.referee.seat import Fault, PlayerMessage, Seat
+from oxo_server.transport import stalls
 
 STRONGEST = HOUSE_BOTS[-1]
 HINT_MS = 1000
@@ -56,7 +57,7 @@ class _HintSearch:
             oxi.Go(bot.next_go_id(), game_id, position.legal_moves(), movetime_ms=HINT_MS),
         )
         if not bot.fault:
-            with trio.move_on_after(timeout_s):
+            with stalls.move_on_after(timeout_s):
                 await self._over.wait()
         if self._move not in position.legal_moves():
             bot.fail(Fault("time", "named no legal move"))

@@ -22,6 +22,7 @@ from oxo_clients.terminal.play.session import SessionConfig
 from oxo_engine import Game, GameRecord, InputError, Limit, get_game, read_boards
 from oxo_engine.clock import DEFAULT_MARGIN_MS, MAX_MS
 from oxo_engine.dice import SECRET_BYTES
+from oxo_engine.record import PLAYER_CAUSES
 from oxo_protocol import Seek
 from oxo_protocol import messages as oxi
 from oxo_protocol.text import name_key, numbered_name
@@ -198,6 +199,8 @@ class LocalServer:
             seat,
         )
         bot = await self._pool.acquire_ready(opponent.program, opponent.name, context)
+        if opponent.program.kind == "house":
+            bot.excused = PLAYER_CAUSES - {"memory"}
         if self._config.level is not None:
             bot.version = f"level {self._config.level}"
         search_limits = {"movetime_ms": opponent.limit.movetime_ms, "nodes": opponent.limit.nodes}

@@ -1,16 +1,44 @@
-"""Playing jobs in this process. The other executors run this one in their workers."""
+"""Playing jobs in this process. The other executors run this one in their workers.
 
+A game that the host spoils is never stored. It is played again from the same job, so a seeded event
+has the games of an unbroken run.
+"""
+
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
+from functools import partial
 
 import trio
 from msgspec.structs import replace
 
 from oxo_engine import GameRecord
+from oxo_engine.record import HOST_CAUSES, PLAYER_CAUSES
+from oxo_server.errors import JobError
 from oxo_server.launch.bot import Bot, GameContext, Notify
 from oxo_server.launch.pool import BotPool
 from oxo_server.launch.remote import RemoteBots
 from oxo_server.model.job import Job
 from oxo_server.referee.referee import Referee, Store
+
+MAX_ATTEMPTS = 10  # A game that the host spoils this many times stops the event.
+
+
+async def play_with_replays(
+    job: Job, attempt: Callable[[], Awaitable[str | None]], notify: Notify
+) -> None:
+    """Attempt a game until it counts. An attempt returns None then, and otherwise what spoiled it.
+
+    After `MAX_ATTEMPTS` this raises a JobError, which leaves the game for `oxo resume`.
+    """
+    attempts = 1
+    while (cause := await attempt()) is not None:
+        if attempts == MAX_ATTEMPTS:
+            raise JobError(
+                f"game {job.game_id} was aborted {attempts} times. The last time, {cause}"
+            )
+        attempts += 1
+        count = f"attempt {attempts} of at most {MAX_ATTEMPTS}"
+        notify(f"Game {job.game_id} is aborted and played again ({count}): {cause}")
 
 
 class LocalExecutor:
@@ -26,6 +54,9 @@ class LocalExecutor:
         self._warned_of_stray_output: set[str] = set()
 
     async def play(self, job: Job, store: Store) -> None:
+        await play_with_replays(job, partial(self._attempt, job, store), self._notify)
+
+    async def _attempt(self, job: Job, store: Store) -> str | None:
         bots: dict[int, Bot] = {}
 
         async def acquire(seat: int) -> None:
@@ -36,10 +67,15 @@ class LocalExecutor:
             )
             source = self._remotes if program.kind == "remote" else self._pool
             bots[seat] = await source.acquire(program, name, context)
+            if program.kind == "house":
+                bots[seat].excused = _house_bots_excuses(job)
+
+        def stderr_of(record: GameRecord) -> list[str]:
+            blamed = [bots[seat] for seat in (0, 1) if bots[seat].is_to_blame(record)]
+            return [line for bot in blamed for line in bot.connection.last_output()]
 
         async def store_with_stderr(record: GameRecord) -> None:
-            blamed = [bots[seat] for seat in (0, 1) if bots[seat].is_to_blame(record)]
-            output = [line for bot in blamed for line in bot.connection.last_output()]
+            output = stderr_of(record)
             await store(replace(record, stderr=output) if output else record)
 
         async with AsyncExitStack() as remote_locks:
@@ -55,13 +91,20 @@ class LocalExecutor:
                 await trio.lowlevel.checkpoint_if_cancelled()
                 referee = Referee(job.config(), (bots[0], bots[1]))
                 referee.begin()
-                record = await referee.conclude(store_with_stderr)
+                record = await referee.wait_for_end()
+                if record.cause in HOST_CAUSES:
+                    referee.discard()
+                else:
+                    await referee.conclude(store_with_stderr)
             except BaseException:
                 for bot in bots.values():
                     bot.dismiss()
                 raise
+            is_spoiled = record.cause in HOST_CAUSES
+            cause = "\n  | ".join([record.detail or "", *stderr_of(record)]) if is_spoiled else None
             for bot in bots.values():
                 self._release(bot, record)
+        return cause
 
     def _release(self, bot: Bot, record: GameRecord) -> None:
         if bot.stray is not None and bot.name not in self._warned_of_stray_output:
@@ -69,5 +112,17 @@ class LocalExecutor:
             self._notify(f"{bot.name} prints lines that are not messages, such as: {bot.stray}")
         if bot.program.kind == "remote":
             self._remotes.release(bot)
+        elif record.cause in HOST_CAUSES:
+            # It has seen some of the rolls that will come again, so a new process takes its place.
+            bot.dismiss()
         else:
             self._pool.release(bot, record)
+
+
+def _house_bots_excuses(job: Job) -> frozenset[str]:
+    """Return the causes for which a house bot does not lose.
+
+    Our own program's crash says nothing of anyone's strength, but the user chose its memory and its
+    clock. On a ladder it anchors the ratings, so a loss on time there would move them all.
+    """
+    return PLAYER_CAUSES - ({"memory"} if job.rated else {"memory", "time"})

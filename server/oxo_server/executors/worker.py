@@ -4,7 +4,7 @@ One game takes four messages, so that the bots hear a result only after the runn
 
     runner: Play    worker: Finished    runner: Stored    worker: Announced
 
-processes.py is the runner's side.
+The worker also answers each `Ping` with `Pong`. processes.py is the runner's side.
 """
 
 import sys
@@ -57,8 +57,16 @@ class Failed(msgspec.Struct, frozen=True, tag=True):
     cause: str
 
 
-RunnerMessage = Play | Stored
-WorkerMessage = Finished | Announced | Notice | Failed
+class Ping(msgspec.Struct, frozen=True, tag=True):
+    """The runner asks whether the worker still runs."""
+
+
+class Pong(msgspec.Struct, frozen=True, tag=True):
+    """The answer to `Ping`."""
+
+
+RunnerMessage = Play | Stored | Ping
+WorkerMessage = Finished | Announced | Notice | Failed | Pong
 decode_runner_message = msgspec.json.Decoder(RunnerMessage).decode
 decode_worker_message = msgspec.json.Decoder(WorkerMessage).decode
 
@@ -88,6 +96,8 @@ async def _serve(pool_config: PoolConfig) -> None:
                     nursery.start_soon(play, job)
                 case Stored(number):
                     stored.pop(number).set()
+                case Ping():
+                    pipe.send(Pong())
         nursery.cancel_scope.cancel()
 
 

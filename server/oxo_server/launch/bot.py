@@ -16,7 +16,8 @@ from oxo_engine import GameRecord
 from oxo_protocol import Id, NewGame, Result, ServerMessage
 from oxo_protocol.text import printable
 from oxo_server.launch.program import Program
-from oxo_server.referee.seat import FAULT_REASONS, Fault, Seat
+from oxo_server.referee.seat import Fault, Seat, is_fault
+from oxo_server.transport import stalls
 from oxo_server.transport.link import Link
 
 QUIT_S = 0.3  # A dismissed bot has this long to exit before it is killed.
@@ -117,11 +118,14 @@ class Bot(Seat):
                 self._seat_number = message.seat
         self._write(messages)
 
+    def waited_ms(self) -> int:
+        return self.connection.link.waited_ms()
+
     def is_to_blame(self, result: GameRecord | Result) -> bool:
         """Return whether the bot's latest game ended through a fault of the bot's."""
         if result.winner is None:
             return result.reason == "aborted" and self.fault is not None
-        return result.reason in FAULT_REASONS and result.winner != self._seat_number
+        return is_fault(result.reason, result.cause) and result.winner != self._seat_number
 
     def dismiss(self) -> None:
         """Tell the bot to exit, and stop listening to it soon. Its process is then killed."""
@@ -149,7 +153,7 @@ class Bot(Seat):
             return
         self._answered = trio.Event()
         self.connection.link.send(request)
-        with trio.move_on_after(self._timeout_s) as wait:
+        with stalls.move_on_after(self._timeout_s) as wait:
             await self._answered.wait()
         if wait.cancelled_caught:
             self.fail(Fault("time", f"sent no {expected} within {self._timeout_s:g} s"))

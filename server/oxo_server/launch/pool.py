@@ -19,7 +19,7 @@ import trio
 from oxo_engine import GameRecord
 from oxo_protocol import Id, Result
 from oxo_server.errors import StartError
-from oxo_server.launch.bot import Bot, BotConnection, GameContext
+from oxo_server.launch.bot import Bot, BotConnection, GameContext, Notify
 from oxo_server.launch.codingame_bot import CodinGameBot
 from oxo_server.launch.commands import Build, build_of
 from oxo_server.launch.oxi_bot import OxiBot
@@ -27,6 +27,7 @@ from oxo_server.launch.process import open_bot_process
 from oxo_server.launch.program import Program
 from oxo_server.launch.reaper import open_reaper
 from oxo_server.launch.wirelog import WireLog, open_wire_log
+from oxo_server.transport import stalls
 
 HOUSE_BOT_TIMEOUT_S = 300.0  # On a slow machine a house bot may take this long to compile.
 _EARLY_EXIT_S = 0.3
@@ -113,7 +114,7 @@ class BotPool:
                 await bot.handshake()
                 if program.kind == "codingame" and program not in self._identities:
                     # It says nothing at first, so only an early exit can show a bad start.
-                    with trio.move_on_after(_EARLY_EXIT_S):
+                    with stalls.move_on_after(_EARLY_EXIT_S):
                         await bot.ended.wait()
             except BaseException:
                 bot.dismiss()
@@ -180,9 +181,15 @@ async def open_pool(
     max_idle: int,
     log_path: str | None = None,
     environment: Mapping[str, str] | None = None,
+    *,
+    warn: Notify | None = None,
 ) -> AsyncIterator[BotPool]:
-    """Open a pool of real processes. After the block, each is told to quit, and then killed."""
-    with open_wire_log(log_path) as log, open_reaper() as reaper:
+    """Open a pool of real processes. After the block, each is told to quit, and then killed.
+
+    `warn` is told if the reaper dies, from any thread. The default prints to standard error.
+    """
+    stalls.watch()  # Every process that holds a player to a deadline has a pool.
+    with open_wire_log(log_path) as log, open_reaper(warn) as reaper:
         async with trio.open_nursery() as nursery:
             connect = partial(open_bot_process, reaper, environment)
             pool = BotPool(nursery, connect, timeout_s, max_idle, log)

@@ -1,6 +1,5 @@
 """Remote bots: those that connect to an event over TCP, under the names that it expects."""
 
-import math
 from collections.abc import Iterable
 
 import trio
@@ -13,6 +12,7 @@ from oxo_server.launch.bot import Bot, BotConnection, GameContext, Notify
 from oxo_server.launch.oxi_bot import OxiBot
 from oxo_server.launch.pool import BotPool
 from oxo_server.launch.program import Program
+from oxo_server.transport import stalls
 from oxo_server.transport.link import FdLink
 
 FIRST_WAIT_TIMEOUTS = 10  # The first wait is long, since someone may have to start each bot.
@@ -26,7 +26,8 @@ class _Slot:
         self.program = program
         self.bot: Bot | None = None
         self.arrived = trio.Event()
-        self.deadline = math.inf
+        self.missed_since: float | None = None
+        """When a game first had to wait for it to come back."""
         self.lock = trio.Lock()
 
 
@@ -52,7 +53,7 @@ class RemoteBots:
 
     async def wait_for_all(self) -> None:
         wait_s = FIRST_WAIT_TIMEOUTS * self._pool.timeout_s
-        with trio.move_on_after(wait_s):
+        with stalls.move_on_after(wait_s):
             for slot in self._slots.values():
                 await slot.arrived.wait()
         if absent := [str(slot.program) for slot in self._slots.values() if not slot.bot]:
@@ -73,8 +74,9 @@ class RemoteBots:
             bot = await slot.bot.prepare(name, context)
             if not bot.fault or bot.fault.reason != "disconnect":
                 return bot
-        slot.deadline = min(slot.deadline, trio.current_time() + self._pool.timeout_s)
-        with trio.move_on_at(slot.deadline):
+        if slot.missed_since is None:
+            slot.missed_since = trio.current_time()
+        with stalls.move_on_after(self._pool.timeout_s - stalls.elapsed_s(slot.missed_since)):
             while slot.bot.fault:
                 slot.arrived = trio.Event()
                 await slot.arrived.wait()
@@ -121,7 +123,7 @@ class RemoteBots:
             self._notify(f"{bot.name} was turned away: {error}")
             raise ProtocolError("unknown", str(error)) from None
         self._notify(f"{bot.name} connected")
-        slot.bot, slot.deadline = bot, math.inf
+        slot.bot, slot.missed_since = bot, None
         slot.arrived.set()
 
 

@@ -4,6 +4,9 @@ Seats call in with what their players say, and each call is dealt with at once, 
 for anything. The game's own task only watches the clock, then stores and announces the result.
 So a game ends exactly once, and nothing that one player does can hold up the other.
 
+A stall of our own is never charged to a player. If one leaves it unknown whether a move came in
+time, the game is aborted.
+
 All times come from trio's clock, which a test can replace.
 """
 
@@ -17,9 +20,11 @@ from oxo_engine import GameRecord, MoveError, Position
 from oxo_engine.errors import quote
 from oxo_engine.record import Reason
 from oxo_protocol import BestMove, Info, ProtocolError, ServerMessage, Stop
+from oxo_protocol.text import name_with_version
 from oxo_server.errors import StorageError
 from oxo_server.referee.scoresheet import GameConfig, Scoresheet, result_of
 from oxo_server.referee.seat import Fault, PlayerMessage, Seat
+from oxo_server.transport import stalls
 from oxo_server.transport.poller import read_pending_input
 
 Store = Callable[[GameRecord], Awaitable[None]]
@@ -28,6 +33,7 @@ Broadcast = Callable[[Sequence[ServerMessage]], None]
 """Takes the moves and the result, for spectators."""
 
 # Asking how long a move lay unread costs a system call, so we skip it for moves quicker than this.
+# No stall is this short.
 _MIN_MS_FOR_LAG_CREDIT = 20
 
 
@@ -71,8 +77,12 @@ class Referee:
         for number, seat in enumerate(self.seats):
             seat.send(self._scoresheet.newgame(number))
         faults = [(seat, seat.fault) for seat in self.seats if seat.fault]
-        if len(faults) == len(self.seats):
-            self.abort("; ".join(f"{seat.name} {fault.detail}" for seat, fault in faults))
+        if excused := [(seat, fault) for seat, fault in faults if _is_excused(seat, fault)]:
+            self.on_fault(*excused[0])
+        elif len(faults) == len(self.seats):
+            detail = "; ".join(f"{self._name_of(seat)} {fault.detail}" for seat, fault in faults)
+            first, second = (fault.cause for _, fault in faults)
+            self.abort(detail, first if first == second else None)
         elif faults:
             self.on_fault(*faults[0])
         elif self._record is None:
@@ -83,23 +93,43 @@ class Referee:
 
         If it cannot be stored, it is announced as aborted and the StorageError is raised.
         """
-        record = await self._watch_clock()
+        record = await self.wait_for_end()
         try:
             await store(record)
         except StorageError as error:
             detail = f"it could not be stored: {error.cause}"
-            self._announce(replace(record, winner=None, reason="aborted", detail=detail))
+            self._announce(
+                replace(record, winner=None, reason="aborted", cause="server", detail=detail)
+            )
             raise
         self._announce(record)
         return record
+
+    async def wait_for_end(self) -> GameRecord:
+        """Watch the clock until the game ends. `conclude` or `discard` must follow."""
+        while self._record is None:
+            with trio.CancelScope() as self._timer:
+                self._set_timer()
+                await trio.sleep_forever()
+            if (deadline := self._deadline) <= self._now():
+                # It may be the server that is late, with the move waiting to be read.
+                await read_pending_input()
+                if self._to_move and self._deadline == deadline:
+                    self._on_deadline(self._to_move)
+        return self._record
+
+    def discard(self) -> None:
+        """Announce an aborted game that is to be played again, and so keep the dice's secret."""
+        assert self._record
+        self._announce(replace(self._record, secret=None))
 
     def game_so_far(self) -> tuple[ServerMessage, ServerMessage]:
         """Return the messages that bring a new spectator up to date."""
         return self._scoresheet.newgame(None), self._position_now()
 
     def aborted_record(self, detail: str) -> GameRecord:
-        """Return the record that the game would have if it were aborted now."""
-        return self._scoresheet.record(None, "aborted", detail)
+        """Return the record that the game would have if the server failed now."""
+        return self._scoresheet.record(None, "aborted", detail, "server")
 
     def is_waiting_for(self, seat: Seat) -> bool:
         return seat is self._to_move
@@ -121,12 +151,18 @@ class Referee:
         elif new.live:
             new.send(self._position_now())
 
-    def abort(self, detail: str) -> None:
-        self._end(None, "aborted", detail)
+    def abort(self, detail: str, cause: str | None = None) -> None:
+        self._end(None, "aborted", detail, cause)
 
     def on_fault(self, seat: Seat, fault: Fault) -> None:
-        winner = None if fault.reason == "aborted" else 1 - self.seats.index(seat)
-        self._end(winner, fault.reason, f"{seat.name} {fault.detail}", fault.cause)
+        detail = f"{self._name_of(seat)} {fault.detail}"
+        if _is_excused(seat, fault):
+            # No result will name a loser, so this is what keeps the bot out of another game.
+            seat.fault = seat.fault or fault
+            self.abort(detail, "house_bot")
+        else:
+            winner = None if fault.reason == "aborted" else 1 - self.seats.index(seat)
+            self._end(winner, fault.reason, detail, fault.cause)
 
     def on_message(self, seat: Seat, message: PlayerMessage) -> None:
         if self._record:
@@ -140,13 +176,19 @@ class Referee:
         elif isinstance(message, Info):
             if seat is self._to_move:
                 self._info = message
-        elif message.game_id in (None, self.config.game_id):
-            self._end(1 - self.seats.index(seat), "resign")
-        else:
+        elif message.game_id not in (None, self.config.game_id):
             raise ProtocolError("unknown", f"the game that you are in is {self.config.game_id}")
+        elif fault := Fault.reported_in(message):
+            self.on_fault(seat, fault)
+        else:
+            self._end(1 - self.seats.index(seat), "resign")
+
+    def _name_of(self, seat: Seat) -> str:
+        is_shared = self.players[0] == self.players[1]
+        return name_with_version(seat.name, seat.version if is_shared else None)
 
     def _times_now(self) -> tuple[int, int] | None:
-        spent_s = self._now() - self._asked_at if self._to_move else 0
+        spent_s = stalls.elapsed_s(self._asked_at) if self._to_move else 0
         return self._scoresheet.times_after(spent_s * 1000)
 
     def _position_now(self) -> ServerMessage:
@@ -168,21 +210,31 @@ class Referee:
         self._asked_at = self._now()
         self._deadline = self._asked_at + self._allowance_ms / 1000
         # Moving a trio deadline is expensive, so we only ever move it earlier. If it fires
-        # early, `_watch_clock` sets it again.
+        # early, `wait_for_end` sets it again.
         if self._deadline < self._timer_at:
             self._set_timer()
         seat.ask(position, go)
 
     def _take_move(self, seat: Seat, move: str) -> None:
         spent_ms = (self._now() - self._asked_at) * 1000
+        stalled_ms = 0.0
         if spent_ms > _MIN_MS_FOR_LAG_CREDIT:
-            # The player is not charged for the time in which a busy server left its move unread.
+            # The player is not charged for the time in which a busy server left its move unread,
+            # nor for our stalls before the move came, in which it may have been stopped too.
             spent_ms = max(spent_ms - seat.waited_ms(), 0)
+            stalled_ms = stalls.stalled_s(self._asked_at, self._asked_at + spent_ms / 1000) * 1000
+            spent_ms = max(spent_ms - stalled_ms, 0)
         # We round before charging, so that a replay of the record charges the clocks the same.
         spent_ms = int(spent_ms * 1000 + 0.5) / 1000
         if spent_ms > self._allowance_ms:
             self._to_move = None
             self._lose_on_time(seat)
+            return
+        # The timeout of a move with no limit in time only finds a bot that hangs, so it is exempt.
+        if stalled_ms and spent_ms + stalled_ms > self._time_limit_ms(seat):
+            self._to_move = None
+            doubt = f"it is not known whether {self._name_of(seat)} moved in time"
+            self.abort(f"the host stalled for {stalled_ms / 1000:.1f} s, so {doubt}", "stall")
             return
         try:
             steps = self._scoresheet.play(move, spent_ms, self._info)
@@ -209,23 +261,22 @@ class Referee:
         if self.broadcast:
             self.broadcast(moved)
 
-    async def _watch_clock(self) -> GameRecord:
-        while self._record is None:
-            with trio.CancelScope() as self._timer:
-                self._set_timer()
-                await trio.sleep_forever()
-            if (deadline := self._deadline) <= self._now():
-                # It may be the server that is late, with the move waiting to be read.
-                await read_pending_input()
-                if self._to_move and self._deadline == deadline:
-                    self._lose_on_time(self._to_move)
-        return self._record
+    def _on_deadline(self, seat: Seat) -> None:
+        """Flag the player, unless a stall has taken some of its time."""
+        now = self._now()
+        stalled_s = stalls.stalled_s(self._asked_at, now)
+        self._deadline = self._asked_at + self._allowance_ms / 1000 + stalled_s
+        if self._deadline <= now:
+            self._lose_on_time(seat)
 
     def _set_timer(self) -> None:
         self._timer.deadline = self._timer_at = self._deadline
 
+    def _time_limit_ms(self, seat: Seat) -> float:
+        return self._scoresheet.clock.allowance_ms(self.seats.index(seat))
+
     def _lose_on_time(self, seat: Seat) -> None:
-        allowance_ms = self._scoresheet.clock.allowance_ms(self.seats.index(seat))
+        allowance_ms = self._time_limit_ms(seat)
         if allowance_ms == math.inf:
             allowed = f"the timeout of {self.config.timeout_s:g} s"
         else:
@@ -255,3 +306,8 @@ class Referee:
             seat.send(result)
         if self.broadcast:
             self.broadcast([result])
+
+
+def _is_excused(seat: Seat, fault: Fault) -> bool:
+    unnamed = "other" if fault.reason == "disconnect" else fault.reason
+    return (fault.cause or unnamed) in seat.excused

@@ -3,6 +3,7 @@
 Nothing here does I/O or measures a move's time. The referee does both.
 """
 
+import zlib
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -19,6 +20,7 @@ DEFAULT_TIMEOUT_S = 30.0
 MAX_PV_MOVES = 32
 MAX_MOVE_CHARS = 16
 MAX_INFO_CHARS = 256
+MAX_OPTION_CHARS = 256
 
 
 class GameConfig(msgspec.Struct, frozen=True, kw_only=True):
@@ -53,7 +55,8 @@ class Scoresheet:
         self._config = config
         self._versions = versions if any(versions) else None
         self._builds = builds if any(builds) else None
-        self._options = options if any(values is not None for values in options) else None
+        first, second = (values and _shortened_options(values) for values in options)
+        self._options = None if first is None and second is None else (first, second)
         self._players = players
         self._started = datetime.now(UTC).isoformat(timespec="milliseconds")
         self._game = Playthrough(config.game, config.secret)
@@ -178,4 +181,15 @@ def _shortened(info: oxi.Info) -> dict[str, Any]:
         fields["pv"] = [move[:MAX_MOVE_CHARS] for move in moves[:MAX_PV_MOVES]]
     if info.string is not None:
         fields["string"] = info.string[:MAX_INFO_CHARS]
-    return fields
+    extra = fields.pop("extra", None)
+    return extra | fields if extra else fields
+
+
+def _shortened_options(values: OptionValues) -> OptionValues:
+    """Cut each long string. It ends in a checksum, so that different values stay different."""
+    return {
+        name: f"{value[: MAX_OPTION_CHARS - 9]}#{zlib.crc32(ascii(value).encode()):08x}"
+        if isinstance(value, str) and len(value) > MAX_OPTION_CHARS
+        else value
+        for name, value in values.items()
+    }

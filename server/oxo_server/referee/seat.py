@@ -5,11 +5,14 @@ from typing import Literal, Protocol
 
 import msgspec
 
-from oxo_engine.record import OptionValues
+from oxo_engine.record import PLAYER_CAUSES, OptionValues
 from oxo_protocol import BestMove, Go, Info, Position, Resign, ServerMessage
+from oxo_protocol.text import printable
 
 FAULT_REASONS = ("time", "illegal", "disconnect")
 """The reasons for a result that put the blame on the loser's program or connection."""
+
+MAX_DETAIL_CHARS = 200
 
 PlayerMessage = BestMove | Info | Resign
 """The messages that belong to a game in progress."""
@@ -22,9 +25,30 @@ class Fault(msgspec.Struct, frozen=True):
     `cause` is what really happened, such as `crash` or `memory`, if `reason` does not say it.
     """
 
-    reason: Literal["time", "illegal", "disconnect", "aborted"]
+    reason: Literal["time", "illegal", "disconnect", "resign", "aborted"]
     detail: str
     cause: str | None = None
+
+    @classmethod
+    def reported_in(cls, resign: Resign) -> "Fault | None":
+        """Return the failure that a resignation reports, or None for an ordinary one.
+
+        A client wrote it, so its words are marked as a quotation, and it cannot name a cause of
+        the host's.
+        """
+        said = (resign.detail or "").strip()
+        if not (said or resign.cause):
+            return None
+        cause = resign.cause or "crash"
+        # Escapes lengthen the text, so it is cut a second time.
+        said = printable(printable(said, MAX_DETAIL_CHARS), MAX_DETAIL_CHARS).replace('"', "'")
+        detail = f'resigned, saying "{said}"' if said else "resigned after a failure"
+        return cls("resign", detail, cause if cause in PLAYER_CAUSES else "other")
+
+
+def is_fault(reason: str, cause: str | None) -> bool:
+    """Return whether a game with this ending was lost by a fault of the loser's."""
+    return reason in FAULT_REASONS or (reason == "resign" and cause is not None)
 
 
 class SeatListener(Protocol):
@@ -52,6 +76,8 @@ class Seat(ABC):
         self.go_id = 0
         """The id of the last `go` that the player was sent."""
         self.fault: Fault | None = None
+        self.excused: frozenset[str] = frozenset()
+        """For a house bot, the causes that abort its game as the host's fault, and lose nothing."""
         self.listener: SeatListener | None = None
         """The game that the player is in. Only `join_game` and `leave_game` change it."""
 

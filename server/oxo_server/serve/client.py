@@ -21,6 +21,7 @@ from enum import Enum, auto
 import trio
 
 from oxo_engine import GAMES, get_game
+from oxo_engine.record import HOST_CAUSES
 from oxo_protocol import PROTOCOL, ProtocolError, decode_client_message, encode
 from oxo_protocol import messages as oxi
 from oxo_protocol.codec import encode_all
@@ -31,6 +32,7 @@ from oxo_protocol.typed import HELP, HINT, is_typed, parse_command
 from oxo_server.monitoring.metrics import REFUSALS
 from oxo_server.referee.referee import Referee
 from oxo_server.referee.seat import Fault, Seat, SeatListener
+from oxo_server.transport import stalls
 from oxo_server.transport.link import Link, Wait
 from oxo_server.transport.throttle import Throttle
 
@@ -130,7 +132,7 @@ class Client(Seat):
         self._formatter: TextFormatter | None = None
         """Turns messages into sentences, for a peer whose first line was a typed command."""
         self._has_spoken = False
-        self._connected_at = self._silent_since = trio.current_time()
+        self._connected_at = self._silent_since = stalls.running_time()
         self._spoke_since_check = False
         """Setting this flag for each line is cheaper than reading the clock."""
         self._unanswered_pings = 0
@@ -232,10 +234,13 @@ class Client(Seat):
         """Keep the seat of a player whose connection is lost. Its clock keeps running."""
         self._transition(_Event.GO_AWAY)
 
-    def log_out(self, why: str) -> None:
-        """Leave for good, and forfeit any game. `why` is what the client did, such as "quit"."""
+    def log_out(self, why: str, cause: str) -> None:
+        """Leave for good, and forfeit any game, unless the `cause` is the host's.
+
+        `why` is what the client did, such as "quit".
+        """
         self._transition(_Event.LOG_OUT)
-        self.fail(Fault("disconnect", why))
+        self.fail(Fault("aborted" if cause in HOST_CAUSES else "disconnect", why, cause))
 
     def _transition(self, event: _Event) -> None:
         if (state := _TRANSITIONS[self._state].get(event)) is None:
@@ -283,6 +288,7 @@ class Client(Seat):
 
     @property
     def connected_at(self) -> float:
+        """The `running_time` at which it connected."""
         return self._connected_at
 
     @property
@@ -290,7 +296,10 @@ class Client(Seat):
         return self._unanswered_pings > 0
 
     def measure_silence(self, now: float, *, excused: bool) -> float:
-        """Return the seconds since a call last found that it had spoken, or was `excused`."""
+        """Return the seconds since a call last found that it had spoken, or was `excused`.
+
+        `now` is a `running_time`, so the server's own stalls do not count.
+        """
         if self._spoke_since_check or excused:
             self._spoke_since_check, self._silent_since = False, now
         return now - self._silent_since

@@ -56,19 +56,25 @@ class ConnectionManager:
         self.clients.add(client)
         if group:
             self._count_by_group[group] += 1
+        our_fault = False
         try:
             await client.run()
         except Exception:
             # A bug that one client triggers would otherwise end the whole server.
             log.exception("client_dropped_by_our_fault", name=client.name)
+            our_fault = True
         finally:
             self.clients.remove(client)
             if group:
                 self._cooling_down.append((trio.current_time() + _COOLDOWN_S, group))
             if link.failure:
                 log.debug("connection_failed", address=address, cause=str(link.failure))
-            how = "stopped reading" if link.overflowed else "disconnected"
-            self._lobby.remove(client, how, may_return=True)
+            if our_fault:
+                self._lobby.remove(client, "was dropped by an error in the server", "server")
+            elif link.overflowed:
+                self._lobby.remove(client, "stopped reading", "hang", may_return=True)
+            else:
+                self._lobby.remove(client, "disconnected", "connection", may_return=True)
 
     async def close(self) -> None:
         """Disconnect every client, and wait a moment for their last lines to go out."""

@@ -1,8 +1,12 @@
-"""The house bots that a server's clients play against. Each game takes a process of its own."""
+"""The house bots that a server's clients play against. Each game takes a process of its own.
+
+The server chose these programs and their limits, so any fault of theirs aborts the game.
+"""
 
 from collections import Counter
 
 from oxo_engine import GameRecord, InputError
+from oxo_engine.record import PLAYER_CAUSES
 from oxo_protocol import ProtocolError
 from oxo_server.errors import StartError
 from oxo_server.launch.bot import Bot, GameContext, Notify
@@ -77,6 +81,7 @@ class HouseBotPool:
         bot.search_limits = (
             {"movetime_ms": MOVETIME_MS} if seed is None else {"nodes": SEEDED_NODES}
         )
+        bot.excused = PLAYER_CAUSES
         bot.version = None if level is None else f"level {level}"
         return bot
 

@@ -120,7 +120,7 @@ class LiveGames:
 
     def abort_all(self, why: str) -> None:
         for referee in self.referees.values():
-            referee.abort(why)
+            referee.abort(why, "shutdown")
 
     async def wait_until_empty(self) -> None:
         """Wait until every game is stored, and announced to its players and spectators."""
@@ -155,7 +155,7 @@ class LiveGames:
         with metrics.STORE_SECONDS.time():
             await self._storage.store(record)
         metrics.GAMES.labels(record.game, str(record.rated).lower(), record.reason).inc()
-        fields = ("game_id", "game", "players", "rated", "winner", "reason", "detail")
+        fields = ("game_id", "game", "players", "rated", "winner", "reason", "cause", "detail")
         log.info("game_over", **{field: getattr(record, field) for field in fields})
 
     async def _serve_spectators(self, referee: Referee, spectators: "Spectators") -> None:

@@ -59,7 +59,7 @@ class Lobby:
                 client.send(oxi.ReadyOk())
             case oxi.Quit():
                 client.disconnect()
-                self.remove(client, "quit")
+                self.remove(client, "quit", "quit")
             case oxi.Id():
                 self._log_in(client, message)
             case _ if client.state is State.ANONYMOUS and not (
@@ -100,12 +100,15 @@ class Lobby:
                 return partial(self._answer, client, message)
         return None
 
-    def remove(self, client: Client, how: str, *, may_return: bool = False) -> None:
-        """Take a client out of everything. `how` is what it did, such as "disconnected"."""
+    def remove(self, client: Client, how: str, cause: str, *, may_return: bool = False) -> None:
+        """Take a client out of everything.
+
+        `how` is what it did, such as "disconnected", and `cause` goes in the record of its game.
+        """
         if not client.is_connected:
             return
         self._games.stop_watching(client)
-        self._sessions.log_out(client, how, may_return=may_return)
+        self._sessions.log_out(client, how, cause, may_return=may_return)
         self._ladders.leave(client)
         self._matchmaker.remove_client(client, "has left")
 
@@ -123,7 +126,7 @@ class Lobby:
         # The earlier connection may be dead without our knowing it, so the newest login wins.
         if earlier := self._sessions.online.get(name_key(name)):
             earlier.kick(ProtocolError("name_taken", f"{name} has logged in elsewhere"))
-            self.remove(earlier, "logged in elsewhere", may_return=True)
+            self.remove(earlier, "logged in elsewhere", "connection", may_return=True)
         self._sessions.log_in(client, identity, name, token_hash)
         if client.is_playing:
             self._games.stop_watching(client)

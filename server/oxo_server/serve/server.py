@@ -30,9 +30,11 @@ from oxo_server.serve.timeouts import TimeoutSweeper
 from oxo_server.storage.async_database import AsyncDatabase
 from oxo_server.storage.database import LOBBY, Database
 from oxo_server.storage.event_lock import abort_interrupted_games, lock_event
+from oxo_server.transport import stalls
 from oxo_server.transport.tls import server_context
 
 MAX_IDLE_HOUSE_BOTS = 8
+_MIN_LOGGED_STALL_S = 1.0
 _READER_LOCK_WAIT_S = 0.02  # The reader runs on the event loop, so it must give up quickly.
 
 
@@ -92,7 +94,7 @@ class Server:
         """Start no more games, and give those in play some time to end."""
         self._lobby.close()
         log.info("draining", games=len(self._games.referees), seconds=self._settings.drain)
-        with trio.move_on_after(self._settings.drain):
+        with stalls.move_on_after(self._settings.drain):
             await self._games.wait_until_empty()
 
     async def shut_down(self) -> None:
@@ -120,9 +122,10 @@ async def open_server(config: ServerConfig) -> AsyncIterator[Server]:
         stack.enter_context(lock_event(path, event))
         reader = stack.enter_context(closing(Database(path, wait_s=_READER_LOCK_WAIT_S)))
         async with (
-            open_pool(config.settings.timeout, MAX_IDLE_HOUSE_BOTS) as pool,
+            open_pool(config.settings.timeout, MAX_IDLE_HOUSE_BOTS, warn=_log_reaper) as pool,
             trio.open_nursery() as nursery,
         ):
+            stalls.watch().on_stall = _log_stall
             queries = QueryClient(path.absolute())
             nursery.start_soon(queries.run)
             storage = AsyncDatabase(database)
@@ -141,6 +144,15 @@ async def open_server(config: ServerConfig) -> AsyncIterator[Server]:
         except StorageError as error:
             # The next server to start on this database finishes the event.
             log.warning("event_not_finished", cause=str(error))
+
+
+def _log_reaper(text: str) -> None:
+    log.error("reaper_failed", cause=text)
+
+
+def _log_stall(seconds: float) -> None:
+    if seconds >= _MIN_LOGGED_STALL_S:
+        log.warning("stalled", seconds=round(seconds, 1))
 
 
 def _read_certificate(settings: Settings) -> SSLContext | None:

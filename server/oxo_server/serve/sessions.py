@@ -16,6 +16,7 @@ from oxo_server.monitoring.logs import log
 from oxo_server.serve.client import Client, State
 from oxo_server.storage import names
 from oxo_server.storage.database import Database
+from oxo_server.transport import stalls
 
 
 class Sessions:
@@ -31,7 +32,7 @@ class Sessions:
         self._house_bots = house_bots
         self._grace_s = grace_s
         self._away: dict[str, tuple[Client, float]] = {}
-        """The clients that may reconnect, each with its deadline, the earliest first."""
+        """The clients that may reconnect, each with the time that it left, the earliest first."""
         self._registered: set[Client] = set()
         self._tokens_unreadable = False
 
@@ -75,9 +76,9 @@ class Sessions:
                 log.info("rejoined", name=name, game_id=referee.config.game_id)
                 referee.replace_seat(earlier, client)
             else:
-                earlier.log_out("lost the name to its owner")
+                earlier.log_out("lost the name to its owner", "other")
 
-    def log_out(self, client: Client, how: str, *, may_return: bool) -> None:
+    def log_out(self, client: Client, how: str, cause: str, *, may_return: bool) -> None:
         """End a client's session. It forfeits any game, unless it may return and can prove it."""
         key = name_key(client.name)
         if client.state is not State.ANONYMOUS:
@@ -86,18 +87,18 @@ class Sessions:
             log.info("logout", name=client.name, how=how)
         if may_return and client.credential and client.is_playing:
             client.go_away()
-            self._away[key] = (client, trio.current_time() + self._grace_s)
+            self._away[key] = (client, trio.current_time())
         else:
-            client.log_out(how)
+            client.log_out(how, cause)
 
     def forfeit_overdue(self) -> None:
         """End the games of the clients that have been away for longer than the grace period."""
-        for key, (client, deadline) in list(self._away.items()):
-            if deadline > trio.current_time():
+        for key, (client, left_at) in list(self._away.items()):
+            if stalls.elapsed_s(left_at) < self._grace_s:
                 break
             del self._away[key]
             if client.state is State.AWAY:
-                client.log_out(f"did not reconnect within {self._grace_s:g} s")
+                client.log_out(f"did not reconnect within {self._grace_s:g} s", "connection")
 
     def revoked(self) -> list[Client]:
         """Return the clients whose tokens are no longer valid."""

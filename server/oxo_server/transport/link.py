@@ -130,7 +130,7 @@ class FdLink(Link):
         self._backlog.clear()
 
     def waited_ms(self) -> int:
-        if sys.platform != "linux":
+        if sys.platform != "linux" or self._read_fd != self._write_fd:
             return 0
         wrapper = socket.socket(socket.AF_INET, socket.SOCK_STREAM, 0, self._read_fd)
         try:

@@ -51,7 +51,7 @@ const GAME_COLUMNS = [
   ["First", player(0), "wraps"],
   ["Result", scoreline],
   ["Second", player(1), "wraps"],
-  ["How", (game) => reasonText(game.reason), "soft optional"],
+  ["How", (game) => reasonText(game.reason, game.cause), "soft optional"],
   ["Game", (game) => `${gameTitle(game.game)}${game.rated ? ", rated" : ""}`, "soft optional"],
   ["Started", (game) => when(game.started), "soft optional"],
 ];

@@ -23,8 +23,24 @@ const REASONS = {
   disconnect: "a lost connection",
 };
 
+const CAUSES = {
+  crash: "a crash",
+  memory: "too much memory used",
+  hang: "input left unread",
+  connection: "a lost connection",
+  quit: "a player quit",
+  protocol: "a breach of the protocol",
+  time: "time ran out",
+  illegal: "an illegal move",
+  other: "a player dropped out",
+  stall: "the host stalled",
+  house_bot: "a house bot failed",
+  shutdown: "the server shut down",
+  server: "the server failed",
+};
+
 export const gameTitle = (game) => GAMES[game]?.[0] ?? game;
-export const reasonText = (reason) => REASONS[reason] ?? reason;
+export const reasonText = (reason, cause) => CAUSES[cause] ?? cause ?? REASONS[reason] ?? reason;
 export const count = (number) => number.toLocaleString("en");
 export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const percent = (share) => `${Math.round(100 * share)}%`;
@@ -58,10 +74,11 @@ export function scoreline({ winner, reason }) {
 }
 
 export function verdict(result, players, ownSeat = null) {
-  const { winner, reason, score, detail } = result;
-  if (reason === "aborted") return { headline: "Aborted", advice: sentence(detail ?? "no result") };
+  const { winner, reason, cause, score, detail } = result;
+  const caused = cause && sentence([reasonText(reason, cause), detail].filter(Boolean).join(": "));
+  if (reason === "aborted") return { headline: "Aborted", advice: caused ?? sentence(detail ?? "no result") };
   let headline = winner === null ? "A draw" : `${players[winner]} wins`;
   if (winner !== null && winner === ownSeat) headline = "You win";
   const tally = score ? `, ${Math.max(...score)} to ${Math.min(...score)}` : "";
-  return { headline: headline + tally, advice: detail ? `${detail}.` : sentence(reasonText(reason)) };
+  return { headline: headline + tally, advice: caused ?? (detail ? `${detail}.` : sentence(reasonText(reason))) };
 }
