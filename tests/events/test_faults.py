@@ -50,6 +50,8 @@ def test_a_fault_loses_that_game(habits, flags, reason, detail):
     records = stored()
     assert [(record.winner, record.reason) for record in records] == [(1, reason), (0, reason)]
     assert all(detail in record.detail for record in records)
+    cause = ("memory" if "hog" in habits else "crash") if reason == "disconnect" else None
+    assert [record.cause for record in records] == [cause, cause]
     assert detail in done.stderr
     assert f"bad lost by faults: {reason} 2" in done.stdout
     assert len(logged_pids()) >= 2
@@ -60,6 +62,7 @@ def test_the_end_of_stderr_is_kept_and_shown_as_text():
     done = oxo("match", scripted("crash"), scripted(), "--games", 2, "--workers", 2)
     assert "  | my last \\x1b[31mwords" in done.stderr
     assert [record.stderr for record in stored()] == [["my last \\x1b[31mwords"]] * 2
+    assert " wins (a crash); " in oxo("show").stdout
 
 
 def test_a_cheat_is_told_why_before_the_result():

@@ -144,12 +144,13 @@ def house_bots(server):
     return [p for p in psutil.Process(server.process.pid).children() if "oxo_bots" in p.cmdline()]
 
 
-def test_a_house_bot_that_dies_loses_and_is_replaced(server):
+def test_a_house_bot_that_dies_aborts_its_game_and_is_replaced(server):
     ann = server.join("ann")
     ann.send("seek", game="oxomium", opponent="random")
     ann.until("go")
     house_bots(server)[0].kill()
-    assert ann.until("result").items() >= {"winner": 0, "reason": "disconnect"}.items()
+    result = ann.until("result")
+    assert (result["winner"], result["reason"], result["cause"]) == (None, "aborted", "house_bot")
     ann.send("seek", game="oxomium", opponent="random")
     assert ann.play_out()["reason"] in ("line", "exhausted")
 

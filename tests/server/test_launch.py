@@ -1,6 +1,7 @@
 """Helper processes and the reaper, where a failure must be reported and survived."""
 
 import os
+import subprocess
 import sys
 from types import SimpleNamespace
 
@@ -47,6 +48,40 @@ def test_a_wire_log_that_cannot_be_written_is_reported_once(capsys):
         for _ in range(3):
             log.write("ann", "<", b"hello\n")
     assert capsys.readouterr().err == "the wire log is incomplete: No space left on device\n"
+
+
+GUARDIAN = """
+import sys
+from oxo_server.launch.reaper import open_reaper
+with open_reaper() as reaper, reaper.guarding(int(sys.argv[1])):
+    print(flush=True)
+    sys.stdin.read()
+"""
+
+
+def test_a_dead_reaper_is_replaced_at_once_by_one_that_knows_the_bots():
+    with (
+        running("sleep", 600, start_new_session=True) as bot,
+        running(sys.executable, "-c", GUARDIAN, bot.pid, stdin=subprocess.PIPE) as parent,
+    ):
+        parent.stdout.readline()
+        (reaper,) = psutil.Process(parent.pid).children()
+        reaper.kill()
+        assert "has died, with status -9; a new one has taken over" in parent.stderr.readline()
+        assert bot.poll() is None
+        parent.kill()
+        assert bot.wait() == -9
+
+
+def test_a_stopped_reaper_is_replaced_before_it_can_block_its_parent():
+    others, warnings = psutil.Process(os.getpid()).children(), []
+    with open_reaper(warnings.append) as reaper:
+        (process,) = set(psutil.Process(os.getpid()).children()) - set(others)
+        process.suspend()
+        while not warnings:
+            reaper._tell(-(10**100))  # This only takes a group off its list.
+    assert warnings == ["the reaper process has stopped reading; a new one has taken over its bots"]
+    assert not is_alive(process.pid)
 
 
 def test_a_dead_reaper_is_reported_once_and_bots_are_still_killed(capsys):

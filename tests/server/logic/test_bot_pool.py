@@ -34,6 +34,13 @@ async def test_a_bot_is_restarted_after_a_fault_of_its_own(nursery, winner, reas
     assert pool.started[0].has_exited == restarts
 
 
+async def test_a_bot_that_resigns_for_a_failure_is_to_blame(nursery):
+    bot = await MemoryPool(nursery).acquire(PROGRAM, "mine", GameContext(pytest.fail))
+    bot.send(NewGame("1-1", "oxomium", 1, ("other", "mine"), False))
+    results = [Result("1-1", winner, "resign", [], cause="crash") for winner in (0, 1)]
+    assert list(map(bot.is_to_blame, results)) == [True, False]
+
+
 @pytest.mark.parametrize("noticed", [True, False])
 async def test_a_bot_that_exits_between_games_is_restarted_with_a_notice(nursery, noticed):
     pool, notices = MemoryPool(nursery), []

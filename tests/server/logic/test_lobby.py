@@ -284,7 +284,8 @@ async def test_a_house_bot_is_restarted_only_after_a_fault_of_its_own(arena, sea
     ann = await arena.join("ann")
     for _ in range(2):
         ann.send("seek", game="oxomium", opponent="random", seat=seat, tc="1")
-        assert (await ann.until("result")).items() >= {"winner": 1, "reason": "time"}.items()
+        result = await ann.until("result")
+        assert (result["winner"], result["reason"]) == ((None, "aborted") if seat else (1, "time"))
     assert len(arena.pool.started) == 1 + restarts
     assert len(arena.logged("house_bot_failed")) == 2 * restarts
 

@@ -158,3 +158,14 @@ def test_what_is_not_there_is_explained(go_to):
     expect(page.locator(".problem")).to_contain_text("No game '9-9' is stored")
     assert page.goto("/nowhere").status == 404
     expect(page.locator(".problem")).to_have_text("There is no such page.")
+
+
+def test_a_faults_cause_is_shown_to_a_watcher_and_in_the_replay(open_page, server):
+    ann, _ = server.pair()
+    page = open_page(server, f"watch/{ann.game_id}")
+    expect(page.locator("main")).to_contain_text("bob")
+    ann.send("resign", detail=MARKUP, cause="memory")
+    ending = f'Too much memory used: ann resigned, saying "{MARKUP}".'
+    expect(page.locator("main")).to_contain_text(ending)
+    page.goto(f"/game/{ann.game_id}")
+    expect(page.locator("main")).to_contain_text(ending)
