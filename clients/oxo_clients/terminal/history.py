@@ -97,5 +97,7 @@ class History:
         formatter.format(replace(self.start, players=self.players, versions=None))
         # The winner's points come first.
         score = result.score[::-1] if result.score and result.winner else result.score
+        if result.reason == "aborted" and result.detail and result.cause != "house_bot":
+            result = replace(result, cause=None)  # Its detail says the same, more exactly.
         sentence = formatter.format(replace(result, score=score, secret=None)).strip()
         return printable(f"{sentence[:-1]}; {result.detail}." if result.detail else sentence, 400)

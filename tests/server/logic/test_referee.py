@@ -224,6 +224,17 @@ async def test_only_the_movers_last_info_is_kept(nursery):
     assert (await game.record()).info == [{"depth": 2}, None]
 
 
+async def test_an_infos_extra_fields_are_stored_beside_the_known_ones(nursery):
+    class WithExtra(Info, frozen=True):
+        extra: dict | None = None
+
+    game = Game(nursery, Limit(nodes=10))
+    game.ann.say(WithExtra(depth=2, extra={"cp": 35, "depth": "deep"}))
+    game.ann.say(BestMove("e5"))
+    game.ann.say(Resign())
+    assert (await game.record()).info == [{"depth": 2, "cp": 35}]
+
+
 async def test_the_first_ending_is_the_only_one(nursery):
     game = Game(nursery, Limit(nodes=10))
     game.bob.say(Resign())

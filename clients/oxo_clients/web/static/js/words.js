@@ -76,7 +76,8 @@ export function scoreline({ winner, reason }) {
 export function verdict(result, players, ownSeat = null) {
   const { winner, reason, cause, score, detail } = result;
   const caused = cause && sentence([reasonText(reason, cause), detail].filter(Boolean).join(": "));
-  if (reason === "aborted") return { headline: "Aborted", advice: caused ?? sentence(detail ?? "no result") };
+  if (cause === "house_bot") return { headline: "Aborted", advice: caused };
+  if (reason === "aborted") return { headline: "Aborted", advice: sentence(detail ?? "no result") };
   let headline = winner === null ? "A draw" : `${players[winner]} wins`;
   if (winner !== null && winner === ownSeat) headline = "You win";
   const tally = score ? `, ${Math.max(...score)} to ${Math.min(...score)}` : "";

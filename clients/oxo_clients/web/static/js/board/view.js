@@ -36,7 +36,7 @@ export class GameView {
     this.board = new (game.layout ? OxoBoard : NestedBoard)(game, onCell);
     this.moves = new MoveList(game, onPick);
     this.prompt = h("section", { class: "card prompt", tabindex: -1 });
-    const about = [game.rated && "rated", `game ${game.game_id}`].filter(Boolean).join(", ");
+    const about = [game.rated && game.reason !== "aborted" && "rated", `game ${game.game_id}`].filter(Boolean).join(", ");
     const title = heading(gameTitle(game.game), " ", h("span", { class: "version" }, about));
     this.element = h("div", { class: "table" },
       this.board.element,
