@@ -16,6 +16,7 @@ from oxo_server.storage.results import Player
 
 NEWCOMER_STANDARD_ERROR = 400.0  # In Elo.
 _OPPONENTS_REMEMBERED = 4
+_SEATS_REMEMBERED = 256  # A player remembers this many opponents that it owes the first seat.
 _REMATCH_WEIGHT = 0.5  # A game's gain is multiplied by this for each recent meeting of the two.
 _ANCHOR_WEIGHT = 0.25  # A game against an anchor is worth less, since it rates only one client.
 _MAX_IDLE_GAMES_PER_PLAYER = 3  # In a batch of N players, nobody sits out for more than 3N games.
@@ -43,6 +44,9 @@ class Candidate:
     recent_opponents: deque[Player] = field(
         default_factory=lambda: deque(maxlen=_OPPONENTS_REMEMBERED)
     )
+    takes_openings: bool = True
+    owes_first_seat: deque[Player] = field(default_factory=lambda: deque(maxlen=_SEATS_REMEMBERED))
+    """The opponents against whom it has started from the empty board once more than they have."""
 
     @property
     def standard_error(self) -> float:
@@ -98,12 +102,30 @@ def schedule_game(one: Candidate, other: Candidate) -> Pair:
     That keeps the same uncertain player from being chosen for every game until the next fit.
     """
     pair = (other, one) if other.seat_balance < one.seat_balance else (one, other)
+    if not (one.takes_openings and other.takes_openings):
+        pair = _take_turns(*pair)
     information = _information(one, other)
     for candidate, opponent, change in ((*pair, 1), (*pair[::-1], -1)):
         candidate.seat_balance += change
         candidate.variance /= 1 + candidate.variance * information
         candidate.recent_opponents.append(opponent.player)
     return pair
+
+
+def _take_turns(first: Candidate, second: Candidate) -> Pair:
+    """Keep or swap the seats, so that these two start equally often.
+
+    From the empty board the first move is worth the most. With only its total in balance, a player
+    that meets two opponents in turn would always start against the same one.
+    """
+    if second.player in first.owes_first_seat:
+        first.owes_first_seat.remove(second.player)
+        return second, first
+    if first.player in second.owes_first_seat:
+        second.owes_first_seat.remove(first.player)
+    else:
+        first.owes_first_seat.append(second.player)
+    return first, second
 
 
 def _best_opponent(chooser: Candidate, others: Sequence[Candidate]) -> Candidate:

@@ -167,6 +167,14 @@ class Client(Seat):
     def plays(self, game: str) -> bool:
         return self._identity.plays(game)
 
+    @property
+    def takes_openings(self) -> bool:
+        return self._identity.openings
+
+    @property
+    def startup_ms(self) -> int:
+        return self._identity.startup_ms
+
     # The state machine
 
     @property
@@ -202,7 +210,9 @@ class Client(Seat):
         self.build = normalise_version(identity.build)
         self._token_hash, self._credential = token_hash, credential
         # The rest of an `id` can be 64 KiB, and its token must not be kept.
-        self._identity = oxi.Id(name, games=identity.games)
+        self._identity = oxi.Id(
+            name, games=identity.games, openings=identity.openings, startup_ms=identity.startup_ms
+        )
         self.send(oxi.Welcome(name))
 
     def start_seeking(self) -> None:

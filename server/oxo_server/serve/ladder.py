@@ -33,6 +33,7 @@ from oxo_server.referee.seat import Seat
 from oxo_server.serve.client import Client
 from oxo_server.serve.house_bots import NON_SEARCHING_BOTS, HouseBotPool
 from oxo_server.serve.live_games import LiveGames
+from oxo_server.serve.seeks import with_startup_time
 from oxo_server.serve.settings import LadderSettings
 from oxo_server.storage.database import Database
 from oxo_server.storage.results import Player, ladder_versions
@@ -177,7 +178,8 @@ class Ladder:
         self._anchor_ranks = cycle(range(1, len(self._anchors)))
 
     def add(self, client: Client) -> None:
-        self.candidates[client] = Candidate(Player(client.name, client.version or ""))
+        player = Player(client.name, client.version or "")
+        self.candidates[client] = Candidate(player, takes_openings=client.takes_openings)
         self._refresh_at = -math.inf
         self.enqueue(client)
 
@@ -286,11 +288,11 @@ class Ladder:
             if record is None:
                 self._paused_until = trio.current_time() + RETRY_S
 
-        plies = self._settings.opening_plies
+        plies = self._settings.opening_plies if all(c.takes_openings for c in clients) else 0
         self._services.games.start_game(
             (ready[0], ready[1]),
             self._game,
-            Limit.from_tc(self._settings.tc),
+            with_startup_time(Limit.from_tc(self._settings.tc), ready.values()),
             on_end,
             rated=True,
             opening_plies=self._game.opening_plies if plies is None else plies,

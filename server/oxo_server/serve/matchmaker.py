@@ -13,7 +13,7 @@ from oxo_server.referee.seat import Seat
 from oxo_server.serve.client import Client, State
 from oxo_server.serve.house_bots import HouseBotPool
 from oxo_server.serve.live_games import LiveGames
-from oxo_server.serve.seeks import PendingSeek, SeekIndex
+from oxo_server.serve.seeks import PendingSeek, SeekIndex, with_startup_time
 
 
 class Matchmaker:
@@ -84,6 +84,7 @@ class Matchmaker:
             if isinstance(other, Bot):
                 self._house_bots.release(other, record)
 
+        limit = with_startup_time(limit, seats)
         # We seat the players first, so that removing their seeks cannot offer them another game.
         self._games.start_game(seats, seek.game, limit, on_end, seed=seek.seed)
         for seat in seats:

@@ -1,17 +1,21 @@
 """Seeks: checking a client's request for a game, and finding two requests that fit together."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
+
+from msgspec.structs import replace
 
 from oxo_engine import Game, InputError, Limit, get_game
 from oxo_engine.errors import quote, unknown_name_message
 from oxo_engine.game import Layout
 from oxo_protocol import ProtocolError, Seek
 from oxo_protocol.text import name_key
+from oxo_server.referee.seat import Seat
 from oxo_server.seeds import checked_seed
 from oxo_server.serve.client import Client
 
+MAX_STARTUP_MS = 1000
 _LEVELS = {str(level): level for level in range(100)}
 
 
@@ -110,6 +114,15 @@ def _level(seek: Seek) -> int | None:
         if name.lower() != "level" or (level := _LEVELS.get(str(value))) is None:
             raise ProtocolError("malformed", "the only option is Level, a small whole number")
     return level
+
+
+def with_startup_time(limit: Limit, seats: Iterable[Seat]) -> Limit:
+    """Return the limit with the first move's grace that a client asked for, unless it has its own.
+
+    Both seats get it, because nobody can check that a client needs it.
+    """
+    asked_ms = max((seat.startup_ms for seat in seats if isinstance(seat, Client)), default=0)
+    return replace(limit, grace_ms=limit.grace_ms or min(asked_ms, MAX_STARTUP_MS))
 
 
 class SeekIndex:

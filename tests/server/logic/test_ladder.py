@@ -79,6 +79,18 @@ async def test_an_illegal_move_loses_and_leaving_takes_effect_after_the_game(sta
     await second.expect("lobby", ladders={"oxomium": 1}, playing=[])
 
 
+async def test_only_a_client_that_takes_no_openings_starts_from_the_empty_board(start):
+    arena = start(ladder=LIGHT)
+    own = await arena.on_ladder("own", openings=False, startup_ms=10**9)
+    await play_games([own, await arena.on_ladder("ann"), await arena.on_ladder("bob")], 4)
+    terms = {
+        ("own" in r.players, r.opening, *(limit.grace_ms for limit in r.clock))
+        for r in arena.stored()
+        if r.reason != "aborted"
+    }
+    assert terms == {(True, 0, 1000, 1000), (False, 4, 0, 0)}
+
+
 async def test_no_two_games_share_dice(start):
     results = await play_games([await start(ladder=LIGHT).on_ladder("ann", "oxo-b")], 3)
     assert len({result["secret"] for result in results}) == 3

@@ -5,7 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oxo_server.ratings.leaderboard import Leaderboard
-from oxo_server.ratings.pairing import BatchPairer, Candidate, RatingEstimate, pair_everyone
+from oxo_server.ratings.pairing import (
+    BatchPairer,
+    Candidate,
+    RatingEstimate,
+    pair_everyone,
+    schedule_game,
+)
 from oxo_server.storage.results import Player
 
 
@@ -48,6 +54,15 @@ def test_nobody_is_starved_and_seats_are_shared_out(forms):
     for start in range(0, len(games), 4 * len(field)):
         assert {c for pair in games[start : start + 4 * len(field)] for c in pair} == {*field}
     assert max(abs(c.seat_balance) for c in field) <= 4
+
+
+def test_without_openings_the_seats_alternate_against_each_opponent():
+    own, others = Candidate(Player("own"), takes_openings=False), [candidate("a"), candidate("b")]
+    starts = Counter()
+    for _ in range(10):
+        for other in others:
+            starts[other] += schedule_game(own, other)[0] is own
+    assert [starts[other] for other in others] == [5, 5]
 
 
 def test_a_newcomer_gets_the_games():

@@ -14,7 +14,7 @@ from oxo_server.storage.names import register
 from tests.memory import FakeBot, MemoryPool
 
 GAME = "ultimate-count"
-EMPTY_BOARD = {"anchors": ["random"], "opening_plies": 0, "tc": "600"}
+LADDER = {"anchors": ["random"], "tc": "600"}
 
 
 class OwnBoard(FakeBot):
@@ -113,6 +113,21 @@ async def test_it_plays_challenges_in_either_seat(arena, relay, nursery):
         assert (await ann.play_out())["reason"] in ("line", "exhausted")
 
 
+async def test_it_plays_a_ladder_from_the_empty_board_in_each_seat_in_turn(start, relay):
+    arena = start(ladder=LADDER)
+    await relay.run(arena, Ladder(GAME), 4)
+    assert [(r.opening, r.players.index("own")) for r in arena.stored()] == [(0, 0), (0, 1)] * 2
+    assert by_the_rules(arena.stored())
+
+
+@pytest.mark.parametrize(("tc", "think_s", "grace_ms"), [("0.5", 1.5, 1000), ("codingame", 1, 900)])
+async def test_its_first_turn_may_be_long(arena, relay, monkeypatch, tc, think_s, grace_ms):
+    monkeypatch.setattr(OwnBoard, "think_s", think_s)
+    await relay.run(arena, Seek(GAME, "random", 0, tc), 1)
+    (record,) = arena.stored()
+    assert (record.reason, len(record.moves), record.clock[0].grace_ms) == ("time", 2, grace_ms)
+
+
 async def wait_for_turn(relay, turn):
     while not any(getattr(bot, "turns", 0) == turn for bot in relay.pool.started):
         await trio.sleep(0.01)
@@ -122,7 +137,7 @@ async def wait_for_turn(relay, turn):
 @pytest.mark.parametrize("outage_s", [0, 5])
 @pytest.mark.parametrize("turn", [1, 4])
 async def test_its_process_outlives_a_lost_connection(start, relay, outage_s, turn):
-    arena = start(ladder=EMPTY_BOARD)
+    arena = start(ladder=LADDER)
     async with trio.open_nursery() as nursery:
         nursery.start_soon(relay.run, arena, Ladder(GAME), 1)
         await wait_for_turn(relay, turn)
@@ -132,7 +147,7 @@ async def test_its_process_outlives_a_lost_connection(start, relay, outage_s, tu
 
 
 async def test_a_game_that_ended_meanwhile_is_followed_by_a_new_process(start, relay):
-    arena = start(ladder=EMPTY_BOARD, grace=3)
+    arena = start(ladder=LADDER, grace=3)
     async with trio.open_nursery() as nursery:
         nursery.start_soon(relay.run, arena, Ladder(GAME), 1)
         await wait_for_turn(relay, 4)
@@ -144,7 +159,7 @@ async def test_a_game_that_ended_meanwhile_is_followed_by_a_new_process(start, r
 
 async def test_a_crash_while_it_is_away_is_reported_on_its_return(start, relay, monkeypatch):
     monkeypatch.setattr(OwnBoard, "crash_at", 4)
-    arena = start(ladder=EMPTY_BOARD)
+    arena = start(ladder=LADDER)
     async with trio.open_nursery() as nursery:
         nursery.start_soon(relay.run, arena, Ladder(GAME), 1)
         await wait_for_turn(relay, 4)
@@ -153,7 +168,7 @@ async def test_a_crash_while_it_is_away_is_reported_on_its_return(start, relay, 
 
 
 async def test_a_new_process_that_cannot_rejoin_says_why(start, relay):
-    arena = start(ladder=EMPTY_BOARD)
+    arena = start(ladder=LADDER)
     earlier = await arena.on_ladder("own", GAME)
     for _ in range(3):
         earlier.send("bestmove", move=(await earlier.ready_until("go"))["legal"][0])
@@ -165,7 +180,7 @@ async def test_a_new_process_that_cannot_rejoin_says_why(start, relay):
 
 
 async def test_a_rebuilt_bot_logs_in_again_with_its_new_build(start, relay, scratch):
-    arena = start(ladder=EMPTY_BOARD)
+    arena = start(ladder=LADDER)
     (scratch / "net").write_text("old")
     async with trio.open_nursery() as nursery:
         nursery.start_soon(relay.run, arena, Ladder(GAME), 2, "codingame:own net")
