@@ -17,4 +17,4 @@ def spin_value(turn: Turn, option: Option) -> int:
     assert option.max is not None
     wanted = turn.options.get(option.name)
     value = wanted if isinstance(wanted, int) else int(option.default)
-    return min(max(value, option.min), option.max)
+    return int(min(max(value, option.min), option.max))

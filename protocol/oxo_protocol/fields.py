@@ -11,7 +11,8 @@ Offset = Annotated[int, Meta(ge=0, le=2**31)]
 Score = Annotated[float, Meta(ge=0, le=1)]
 Word = Annotated[str, Meta(max_length=256)]
 Words = Annotated[list[Word], Meta(max_length=256)]
-OptionValue = bool | Integer | Annotated[str, Meta(max_length=4096)]
+Text = Annotated[str, Meta(max_length=4096)]
+OptionValue = bool | Integer | float | Text
 
 
 class Part(msgspec.Struct, frozen=True, omit_defaults=True):

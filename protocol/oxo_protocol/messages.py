@@ -17,6 +17,7 @@ from oxo_protocol.fields import (
     OptionValue,
     Part,
     Score,
+    Text,
     Word,
     Words,
 )
@@ -218,15 +219,15 @@ class Error(Message, frozen=True):
 class Option(Part, frozen=True):
     """A setting that a bot declares, like an option in UCI.
 
-    A `check` is a bool, a `spin` is an integer from `min` to `max`, a `combo` is one of `choices`,
-    and a `string` is any text.
+    A `check` is a bool, a `spin` is an integer from `min` to `max`, a `float` is any number in that
+    range, a `combo` is one of `choices`, and a `string` is any text.
     """
 
     name: Word
-    kind: Literal["check", "spin", "combo", "string"]
+    kind: Literal["check", "spin", "float", "combo", "string"]
     default: OptionValue
-    min: Integer | None = None
-    max: Integer | None = None
+    min: Integer | float | None = None
+    max: Integer | float | None = None
     choices: Words | None = None
 
 
@@ -300,7 +301,7 @@ class Seek(Message, frozen=True):
     seat: Literal[0, 1] | None = None
     tc: Word | None = None
     seed: Word | None = None
-    options: Annotated[dict[Word, OptionValue], Meta(max_length=8)] | None = None
+    options: Annotated[dict[Word, bool | Integer | Text], Meta(max_length=8)] | None = None
 
 
 class Ladder(Message, frozen=True):

@@ -43,6 +43,7 @@ THINKER = """
 
     class Thinker(Bot):
         options = [Option("Mood", "combo", "calm", choices=["calm", "Wild"])]
+        options.append(Option("Hope", "float", 0.5, min=0, max=0.9))
 
         def prepare(self, say):
             say("warming up")
@@ -52,7 +53,8 @@ THINKER = """
             while not turn.should_stop(nodes):
                 time.sleep(0 if turn.nodes else 0.001)  # It takes its time, but spares the CPU.
                 nodes += 1
-            turn.info(nodes=nodes, depth=len(turn.moves), string=turn.options["Mood"])
+            mood, hope = turn.options["Mood"], turn.options["Hope"]
+            turn.info(nodes=nodes, depth=len(turn.moves), score=hope, string=mood)
             return position.legal_moves()[0]
 
     run_bot(Thinker(), name="thinker", games=["ultimate"])
@@ -74,9 +76,11 @@ def test_one_function_is_a_bot_and_its_prints_do_no_harm(scratch):
 
 def test_a_bot_class_has_options_limits_and_info(scratch):
     flags = ["--game", "ultimate", "--nodes", 7, "--games", 1, "--set", "thinker.mood=wild"]
+    flags += ["--set", "thinker.hope=.25"]
     done = oxo("match", python_bot(write_bot(scratch, THINKER)), scripted(), *flags, *IN_PROCESS)
     assert "thinker: warming up" in done.stderr
-    assert stored()[0].info[6] == {"nodes": 7, "depth": 6, "string": "Wild"}
+    assert stored()[0].info[6] == {"nodes": 7, "depth": 6, "score": 0.25, "string": "Wild"}
+    assert stored()[0].options[0]["Hope"] == 0.25
 
 
 def test_a_searching_kit_bot_conforms(scratch):

@@ -12,6 +12,7 @@ DECLARED = [
     Option("Depth", "spin", 1, min=1, max=9),
     Option("Book", "check", False),
     Option("Style", "combo", "CALM", choices=["calm", "Wild"]),
+    Option("C", "float", 1, min=0, max=2.5),
 ]
 
 
@@ -23,6 +24,9 @@ DECLARED = [
         ("style=wild depth=03 book=yes", "Book=true Depth=3 Style=Wild"),
         ("depth=3 DEPTH=1", ""),
         ("seed=0", "Seed=0"),
+        ("c=1.00", ""),
+        ("c=25E-2", "C=0.25"),
+        ("c=-0", "C=0.0"),
     ],
 )
 def test_changed_options_have_one_spelling(typed, changed):
@@ -33,6 +37,12 @@ def test_changed_options_have_one_spelling(typed, changed):
 def test_a_wrong_option_is_refused():
     with pytest.raises(InputError, match="from 1 to 9"):
         changed_options(DECLARED, [("Depth", "10")])
+
+
+@pytest.mark.parametrize("text", ["2.51", "-0.1", "nan", "inf", "1e999", "1_0", ""])
+def test_a_float_must_be_a_number_in_its_range(text):
+    with pytest.raises(InputError, match=r"a number from 0 to 2\.5"):
+        changed_options(DECLARED, [("C", text)])
 
 
 def test_changed_options_join_the_version():

@@ -30,6 +30,13 @@ def test_every_message_keeps_its_fields(release):
         for facts in old[sender].values():
             if facts.get("required") is may_change:
                 del facts["required"]
+    # A field that clients send may accept more types. A bot is sent an option's value only in the
+    # kind that it declared, so that field may too.
+    widened = [(old["client"][path], new["client"].get(path)) for path in old["client"]]
+    widened.append((old["server"]["setoption.value"], new["server"]["setoption.value"]))
+    for was, now in widened:
+        if now and {*was["type"].split(" | ")} <= {*now["type"].split(" | ")}:
+            was["type"] = now["type"]
     assert_none(differences(old, new))
     assert_none(
         f"clients must send the new field {path}"

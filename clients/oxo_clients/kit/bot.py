@@ -27,7 +27,7 @@ class Turn:
         *,
         seat: int,
         moves: Sequence[str],
-        options: Mapping[str, bool | int | str],
+        options: Mapping[str, bool | int | float | str],
         random: Random,
         send: Callable[[Info], None],
         interrupted: Callable[[], bool],

@@ -1,5 +1,6 @@
 """A bot's settings: the `setoption` messages for what a user typed, and how those are reported."""
 
+import math
 import re
 import zlib
 from collections.abc import Iterable, Sequence
@@ -14,6 +15,7 @@ OWN_SETTINGS = ("tc", "movetime", "nodes", "dir", "memory")
 """What `--set` may give any player, besides the options that it declares."""
 _BOOLEANS = {"true": True, "on": True, "yes": True, "1": True}
 _BOOLEANS |= {"false": False, "off": False, "no": False, "0": False}
+_DECIMAL = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)(e[+-]?[0-9]+)?")
 _MAX_VERSION_CHARS = 256  # `id` allows this many.
 
 
@@ -32,7 +34,7 @@ def seed_setting(declared: Sequence[Option], seed: str) -> list[SetOption]:
         if option.name.casefold() == SEED_OPTION.casefold():
             if option.kind == "string":
                 return [SetOption(option.name, seed)]
-            minimum, maximum = option.min or 0, 2**31 - 1 if option.max is None else option.max
+            minimum, maximum = _whole_range(option, 0, 2**31 - 1)
             if option.kind == "spin" and minimum <= maximum:
                 return [SetOption(option.name, minimum + int(seed, 16) % (maximum - minimum + 1))]
     return []
@@ -71,6 +73,12 @@ def exceeds_nodes(reported: int, limit: int) -> bool:
     return reported > limit + limit // 2 + 64
 
 
+def _whole_range(option: Option, lowest: int, highest: int) -> tuple[int, int]:
+    """Return the least and greatest integers that an option takes, with these as defaults."""
+    minimum = lowest if option.min is None else math.ceil(option.min)
+    return minimum, highest if option.max is None else math.floor(option.max)
+
+
 def _text(value: OptionValue) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
@@ -98,9 +106,15 @@ def _value(option: Option, text: str) -> OptionValue:
                     return choice
             expected = f"one of {', '.join(option.choices or ())}"
         case "spin":
-            minimum = -(2**53) if option.min is None else option.min
-            maximum = 2**53 if option.max is None else option.max
+            minimum, maximum = _whole_range(option, -(2**53), 2**53)
             if re.fullmatch(r"[+-]?[0-9]{1,19}", word) and minimum <= int(word) <= maximum:
                 return int(word)
             expected = f"a whole number from {minimum} to {maximum}"
+        case "float":
+            low = -math.inf if option.min is None else option.min
+            high = math.inf if option.max is None else option.max
+            number = float(word) if _DECIMAL.fullmatch(word) else math.nan
+            if math.isfinite(number) and low <= number <= high:
+                return number + 0.0  # This turns -0.0 into 0.0.
+            expected = f"a number from {low} to {high}"
     raise InputError(printable(f"option {option.name} takes {expected}, not {quote(text)}", 400))
