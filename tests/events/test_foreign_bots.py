@@ -197,6 +197,17 @@ def test_remote_bots_play_a_tournament_one_game_at_a_time():
     assert {name for record in stored() for name in record.players} == {"ann", "b", "scripted"}
 
 
+def test_a_remote_codingame_program_plays_from_the_empty_board():
+    event = ["match", "remote:legend", scripted(), "--game", "ultimate-count", "--games", 2]
+    with listening(*event, "--openings", "book") as (runner, address):
+        oxo("connect", address, codingame("ignores"))
+        assert runner.communicate()[1].count("legend cannot take openings") == 1
+    for seat, record in enumerate(stored()):
+        assert (record.opening, record.clock[seat].grace_ms) == (0, 1000)
+        assert record.reason in ("line", "exhausted")
+    assert len(stored()) == 2
+
+
 def test_a_remote_bot_that_drops_loses_that_game_and_may_come_back():
     with listening("match", "remote:ann", scripted(), "--games", 4, "--timeout", 2) as (
         runner,

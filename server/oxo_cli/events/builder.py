@@ -104,12 +104,9 @@ class EventBuilder:
         _note_unequal_time(entrants, notify)
         for entrant in entrants:
             if event.openings != Openings() and (fault := await try_an_opening(entrant, pool)):
-                cause = f"{fault.detail} in a trial opening"
-                if fault.reason == "aborted":
-                    cause = "does not keep to the legal list"
                 notify(
-                    f"{entrant.name} {cause}, so it cannot be given an opening:"
-                    " every game starts from the empty board"
+                    f"{entrant.name} cannot be given an opening, so every game starts from the"
+                    f" empty board: it {fault.detail}"
                 )
                 event = replace(event, openings=Openings())
         return event

@@ -77,8 +77,11 @@ async def try_an_opening(entrant: Entrant, pool: BotPool) -> Fault | None:
     A CodinGame program is led through an opening by being offered one legal move at a time. Many
     keep their own board and ignore that list, so we try one.
     """
-    if entrant.program.kind != "codingame":
+    if entrant.program.kind == "remote":
         return None
+    if entrant.program.kind != "codingame":
+        identity = await pool.identify(entrant.program)
+        return None if identity.openings else Fault("aborted", "says so in its `id`")
     context = GameContext(lambda _: None, opening=_TRIAL_OPENING)
     bot = await pool.acquire(entrant.program, entrant.name, context)
     fault = bot.fault
@@ -148,7 +151,7 @@ def _entrant(name: str, spec: BotSpec, shared: dict[str, str]) -> Entrant:
     try:
         limit = limit_from(shared | spec.settings)
         if spec.program.kind == "codingame":
-            limit = replace(limit, grace_ms=codingame_bot.FIRST_TURN_GRACE_MS)
+            limit = replace(limit, grace_ms=limit.grace_ms or codingame_bot.FIRST_TURN_GRACE_MS)
         return Entrant(name, program_of(spec, shared), limit)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None

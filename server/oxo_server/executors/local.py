@@ -15,6 +15,7 @@ from oxo_engine import GameRecord
 from oxo_engine.record import HOST_CAUSES, PLAYER_CAUSES
 from oxo_server.errors import JobError
 from oxo_server.launch.bot import Bot, GameContext, Notify
+from oxo_server.launch.codingame_bot import FIRST_TURN_GRACE_MS
 from oxo_server.launch.pool import BotPool
 from oxo_server.launch.remote import RemoteBots
 from oxo_server.model.job import Job
@@ -54,6 +55,7 @@ class LocalExecutor:
         self._warned_of_stray_output: set[str] = set()
 
     async def play(self, job: Job, store: Store) -> None:
+        job = self._fitted_to_remote_bots(job)
         await play_with_replays(job, partial(self._attempt, job, store), self._notify)
 
     async def _attempt(self, job: Job, store: Store) -> str | None:
@@ -105,6 +107,24 @@ class LocalExecutor:
             for bot in bots.values():
                 self._release(bot, record)
         return cause
+
+    def _fitted_to_remote_bots(self, job: Job) -> Job:
+        """Apply what a remote bot asks for in its `id`, which came after the event was planned."""
+        for seat, entrant in enumerate(job.entrants):
+            if entrant.program.kind != "remote":
+                continue
+            identity = self._remotes.identity_of(entrant.program)
+            if job.opening and not identity.openings:
+                self._notify(
+                    f"{entrant.name} cannot take openings, so its games start from the empty board"
+                )
+                job = replace(job, opening=())
+            if identity.startup_ms and not entrant.limit.grace_ms:
+                grace_ms = min(identity.startup_ms, FIRST_TURN_GRACE_MS)
+                entrants = list(job.entrants)
+                entrants[seat] = replace(entrant, limit=replace(entrant.limit, grace_ms=grace_ms))
+                job = replace(job, entrants=tuple(entrants))
+        return job
 
     def _release(self, bot: Bot, record: GameRecord) -> None:
         if bot.stray is not None and bot.name not in self._warned_of_stray_output:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import trio
 
 from oxo_engine import InputError
-from oxo_protocol import ProtocolError, Welcome
+from oxo_protocol import Id, ProtocolError, Welcome
 from oxo_protocol.text import name_key
 from oxo_server.errors import StartError
 from oxo_server.launch.bot import Bot, BotConnection, GameContext, Notify
@@ -62,6 +62,12 @@ class RemoteBots:
     def lock_for(self, program: Program) -> trio.Lock:
         """Return the lock that a game holds for as long as it uses this bot."""
         return self._slots[_key(program)].lock
+
+    def identity_of(self, program: Program) -> Id:
+        bot = self._slots[_key(program)].bot
+        assert bot
+        assert bot.identity
+        return bot.identity
 
     async def acquire(self, program: Program, name: str, context: GameContext) -> Bot:
         """Return the bot, ready for a game or with a `fault`.
