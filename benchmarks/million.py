@@ -18,7 +18,8 @@ import psutil
 from benchmarks._running import OXO, Targets, oxo_json
 from benchmarks._server import serving
 from benchmarks._stored_games import ladder_games
-from oxo_server.storage.database import LADDER, Database
+from oxo_server.storage.database import Database
+from oxo_server.storage.players import LADDER
 
 BOTS = 200
 RATINGS_S, PAGE_MS, GROWTH = 5.0, 200, 1.2

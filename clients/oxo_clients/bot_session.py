@@ -113,7 +113,7 @@ class BotSession:
     def _after_error(self, error: oxi.Error) -> list[oxi.ClientMessage]:
         if error.code == "illegal" and self._game and not self._game.rated:
             # The server waits for another move, but a program will not answer one `go` twice.
-            return [oxi.Resign(self._game.game_id)]
+            return [oxi.Resign(self._game.game_id, "played an illegal move", "illegal")]
         may_rename = not self._keep_name and self._name_tries < _MAX_NAME_TRIES
         if error.code == "name_taken" and may_rename:
             self._name_tries += 1

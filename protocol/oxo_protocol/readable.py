@@ -202,7 +202,15 @@ def _standings(standings: queries.Standings) -> list[str]:
             f" {row.games:>7}  {name_with_version(row.name, row.version)}"
             for row in standings.rows
         ),
+        *_conditions(standings),
     ]
+
+
+def _conditions(standings: queries.Standings) -> list[str]:
+    tables = list(enumerate(standings.all_conditions, 1))
+    others = [f"table={number} ({text})" for number, text in tables if text != standings.conditions]
+    lines = [f"These games were at {standings.conditions}."] if standings.conditions else []
+    return [*lines, f"Others are rated apart; add: {' or '.join(others)}"] if others else lines
 
 
 def _profile(profile: queries.Profile) -> list[str]:

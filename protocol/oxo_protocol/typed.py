@@ -53,8 +53,10 @@ _COMMANDS = {
     "resign": _Command(oxi.Resign),
     "quit": _Command(oxi.Quit),
     "exit": _Command(oxi.Quit),
-    "standings": _Command(queries.GetStandings, "GAME", "game", None, ("offset",)),
-    "profile": _Command(queries.GetProfile, "GAME NAME", "game", "name", ("version", "offset")),
+    "standings": _Command(queries.GetStandings, "GAME", "game", None, ("offset", "table")),
+    "profile": _Command(
+        queries.GetProfile, "GAME NAME", "game", "name", ("version", "offset", "table")
+    ),
     "history": _Command(
         queries.GetHistory, "[NAME]", None, "name", ("game", "version", "event", "offset")
     ),
@@ -99,6 +101,8 @@ def _fields(command: _Command, words: list[str]) -> dict[str, object]:
         if key.lower() not in command.settings:
             raise ValueError("it has no such setting")
         fields[key.lower()] = value
+    if "table" in fields:
+        fields["conditions"] = fields.pop("table")
     if level := fields.pop("level", None):
         fields["options"] = {"Level": level}
     if command.word and plain:

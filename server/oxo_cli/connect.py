@@ -31,15 +31,15 @@ from oxo_server.launch.options import (
     SEED_OPTION,
     changed_options,
     setting_for,
-    version_with_options,
 )
 from oxo_server.launch.pool import BotPool, open_pool
 from oxo_server.launch.program import Program
 from oxo_server.referee.scoresheet import DEFAULT_TIMEOUT_S
 from oxo_server.referee.seat import Fault, PlayerMessage, Seat
+from oxo_server.storage.conditions import describe_options, rated_version
 from oxo_server.transport.connecting import open_link
 
-_CAUSES = {"time": "hang", "illegal": "illegal", "disconnect": "crash", "aborted": "connection"}
+_CAUSES = {"time": "time", "illegal": "illegal", "disconnect": "crash", "aborted": "connection"}
 """The cause to give for a fault that names none. A program is `aborted` if it cannot rejoin."""
 
 
@@ -156,7 +156,7 @@ def _identity_for_server(identity: oxi.Id, program: Program) -> oxi.Id:
     values = {name: setting_for(declared, name, text).value for name, text in changed}
     return replace(
         identity,
-        version=version_with_options(identity.version, changed),
+        version=rated_version(identity.version, describe_options(changed)) or None,
         options=[replace(o, default=values.get(o.name, o.default)) for o in declared] or None,
     )
 

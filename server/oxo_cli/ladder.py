@@ -20,7 +20,8 @@ from oxo_server.errors import JobError, first_cause
 from oxo_server.events.batch_ladder import BatchLadder
 from oxo_server.events.bot_spec import BotSpec, parse_bot
 from oxo_server.storage.async_database import AsyncDatabase
-from oxo_server.storage.database import DEFAULT_PATH, LADDER, Database
+from oxo_server.storage.database import DEFAULT_PATH, Database
+from oxo_server.storage.players import LADDER
 
 
 @Parameter(name="*", group=Group("The games", sort_key=1))

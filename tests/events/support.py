@@ -1,5 +1,7 @@
 """Jobs, and bots that run in memory, for the tests of events."""
 
+from pathlib import Path
+
 import trio
 
 from oxo_engine import Limit
@@ -85,7 +87,23 @@ class SearchingBot(QuickBot):
             await FakeBot.on_go(self, message)
 
 
-KINDS = {"quick": QuickBot, "fixed": FixedBot, "searching": SearchingBot}
+class LoggingBot(QuickBot):
+    """`cmd:logging NAME CHANCE START GAMES` adds to the file START at once, and to GAMES later."""
+
+    def identity(self):
+        self.append(self.program.words[3])
+        return super().identity() | {"version": None}
+
+    async def on_newgame(self, message):
+        self.append(self.program.words[4])
+        self.exit()
+
+    def append(self, name):
+        with Path(name).open("a") as file:
+            print("a line", file=file)
+
+
+KINDS = {"logging": LoggingBot, "quick": QuickBot, "fixed": FixedBot, "searching": SearchingBot}
 
 
 def codes(result):

@@ -5,7 +5,8 @@ import pytest
 from oxo_engine import InputError
 from oxo_protocol import Option
 from oxo_protocol.text import normalise_version
-from oxo_server.launch.options import changed_options, exceeds_nodes, version_with_options
+from oxo_server.launch.options import changed_options, exceeds_nodes
+from oxo_server.storage.conditions import describe_options, rated_version
 
 DECLARED = [
     Option("Seed", "spin", 0),
@@ -43,6 +44,10 @@ def test_a_wrong_option_is_refused():
 def test_a_float_must_be_a_number_in_its_range(text):
     with pytest.raises(InputError, match=r"a number from 0 to 2\.5"):
         changed_options(DECLARED, [("C", text)])
+
+
+def version_with_options(version, options):
+    return rated_version(version, describe_options(options)) or None
 
 
 def test_changed_options_join_the_version():

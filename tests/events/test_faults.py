@@ -53,7 +53,7 @@ def test_a_fault_loses_that_game(habits, flags, reason, detail):
     cause = ("memory" if "hog" in habits else "crash") if reason == "disconnect" else None
     assert [record.cause for record in records] == [cause, cause]
     assert detail in done.stderr
-    assert f"bad lost by faults: {reason} 2" in done.stdout
+    assert f"bad lost by faults: {cause or reason} 2" in done.stdout
     assert len(logged_pids()) >= 2
     assert wait_until(lambda: not any(map(is_alive, logged_pids())))
 

@@ -149,6 +149,19 @@ def test_resume_refuses_a_rebuilt_bot_unless_it_is_told_to_go_on():
     assert oxo_json("resume")["warnings"] == []
 
 
+@pytest.mark.parametrize("existing", [{}, {"starts": "from an earlier run", "games": ""}])
+def test_a_file_that_the_bot_writes_is_no_part_of_its_build(existing):
+    for name, text in existing.items():
+        Path(name).write_text(text)
+    assert (
+        oxo_json("match", "cmd:logging a 0 starts games", quick("b"), "--games", 4)["warnings"]
+        == []
+    )
+    cut_short(2)
+    assert oxo_json("resume")["warnings"] == []
+    assert len(Path("games").read_text().splitlines()) == 6
+
+
 def test_a_ladder_warns_of_a_new_build_under_a_known_version():
     def warnings(contents, label="bot"):
         Path("bot.bin").write_text(contents)

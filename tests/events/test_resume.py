@@ -16,7 +16,8 @@ from oxo_server.events.bot_spec import parse_bot, program_of
 from oxo_server.executors.local import LocalExecutor
 from oxo_server.launch.pool import open_pool
 from oxo_server.model.event import Entrant
-from oxo_server.storage.database import LOBBY, Database
+from oxo_server.storage.database import Database
+from oxo_server.storage.players import LOBBY
 from tests.commands import OXO, essence, oxo, oxo_json, running, scripted, stored
 from tests.events.support import make_job, quick
 
@@ -136,7 +137,7 @@ def test_a_running_event_cannot_be_resumed_and_survives_a_dead_worker():
         assert "still running" in oxo("resume", status=1).stderr
         children = psutil.Process(runner.pid).children()
         next(child for child in children if "oxo_server.executors.worker" in child.cmdline()).kill()
-        assert "a worker process died, with status -9\nTo go on" in runner.communicate()[1]
+        assert any("a new one takes its place" in line for line in runner.stderr)
 
 
 def test_a_servers_games_are_not_an_event_to_resume():

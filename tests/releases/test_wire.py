@@ -25,6 +25,11 @@ def missing_lines(old, new):
 def test_a_server_answers_as_it_did(release):
     old, new = recording(release, "server"), wire.server_transcripts(release)
     new["json"] = without_new_types(new["json"], release)
+    if release.name == "0.1.0":
+        # These results were wrong: they gave a certainty of 1.0 from two games.
+        pages = [old["http"][f"/api/event?event={event}"][2] for event in (2, 5)]
+        for answer in [*pages, old["json"]["questions"][36]["<"]]:
+            answer["match"]["los"] = 0.875
     assert_none([*missing_lines(old.pop("typed"), new["typed"]), *differences(old, new)])
 
 

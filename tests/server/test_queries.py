@@ -8,7 +8,8 @@ import pytest
 
 from oxo_engine import GameRecord, verify
 from oxo_protocol import MAX_LINE_BYTES
-from oxo_server.storage.database import LADDER, Database
+from oxo_server.storage.database import Database
+from oxo_server.storage.players import LADDER
 from tests.commands import oxo, scripted, stored
 from tests.server.support import made_up
 from tests.wire import serving

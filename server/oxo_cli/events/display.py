@@ -18,7 +18,7 @@ from oxo_engine import GameRecord
 from oxo_protocol.text import printable
 from oxo_server.duty_cycle import DutyCycle
 from oxo_server.events.runner import Runner
-from oxo_server.referee.seat import FAULT_REASONS
+from oxo_server.referee.seat import is_fault
 
 _REDRAW_S = 0.25
 _INTERIM_S = 30  # A pipe is sent the standings this often.
@@ -53,7 +53,7 @@ class Display:
             self._warn("\n".join(lines))
 
     def report_fault(self, record: GameRecord) -> None:
-        if record.cause or record.reason in (*FAULT_REASONS, "aborted"):
+        if record.reason == "aborted" or is_fault(record.reason, record.cause):
             self._faults += 1
             stderr = (record.stderr or []) if self._faults <= _MAX_FAULTS_WITH_STDERR else []
             fault = f"Game {record.game_id}: {printable(record.detail or record.reason, 400)}"

@@ -24,8 +24,9 @@ from oxo_server.launch.bot import Notify
 from oxo_server.launch.pool import BotPool
 from oxo_server.model.event import Event
 from oxo_server.storage.async_database import AsyncDatabase
-from oxo_server.storage.database import DEFAULT_PATH, EVENT, Database
+from oxo_server.storage.database import DEFAULT_PATH, Database
 from oxo_server.storage.event_lock import lock_event
+from oxo_server.storage.players import EVENT
 
 _MakeRunner = Callable[[BotPool], Awaitable[Runner]]
 

@@ -37,7 +37,8 @@ from oxo_server.referee.seat import Seat
 from oxo_server.seeds import bot_seed, checked_seed, derive, random_seed
 from oxo_server.serve.house_bots import MOVETIME_MS, SEEDED_NODES
 from oxo_server.storage.async_database import AsyncDatabase
-from oxo_server.storage.database import DEFAULT_PATH, LOBBY, Database, game_id
+from oxo_server.storage.database import DEFAULT_PATH, Database, game_id
+from oxo_server.storage.players import LOBBY
 
 
 async def play_locally(session_config: SessionConfig, flags: PlayFlags, local: LocalFlags) -> None:

@@ -12,6 +12,7 @@ from oxo_server.model.job import Job
 from oxo_server.model.tally import Tally
 
 _MAX_BUILDS_COUNTED = 100
+_MAX_ABORTED_SHARE = 0.05
 # An opponent takes much more time if it takes this many times as long, and this much longer.
 _UNEQUAL_TIME_RATIO, _UNEQUAL_TIME_MS = 3, 20
 
@@ -59,7 +60,13 @@ class Audit:
         self._count_times(job, record)
 
     def warnings(self) -> list[ResultWarning]:
-        return [*self._of_repeats(), *self._of_builds(), *self._of_nodes(), *self._of_time()]
+        return [
+            *self._of_repeats(),
+            *self._of_builds(),
+            *self._of_nodes(),
+            *self._of_time(),
+            *self._of_aborts(),
+        ]
 
     def _check_nodes(self, job: Job, record: GameRecord) -> None:
         limits = [entrant.limit.nodes for entrant in job.entrants]
@@ -132,6 +139,15 @@ class Audit:
                     f" move where its opponents took {other_ms:.1f} ms. For equal time, give a"
                     " --movetime near its own. CodinGame's own clock is --tc codingame.",
                 )
+
+    def _of_aborts(self) -> Iterator[ResultWarning]:
+        tally = self._tally
+        if tally.aborted > _MAX_ABORTED_SHARE * tally.played:
+            yield ResultWarning(
+                "aborted",
+                f"{tally.aborted:,} of {tally.played:,} games were aborted, and count for nobody."
+                " The rest may not be typical.",
+            )
 
 
 def advice_on_repeats(event: Event) -> str:

@@ -93,7 +93,8 @@ async def find_change(entrant: Entrant, pool: BotPool) -> str | None:
     """Say how the entrant's program differs from the one that it entered with, if it does."""
     if entrant.build is None:
         return None
-    build = await trio.to_thread.run_sync(build_of, entrant.program)
+    pool.baselines[entrant.program] = entrant.build
+    build = (await trio.to_thread.run_sync(build_of, entrant.program)).limited_to(entrant.build)
     if build.fingerprint != entrant.build.fingerprint:
         return listed([printable(file) for file in build.changed_files(entrant.build)])
     version = normalise_version((await pool.identify(entrant.program)).version)
@@ -169,6 +170,6 @@ async def _checked(entrant: Entrant, games: Sequence[str], pool: BotPool) -> Ent
     return replace(
         entrant,
         version=normalise_version(identity.version),
-        build=await trio.to_thread.run_sync(build_of, entrant.program),
+        build=pool.baselines[entrant.program],
         changed_options=changed_options(identity.options or (), entrant.program.options),
     )

@@ -67,6 +67,8 @@ class LocalExecutor:
             context = GameContext(
                 lambda text: notify(f"{name}: {text}"), job.seeds[seat], seat, job.opening
             )
+            if build := job.entrants[seat].build:
+                self._pool.baselines[program] = build
             source = self._remotes if program.kind == "remote" else self._pool
             bots[seat] = await source.acquire(program, name, context)
             if program.kind == "house":

@@ -15,6 +15,7 @@ import trio
 from oxo_engine import GameRecord
 from oxo_protocol import Id, NewGame, Result, ServerMessage
 from oxo_protocol.text import printable
+from oxo_server.launch.commands import Build
 from oxo_server.launch.program import Program
 from oxo_server.referee.seat import Fault, Seat, is_fault
 from oxo_server.transport import stalls
@@ -73,6 +74,7 @@ class Bot(Seat):
         self.program = program
         self.connection = connection
         self.identity: Id | None = None
+        self.build_at_launch = Build("")
         self.ended = trio.Event()
         self.stray: str | None = None
         """The last line of its output that was not a message, and why it was not."""

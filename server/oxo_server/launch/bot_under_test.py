@@ -14,6 +14,7 @@ from oxo_server.launch.bot import Bot, GameContext
 from oxo_server.launch.oxi_bot import OxiBot
 from oxo_server.referee.scoresheet import GameConfig, Scoresheet, result_of
 from oxo_server.referee.seat import Fault, PlayerMessage, Seat
+from oxo_server.transport import stalls
 
 EXIT_S = 1.0
 _MOVED_TWICE = "it moved without a `go`. Answer each `go` exactly once."
@@ -103,14 +104,14 @@ class BotUnderTest:
     async def responds_within(self, seconds: float) -> bool:
         if not (self._answers or self.bot.fault):
             self._changed = trio.Event()
-            with trio.move_on_after(seconds):
+            with stalls.move_on_after(seconds):
                 await self._changed.wait()
         return bool(self._answers or self.bot.fault)
 
     async def take_move(self, scoresheet: Scoresheet, seconds: float) -> float | None:
         """Wait for the move and play it. Return the seconds it took, or None for `resign`."""
         await self.responds_within(seconds)
-        spent_s = trio.current_time() - self._asked_at
+        spent_s = stalls.elapsed_s(self._asked_at)
         if not self._answers:
             fault = self.bot.fault or Fault("time", f"sent no move within {spent_s:.1f} s")
             advice = "answer each `go` with a `bestmove`, and not go over time"
@@ -137,7 +138,7 @@ class BotUnderTest:
 
     async def exits_without_input(self) -> bool:
         self.bot.connection.close_input()
-        with trio.move_on_after(EXIT_S):
+        with stalls.move_on_after(EXIT_S):
             await self.bot.ended.wait()
         return self.bot.ended.is_set()
 

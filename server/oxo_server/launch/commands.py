@@ -39,12 +39,25 @@ _OUTPUT_FLAG = re.compile(r"--?(log|out|debug)(put)?[-_]?(file|path)?", re.IGNOR
 class Build(msgspec.Struct, frozen=True):
     """A program as it was at one moment. It is stored with an event, so its fields are fixed."""
 
-    fingerprint: str
+    command: str
+    """A hash of the command."""
     files: tuple[tuple[str, str], ...] = ()
     """Each file that the command names, and the hash of its contents."""
 
+    @property
+    def fingerprint(self) -> str:
+        return _short_hash([self.command, sorted(self.files)])
+
     def changed_files(self, other: "Build") -> list[str]:
         return sorted({name for name, _ in set(self.files) ^ set(other.files)})
+
+    def limited_to(self, baseline: "Build") -> "Build":
+        """Leave out the files that the baseline lacks, since the bot has written those itself."""
+        names = {name for name, _ in baseline.files}
+        return Build(self.command, tuple(file for file in self.files if file[0] in names))
+
+    def unchanged_in(self, later: "Build") -> "Build":
+        return Build(self.command, tuple(file for file in self.files if file in later.files))
 
 
 def name_of(program: Program) -> str:
@@ -68,15 +81,31 @@ def name_of(program: Program) -> str:
 
 
 def build_of(program: Program) -> Build:
-    """Return the program's build as it is now. Only files that have changed are read again."""
-    directory = Path(program.directory or ".")
-    hashes = {}
-    for name in _named_paths(program, directory):
-        if digest := _hash_if_file(directory / os.path.expanduser(name)):  # noqa: PTH111
-            hashes[name] = digest
-    # Where a file was found may differ between machines, so only its contents count.
-    whole = msgspec.json.encode([program.kind, program.words, sorted(hashes.values())])
-    return Build(hashlib.sha256(whole).hexdigest()[:_FINGERPRINT_CHARS], tuple(hashes.items()))
+    """Return the program's build as it is now. Only files that have changed are read again.
+
+    A file goes by the name that the user gave it, which is the same on every machine.
+    """
+    directory, first = Path(program.directory or "."), program.words[0]
+    paths = {name: directory / _expanded(name) for name in _named_paths(program, directory)}
+    if program.kind == "house" and first not in UNCHANGING_HOUSE_BOTS:
+        package = find_spec("oxo_bots")
+        for root in map(Path, (package and package.submodule_search_locations) or ()):
+            paths |= {name: root / name for name in _files_under(root, first, (".py", ".npz"))}
+    elif program.kind != "house" and not _is_launcher(first):
+        found = None if "/" in first else shutil.which(first)
+        paths[first] = directory / (found or _expanded(first))
+    files = ((name, _hash_if_file(path)) for name, path in paths.items())
+    command = _short_hash([program.kind, program.words])
+    return Build(command, tuple((name, digest) for name, digest in files if digest))
+
+
+def _short_hash(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:_FINGERPRINT_CHARS]
+
+
+def _expanded(name: str) -> str:
+    # An argument such as `~x` may be no path at all, and then `Path.expanduser` would raise.
+    return name if "\0" in name else os.path.expanduser(name)  # noqa: PTH111
 
 
 def _is_launcher(word: str) -> bool:
@@ -84,20 +113,12 @@ def _is_launcher(word: str) -> bool:
 
 
 def _named_paths(program: Program, directory: Path) -> Iterator[str]:
-    """Yield whatever the program's command and options may mean as the path of a file."""
+    """Yield whatever the program's arguments and options may mean as the path of a file."""
     words = program.words
-    yield from (value for _, value in program.options)
-    if program.kind == "house" and words[0] not in UNCHANGING_HOUSE_BOTS:
-        package = find_spec("oxo_bots")
-        for root in (package and package.submodule_search_locations) or ():
-            yield from _files_under(directory, f"{root}/{words[0]}", (".py", ".npz"))
-        for name, folder in program.options:
-            if name.casefold() == "networks":
-                yield from _files_under(directory, folder, (".npz",))
-    if program.kind not in ("cmd", "codingame"):
-        return
-    if not _is_launcher(words[0]):
-        yield words[0] if "/" in words[0] else shutil.which(words[0]) or words[0]
+    for name, value in program.options:
+        yield value
+        if program.kind == "house" and name.casefold() == "networks":
+            yield from _files_under(directory, value, (".npz",))
     for before, word in pairwise(words):
         is_output = any(map(_OUTPUT_FLAG.fullmatch, (before, word.partition("=")[0])))
         if is_output or word.endswith(".log") or _is_launcher(word):
@@ -120,10 +141,12 @@ def _class_path(words: Sequence[str]) -> list[str]:
 
 
 def _files_under(directory: Path, folder: str, suffixes: tuple[str, ...]) -> Iterator[str]:
+    root = directory / _expanded(folder)
+
     def walk() -> Iterator[str]:
-        for parent, folders, names in os.walk(directory / folder):
+        for parent, folders, names in os.walk(root):
             folders[:] = sorted(name for name in folders if not name.startswith((".", "__")))
-            relative = os.path.relpath(parent, directory / folder)
+            relative = os.path.relpath(parent, root)
             yield from (str(PurePath(folder, relative, name)) for name in sorted(names))
 
     return (path for path in islice(walk(), MAX_FILES) if path.endswith(suffixes))
@@ -137,6 +160,8 @@ def _hash_if_file(path: Path) -> str | None:
         status = path.stat()
     except FileNotFoundError:
         return None  # A build tool has just removed it.
+    if status.st_size == 0:
+        return None  # An empty file holds nothing of the program, and may be meant for its output.
     return _hash_of(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 
 

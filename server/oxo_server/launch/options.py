@@ -2,7 +2,6 @@
 
 import math
 import re
-import zlib
 from collections.abc import Iterable, Sequence
 
 from oxo_engine.errors import InputError, quote, unknown_name_message
@@ -16,7 +15,6 @@ OWN_SETTINGS = ("tc", "movetime", "nodes", "dir", "memory")
 _BOOLEANS = {"true": True, "on": True, "yes": True, "1": True}
 _BOOLEANS |= {"false": False, "off": False, "no": False, "0": False}
 _DECIMAL = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)(e[+-]?[0-9]+)?")
-_MAX_VERSION_CHARS = 256  # `id` allows this many.
 
 
 def setting_for(declared: Sequence[Option], name: str, text: str) -> SetOption:
@@ -56,16 +54,6 @@ def changed_options(
         for name, text in sorted(values.items())
         if text != defaults[name] or name.casefold() == SEED_OPTION.casefold()
     )
-
-
-def version_with_options(version: str | None, changed: Iterable[tuple[str, str]]) -> str | None:
-    """Return a version such as `1.2, Depth=3`, under which these options are rated apart."""
-    parts = [version, *(f"{name}={printable(text, len(text))}" for name, text in changed)]
-    whole = ", ".join(filter(None, parts))
-    if len(whole) > _MAX_VERSION_CHARS:
-        # The checksum leads, so that it outlasts any later cut.
-        whole = f"#{zlib.crc32(whole.encode()):08x} {whole}"[:_MAX_VERSION_CHARS]
-    return whole or None
 
 
 def exceeds_nodes(reported: int, limit: int) -> bool:

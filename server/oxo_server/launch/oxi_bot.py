@@ -102,7 +102,7 @@ class OxiBot(Bot):
             case oxi.IsReady():
                 self.send(oxi.ReadyOk())
             case oxi.Quit():
-                self.fail(Fault("disconnect", "quit"))
+                self.fail(Fault("disconnect", "quit", "quit"))
                 self.dismiss()
 
     def _note_invalid(self, info: oxi.Info) -> None:
@@ -120,5 +120,5 @@ class OxiBot(Bot):
         if is_known_type:
             self.send(error.to_message())
         if error.request == "id" and self.identity is None:
-            self.fail(Fault("disconnect", f"sent a {error}"))
+            self.fail(Fault("disconnect", f"sent a {error}", "protocol"))
             self._answered.set()

@@ -61,6 +61,8 @@ class BotPool:
         self._idle: list[Bot] = []
         self._running: set[Bot] = set()
         self._identities: dict[Program, Id] = {}
+        self.baselines: dict[Program, Build] = {}
+        """Each program's first build, which says what files are part of it. A caller may set it."""
         self._serial = count(1)
         # Started all at once, many bots would starve each other past the deadline for `id`.
         self._starting = trio.Semaphore(2 * usable_cores())
@@ -116,6 +118,11 @@ class BotPool:
                     # It says nothing at first, so only an early exit can show a bad start.
                     with stalls.move_on_after(_EARLY_EXIT_S):
                         await bot.ended.wait()
+                if program not in self.baselines:
+                    # A file that changes as the bot starts is one that it writes.
+                    baseline = bot.build_at_launch.unchanged_in(await self._build_of(program))
+                    self.baselines.setdefault(program, baseline)
+                bot.build = bot.build_at_launch.limited_to(self.baselines[program]).fingerprint
             except BaseException:
                 bot.dismiss()
                 raise
@@ -167,7 +174,7 @@ class BotPool:
             kind = CodinGameBot if program.kind == "codingame" else OxiBot
             min_timeout_s = HOUSE_BOT_TIMEOUT_S if program.kind == "house" else 0
             bot = kind(program, connection, max(self.timeout_s, min_timeout_s))
-            bot.build = build.fingerprint
+            bot.build_at_launch = build
             self.tap(bot)
             self._running.add(bot)
             task_status.started(bot)

@@ -20,6 +20,7 @@ from oxo_server.launch.codingame_process import TerminalLink, codingame_environm
 from oxo_server.launch.program import Program
 from oxo_server.launch.reaper import Reaper, kill_group
 from oxo_server.referee.seat import Fault
+from oxo_server.transport import stalls
 from oxo_server.transport.link import FdLink, Link
 
 _DRAIN_S = 0.2  # When a process ends, we wait this long for output that is still in its pipes.
@@ -44,7 +45,7 @@ class BotProcess(BotConnection):
     async def exit_fault(self) -> Fault:
         if self.link.overflowed:
             return await super().exit_fault()
-        with trio.move_on_after(_DRAIN_S):
+        with stalls.move_on_after(_DRAIN_S):
             await self._process.wait()
             await self._stderr_closed.wait()
         status = self._process.returncode

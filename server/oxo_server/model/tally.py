@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 import msgspec
 
 from oxo_server.model.job import Job
-from oxo_server.referee.seat import FAULT_REASONS
+from oxo_server.referee.seat import FAULT_REASONS, is_fault
 from oxo_server.stats.repeats import Evidence
 from oxo_server.storage.database import Result
 
@@ -94,7 +94,7 @@ class Tally:
         self.by_seating[job.players].add(half_points)
         if result.winner is not None and result.reason in FAULT_REASONS:
             self.faults[job.players[1 - result.winner]][result.reason] += 1
-        if result.winner is not None and (result.cause or result.reason in FAULT_REASONS):
+        if result.winner is not None and is_fault(result.reason, result.cause):
             self.causes[job.players[1 - result.winner]][result.cause or result.reason] += 1
         self._count_if_repeat(job.players, result.digest)
         if len(self.totals) == 2:

@@ -60,6 +60,10 @@ def _estimates(
     request: GetEstimates, database: Database, leaderboards: LeaderboardCache
 ) -> Estimates:
     leaderboard, estimates = leaderboards.get(request.game, request.conditions), []
+    if not leaderboard.games:
+        # Until a new clock has its first result, another table is the best guide to pairing.
+        tables = results.rating_tables(database, request.game, ladder_only=True)
+        leaderboard = leaderboards.get(request.game, _default_table(request.conditions, tables))
     for player in request.players:
         versions = results.ladder_versions(database, request.game, player.name)
         estimates.append(leaderboard.estimate_of(player, versions))
@@ -74,7 +78,10 @@ def _standings(
 ) -> queries.Standings:
     game = get_game(query.game).name
     tables = results.rating_tables(database, game, ladder_only=True)
-    conditions = _choose_table(query.conditions, own_conditions, tables)
+    if query.conditions is None:
+        conditions = _default_table(own_conditions, tables)
+    else:
+        conditions = _find_table(query.conditions, tables)
     leaderboard = leaderboards.get(game, conditions)
     rows, next_offset = _page_of(list(leaderboard.standings.values()), query.offset)
     players, ladders = len(leaderboard.standings), results.ladder_sizes(database)
@@ -85,13 +92,19 @@ def _standings(
     )
 
 
-def _choose_table(asked: str | None, own: str | None, tables: Sequence[str]) -> str:
-    """Return the conditions that were asked for, or else the server's own if they have games."""
-    if asked is None:
-        return tables[0] if tables and own not in tables else own or ""
-    if asked != own and asked not in tables:
-        raise InputError(unknown_name_message("conditions", asked, tables[:_MAX_TABLES_LISTED]))
-    return asked
+def _find_table(asked: str, tables: Sequence[str]) -> str:
+    """Return the conditions that were asked for, by their text or by their number in the list."""
+    if asked in tables:
+        return asked
+    numbered = {str(number): table for number, table in enumerate(tables, 1)}
+    if asked not in numbered:
+        raise InputError(unknown_name_message("table", asked, tables[:_MAX_TABLES_LISTED]))
+    return numbered[asked]
+
+
+def _default_table(own: str | None, tables: Sequence[str]) -> str:
+    """Return the server's own conditions, unless only others have games."""
+    return tables[0] if tables and own not in tables else own or ""
 
 
 def _profile(
@@ -102,9 +115,13 @@ def _profile(
 ) -> queries.Profile:
     game = get_game(query.game).name
     asked = None if query.version is None else normalise_version(query.version) or ""
-    entries = results.ladder_entries(database, game, query.name)
-    tables = [conditions for conditions, version, _ in entries if asked in (None, version)]
-    conditions = _choose_table(query.conditions, own_conditions, list(dict.fromkeys(tables)))
+    if query.conditions is None:
+        entries = results.ladder_entries(database, game, query.name)
+        played = [conditions for conditions, version, _ in entries if asked in (None, version)]
+        conditions = _default_table(own_conditions, played)
+    else:
+        tables = results.rating_tables(database, game, ladder_only=True)
+        conditions = _find_table(query.conditions, tables)
     leaderboard = leaderboards.get(game, conditions)
     standings = leaderboard.standings
     rows = results.ladder_versions(database, game, query.name, conditions)

@@ -10,7 +10,8 @@ import trio
 from oxo_protocol import Error
 from oxo_server.launch.helper import MessagePipe, open_helper
 from oxo_server.monitoring.logs import log
-from oxo_server.queries.messages import Reply, Request, decode_reply
+from oxo_server.queries.messages import LadderQuery, Reply, Request, decode_reply
+from oxo_server.transport import stalls
 
 Ask = Callable[[Request], Awaitable[Reply]]
 """Answers a question, as `QueryClient.ask` does. A failure is an `Error` reply."""
@@ -63,7 +64,7 @@ class QueryClient:
             while True:
                 pipe.send(self._question.request)
                 reply = None
-                with trio.move_on_after(_TIMEOUT_S) as timeout:
+                with stalls.move_on_after(_TIMEOUT_S) as timeout:
                     reply = await anext(pipe, None)
                 if reply is None:
                     break
@@ -80,4 +81,5 @@ class QueryClient:
         return f"exited with status {child.returncode}"
 
     def _request_name(self) -> str:
-        return type(self._question.request).__name__
+        request = self._question.request
+        return type(request.query if isinstance(request, LadderQuery) else request).__name__

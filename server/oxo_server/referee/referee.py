@@ -282,7 +282,10 @@ class Referee:
         else:
             margin_ms = self.config.margin_ms
             allowed = f"{allowance_ms - margin_ms:.0f} ms and a margin of {margin_ms} ms"
-        self.on_fault(seat, Fault("time", f"did not move within {allowed}"))
+        fault = Fault("time", f"did not move within {allowed}")
+        if seat.is_away:
+            fault = Fault("time", f"lost its connection, and {fault.detail}", "connection")
+        self.on_fault(seat, fault)
 
     def _end(
         self,

@@ -99,6 +99,11 @@ class Seat(ABC):
         self.go_id += 1
         return self.go_id
 
+    @property
+    def is_away(self) -> bool:
+        """Whether the player has lost its connection, and its clock runs while it may return."""
+        return False
+
     def waited_ms(self) -> int:
         """Return how long the player's last message lay unread, or 0 if that is not known."""
         return 0

@@ -186,6 +186,10 @@ class Client(Seat):
         return self._state not in (State.AWAY, State.GONE)
 
     @property
+    def is_away(self) -> bool:
+        return self._state is State.AWAY
+
+    @property
     def is_playing(self) -> bool:
         return self._state in (State.PLAYING, State.PLAYING_ON_LADDER)
 

@@ -12,7 +12,8 @@ One game comes about in these steps:
 
 import math
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import cycle, islice
 from typing import NamedTuple
@@ -35,8 +36,10 @@ from oxo_server.serve.house_bots import NON_SEARCHING_BOTS, HouseBotPool
 from oxo_server.serve.live_games import LiveGames
 from oxo_server.serve.seeks import with_startup_time
 from oxo_server.serve.settings import LadderSettings
+from oxo_server.storage.conditions import describe_conditions, describe_limits
 from oxo_server.storage.database import Database
-from oxo_server.storage.results import Player, ladder_versions
+from oxo_server.storage.results import Player, ladder_versions, latest_build
+from oxo_server.transport import stalls
 
 RETRY_S = 5.0  # We wait this long after failing to start an anchor, or to store a game.
 _ENOUGH_FOR_A_ROUND = 16  # With this many clients waiting, a round starts at once.
@@ -48,6 +51,10 @@ _REFRESH_S = 1.0  # We ask for new ratings at most this often.
 _GAMES_PER_ANCHOR_GAME = 10
 _ANCHOR_STANDARD_ERROR = 15
 
+_NEW_BUILD = (
+    "This is a new build under a name and version that are already rated, so its rating mixes the"
+    " builds. To have it rated apart, give it a new version."
+)
 _ANCHOR = re.compile(r"(\w+)(?::([1-9][0-9]{0,8}))?")
 
 
@@ -106,13 +113,22 @@ class Ladders:
 
     def join(self, client: Client, game: Game) -> None:
         ladder = self._by_game.get(game.name)
+        is_new_build = False
         if ladder is None or self._by_client.get(client) is not ladder:
             self._check_may_join(client, game.name)
+            is_new_build = self._is_new_build(client, game.name)
             self.leave(client)
             ladder = self._by_client[client] = ladder or self._open(game)
             client.join_ladder()
             ladder.add(client)
         client.send(Queued(game.name))
+        if is_new_build:
+            log.warning("new_build", name=client.name, version=client.version, build=client.build)
+            client.send(Notice(_NEW_BUILD))
+
+    def conditions(self, game: Game) -> str:
+        """Return what this server's rated games of this kind are rated under."""
+        return _conditions(game, self._services.settings)
 
     def leave(self, client: Client) -> None:
         """Give the client no more games. One that it is playing goes on."""
@@ -150,13 +166,28 @@ class Ladders:
             raise ProtocolError("unknown", f"this server has a ladder for: {offered}")
         if not client.plays(game):
             raise ProtocolError("unknown", f"your `id` does not list {game} among its `games`")
-        try:
+        with _reading_the_ladder():
             versions = ladder_versions(self._database, game, client.name)
-        except StorageError as error:
-            log.error("ladder_unreadable", cause=str(error))
-            raise ProtocolError("limit", f"the ladder cannot be read: {error.cause}") from None
         if len(versions) >= self._max_versions and (client.version or "") not in versions:
             raise ProtocolError("limit", f"a name may have at most {self._max_versions} versions")
+
+    def _is_new_build(self, client: Client, game: str) -> bool:
+        with _reading_the_ladder():
+            known = latest_build(self._database, game, Player(client.name, client.version or ""))
+        return bool(known and client.build and known != client.build)
+
+
+@contextmanager
+def _reading_the_ladder() -> Iterator[None]:
+    try:
+        yield
+    except StorageError as error:
+        log.error("ladder_unreadable", cause=str(error))
+        raise ProtocolError("limit", f"the ladder cannot be read: {error.cause}") from None
+
+
+def _conditions(game: Game, settings: LadderSettings) -> str:
+    return describe_conditions(describe_limits(Limit.from_tc(settings.tc)), game.name, game.layout)
 
 
 class Ladder:
@@ -224,7 +255,8 @@ class Ladder:
             return
         self._refresh_at = trio.current_time() + _REFRESH_S
         candidates = [*self.candidates.values(), *self._anchors]
-        request = GetEstimates(self._game.name, [candidate.player for candidate in candidates])
+        players = [candidate.player for candidate in candidates]
+        request = GetEstimates(self._game.name, players, _conditions(self._game, self._settings))
         reply = None
         with trio.move_on_after(2 * _REFRESH_S):
             reply = await self._services.ask(request)
@@ -309,7 +341,7 @@ class Ladder:
                     player.send(Notice(text))
 
         async def wait_for(seat: int, client: Client) -> None:
-            with trio.move_on_after(answer_s) as timeout:
+            with stalls.move_on_after(answer_s) as timeout:
                 await client.wait_until_ready()
                 ready[seat] = client
             if timeout.cancelled_caught:

@@ -6,10 +6,10 @@ from itertools import islice
 
 from oxo_protocol import ProtocolError
 from oxo_protocol import messages as oxi
-from oxo_protocol.queries import Query
+from oxo_protocol.queries import GetProfile, GetStandings, Query
 from oxo_protocol.text import name_key
 from oxo_server.queries.client import Ask
-from oxo_server.queries.messages import Estimates
+from oxo_server.queries.messages import Estimates, LadderQuery
 from oxo_server.referee.seat import PlayerMessage
 from oxo_server.serve.client import Client, State
 from oxo_server.serve.ladder import Ladders
@@ -96,6 +96,9 @@ class Lobby:
             case oxi.BestMove(id=None) | oxi.Resign():
                 how = "type seek GAME, or help" if client.types_commands else "send `seek`"
                 raise ProtocolError("unexpected", f"you are not in a game; {how}")
+            case GetStandings(game) | GetProfile(game):
+                conditions = self._ladders.conditions(self._validator.find_game(game))
+                return partial(self._answer, client, LadderQuery(message, conditions))
             case _ if isinstance(message, Query):
                 return partial(self._answer, client, message)
         return None
@@ -131,7 +134,7 @@ class Lobby:
         if client.is_playing:
             self._games.stop_watching(client)
 
-    async def _answer(self, client: Client, query: Query) -> None:
+    async def _answer(self, client: Client, query: Query | LadderQuery) -> None:
         reply = await self._ask(query)
         assert not isinstance(reply, Estimates)
         client.send(reply)

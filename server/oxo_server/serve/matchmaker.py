@@ -14,6 +14,7 @@ from oxo_server.serve.client import Client, State
 from oxo_server.serve.house_bots import HouseBotPool
 from oxo_server.serve.live_games import LiveGames
 from oxo_server.serve.seeks import PendingSeek, SeekIndex, with_startup_time
+from oxo_server.transport import stalls
 
 
 class Matchmaker:
@@ -105,7 +106,7 @@ class Matchmaker:
         if client.state is not State.IDLE or client in self._offers:
             return
         if seek := next(self.seeks.challenges_to(client), None):
-            timer = trio.move_on_after(self._timeout_s)
+            timer = trio.CancelScope()
             self._offers[client] = (seek, timer)
             self._nursery.start_soon(self._expire_offer, client, seek, timer)
             client.send_challenge(Challenge(seek.client.name, seek.game.name, seek.limit.tc or ""))
@@ -119,7 +120,7 @@ class Matchmaker:
         self, client: Client, seek: PendingSeek, timer: trio.CancelScope
     ) -> None:
         with timer:
-            await trio.sleep_forever()
+            await stalls.sleep(self._timeout_s)
         if self._offers.get(client) == (seek, timer):
             late = f"{client.name} did not accept within {self._timeout_s:g} s"
             self.refuse(seek, ProtocolError("limit", late))

@@ -28,8 +28,9 @@ from oxo_server.serve.sessions import Sessions
 from oxo_server.serve.settings import Settings
 from oxo_server.serve.timeouts import TimeoutSweeper
 from oxo_server.storage.async_database import AsyncDatabase
-from oxo_server.storage.database import LOBBY, Database
+from oxo_server.storage.database import Database
 from oxo_server.storage.event_lock import abort_interrupted_games, lock_event
+from oxo_server.storage.players import LOBBY
 from oxo_server.transport import stalls
 from oxo_server.transport.tls import server_context
 

@@ -14,7 +14,7 @@ import msgspec
 
 from oxo_engine import GameRecord, Limit, get_game
 from oxo_engine.game import Layout
-from oxo_protocol.text import normalise_version
+from oxo_protocol.text import MAX_VERSION_CHARS, normalise_version
 
 
 def describe_limits(limit: Limit, memory_mb: int | None = None) -> str:
@@ -40,16 +40,24 @@ def conditions_of(record: GameRecord) -> str:
     return record.conditions or describe_conditions(limits, record.game, record.layout)
 
 
+def describe_options(options: Iterable[tuple[str, str]]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in sorted(options))
+
+
 def describe_variant(
     own_limits: str, event_limits: str, options: Iterable[tuple[str, str]]
 ) -> str | None:
     """Return how a player differs from the bot at its defaults, or None if it does not."""
-    parts = [own_limits] if own_limits != event_limits else []
-    return ", ".join(parts + [f"{name}={value}" for name, value in sorted(options)]) or None
+    parts = (own_limits if own_limits != event_limits else "", describe_options(options))
+    return ", ".join(filter(None, parts)) or None
 
 
 def rated_version(version: str | None, variant: str | None) -> str:
     """Return the version under which a variant is rated, such as `1.2, Depth=3`."""
     if not variant:
         return version or ""
-    return normalise_version(f"{version}, {variant}" if version else variant) or ""
+    whole = f"{version}, {variant}" if version else variant
+    if len(whole) > MAX_VERSION_CHARS:
+        # A long version is cut, so this keeps two that differ only near their ends apart.
+        whole = f"{whole[:MAX_VERSION_CHARS]}#{zlib.crc32(ascii(whole).encode()):08x}"
+    return normalise_version(whole) or ""

@@ -14,9 +14,7 @@ from typing import Any, NamedTuple
 from oxo_engine import GameRecord, RecordError
 from oxo_server.errors import StorageError
 from oxo_server.storage import schema
-from oxo_server.storage.players import EVENT, LADDER, LOBBY, PlayerRow, digest_of, players_of
-
-__all__ = ["EVENT", "LADDER", "LOBBY"]
+from oxo_server.storage.players import EVENT, PlayerRow, digest_of, players_of
 
 DEFAULT_PATH = Path("oxo.db")
 LOCK_WAIT_S = 5.0  # Our own writers hold the lock for milliseconds.

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from oxo_engine import GameRecord
 from oxo_server.errors import StorageError
-from oxo_server.storage.database import LOBBY, Database
+from oxo_server.storage.database import Database
+from oxo_server.storage.players import LOBBY
 
 
 class EventLockedError(StorageError):

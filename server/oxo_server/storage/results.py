@@ -12,7 +12,8 @@ import msgspec
 
 from oxo_protocol.queries import PastGame
 from oxo_protocol.text import name_key
-from oxo_server.storage.database import EVENT, LADDER, MAX_EVENT, Database, game_id
+from oxo_server.storage.database import MAX_EVENT, Database, game_id
+from oxo_server.storage.players import EVENT, LADDER
 
 
 class Player(NamedTuple):

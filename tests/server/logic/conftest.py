@@ -18,8 +18,9 @@ from oxo_server.queries.answers import answer
 from oxo_server.ratings.leaderboard import Leaderboard
 from oxo_server.serve.server import Server, load_config
 from oxo_server.serve.settings import Settings
-from oxo_server.storage.database import LOBBY, Database
+from oxo_server.storage.database import Database
 from oxo_server.storage.names import register
+from oxo_server.storage.players import LOBBY
 from oxo_server.storage.results import meetings
 from tests.commands import stored
 from tests.memory import MemoryLink, MemoryPool
@@ -62,8 +63,8 @@ class FreshLeaderboards:
     def __init__(self, database):
         self._database = database
 
-    def get(self, game):
-        return Leaderboard(meetings(self._database, game, ladder_only=True))
+    def get(self, game, conditions):
+        return Leaderboard(meetings(self._database, game, conditions, ladder_only=True))
 
 
 class Arena:

@@ -43,7 +43,7 @@ async def test_an_anchors_fault_gives_no_rated_win_and_the_ladder_pairs_again(st
     assert (result["winner"], result["reason"], result["cause"]) == (None, "aborted", "house_bot")
     assert result["detail"].startswith("greedy ")
     assert (await ann.play_out())["reason"] in ("line", "exhausted")
-    assert arena.leaderboards.get("oxomium").games == 1
+    assert arena.leaderboards.get("oxomium", "10+0.1").games == 1
     assert len(arena.logged("house_bot_failed")) == 1
 
 
@@ -55,7 +55,7 @@ async def test_a_rated_game_that_a_stall_leaves_in_doubt_is_aborted(start):
     first.send("bestmove", move=go["legal"][0])
     result = await second.until("result")
     assert (result["winner"], result["reason"], result["cause"]) == (None, "aborted", "stall")
-    assert arena.leaderboards.get("oxomium").games == 0
+    assert arena.leaderboards.get("oxomium", "10+0.1").games == 0
     await second.expect("isready")
 
 

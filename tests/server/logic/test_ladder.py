@@ -55,8 +55,8 @@ async def test_the_leaderboard_cache_refits_when_there_are_new_games(start, monk
     cache, ann = LeaderboardCache(arena.database.path), await arena.on_ladder("ann")
     for games in (1, 2, 3):
         await ann.play_out()
-        assert cache.get("oxomium").games == games
-        assert cache.get("oxomium") is cache.get("oxomium")
+        assert cache.get("oxomium", "10+0.1").games == games
+        assert cache.get("oxomium", "10+0.1") is cache.get("oxomium", "10+0.1")
 
 
 async def test_a_free_client_waits_for_others_but_not_for_long(start):

@@ -76,9 +76,9 @@ def test_a_newcomer_gets_the_games():
 
 def test_a_new_version_starts_where_the_last_stands_and_is_provisional():
     greedy, old, new = Player("greedy"), Player("ann", "1"), Player("ann", "2")
-    games = [(old, greedy, 150, 0, 50), (greedy, old, 50, 0, 150)]
+    games = [(old, greedy, 150, 0, 50, 0), (greedy, old, 50, 0, 150, 0)]
     form = Leaderboard(games).estimate_of(new, ["1"])
     assert (round(form.elo, -1), form.standard_error) == (190, RatingEstimate().standard_error)
-    standings = Leaderboard([*games, (new, greedy, 3, 0, 1)]).standings
+    standings = Leaderboard([*games, (new, greedy, 3, 0, 1, 0)]).standings
     assert [standings[player].provisional for player in (greedy, old, new)] == [False, False, True]
     assert standings[greedy].elo == 0

@@ -7,7 +7,8 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from oxo_server.storage.database import LADDER, Database
+from oxo_server.storage.database import Database
+from oxo_server.storage.players import LADDER
 from tests.clients.web.browser.test_playing import PHONE, cell, fits_the_screen
 from tests.commands import oxo, oxo_json, scripted, stored
 from tests.server.support import made_up
