@@ -33,6 +33,13 @@ class Struct:
         return cast(Self, np.zeros(1, dtype_of(cls)).view(np.recarray)[0])
 
     @classmethod
+    def from_fields(cls, **fields: object) -> Self:
+        """Make a struct from all its fields. This is far quicker than setting them one by one."""
+        array = np.zeros(1, dtype_of(cls))
+        array[0] = tuple(fields[name] for name in array.dtype.names or ())
+        return cast(Self, array.view(np.recarray)[0])
+
+    @classmethod
     def paged(cls) -> Self:
         """Like `zeroed`, but aligned to a page, so that its vectors do not straddle cache lines."""
         return cast(Self, paged_array(cls, 1)[0])
@@ -53,5 +60,5 @@ def dtype_of(struct: type[Struct]) -> np.dtype[np.void]:
 
 
 def same_fields(first: Struct, second: Struct) -> bool:
-    """Compare two structs byte by byte. Both must come from `zeroed`, which clears the padding."""
+    """Compare two structs byte by byte. `zeroed` and `from_fields` both clear the padding."""
     return bytes(cast(np.void, first).data) == bytes(cast(np.void, second).data)

@@ -58,23 +58,26 @@ def encode_sheet(game: OxoGame) -> Sheet:
 
 def encode_position(position: OxoPosition) -> State:
     """Encode a position. No strike may be legal in it, because a `State` cannot hold that."""
-    state = State.zeroed()
     mark_sets = [position.placed, position.scoring, position.claims, position.forgotten]
-    words = _by_board(mark_sets, position.game.sheet.width, 2)
-    state.placed[:], state.scoring[:], state.claims[:], state.forgotten[:] = words
-    state.points[:] = position.points
-    for counts, card in (state.picks, "pick"), (state.changes, "change"), (state.rerolls, "reroll"):
-        counts[:] = [hand.count(card) for hand in position.cards]
-    state.unstruck = len(position.old_lines)
-    state.phase = _PHASES[position.phase]
+    placed, scoring, claims, forgotten = _by_board(mark_sets, position.game.sheet.width, 2)
     dice = position.dice or "??"
-    state.symbol = _SYMBOLS.get(dice[0], NONE)
-    state.number = _NUMBERS.get(dice[1], NONE)
-    state.chain = _SYMBOLS.get(position.chain or "?", NONE)
-    state.x2_symbol = _SYMBOLS.get(position.x2_symbol or "?", NONE)
-    for field in _SAME_FIELDS:
-        setattr(state, field, getattr(position, field))
-    return state
+    return State.from_fields(
+        placed=placed,
+        scoring=scoring,
+        claims=claims,
+        forgotten=forgotten,
+        points=position.points,
+        picks=[hand.count("pick") for hand in position.cards],
+        changes=[hand.count("change") for hand in position.cards],
+        rerolls=[hand.count("reroll") for hand in position.cards],
+        unstruck=len(position.old_lines),
+        phase=_PHASES[position.phase],
+        symbol=_SYMBOLS.get(dice[0], NONE),
+        number=_NUMBERS.get(dice[1], NONE),
+        chain=_SYMBOLS.get(position.chain or "?", NONE),
+        x2_symbol=_SYMBOLS.get(position.x2_symbol or "?", NONE),
+        **{field: getattr(position, field) for field in _SAME_FIELDS},
+    )
 
 
 _SAME_FIELDS = (
