@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 import msgspec
 
-from oxo_server.stats.elo import NORMALIZED_SCALE, Z95, elo_of
+from oxo_server.stats.elo import NORMALIZED_SCALE, Z95, elo_of, max_los
 from oxo_server.stats.sprt import Sprt
 
 FOLDS = 16
@@ -104,8 +104,7 @@ class LuckAdjuster:
         mean = 0.5 + (sums.x - sums.u) / sums.n
         error = math.sqrt(_cautious_variance(sums.squares(1, -1) / sums.n, pairs) / pairs)
         low, high = elo_of(mean - Z95 * error), elo_of(mean + Z95 * error)
-        # Not even winning every game could leave less doubt than this.
-        doubt = max(0.5 ** (_GAMES_PER_PAIR * pairs + 1), math.ulp(1.0))
+        doubt = max(1 - max_los(_GAMES_PER_PAIR * pairs), math.ulp(1.0))
         return AdjustedEstimate(
             score=min(max(mean, 0.0), 1.0),
             elo=elo_of(mean),
