@@ -1,7 +1,10 @@
-"""Events on a real Dask scheduler and workers, on loopback."""
+"""Events on a real Dask scheduler and workers, on loopback. test_cluster_logic.py has the rest."""
 
 import json
 import logging
+import os
+import shutil
+import subprocess
 import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -12,13 +15,16 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
+import trio
 
-from oxo_server.errors import JobError
-from oxo_server.executors import dask_worker
+from oxo_server.executors import dask_relay, release
 from oxo_server.executors.base import PoolConfig
-from oxo_server.executors.cluster import MAX_ATTEMPTS, DaskExecutor
+from oxo_server.executors.cluster import open_cluster
+from oxo_server.launch.program import Program
+from oxo_server.model.event import Entrant
 from tests.commands import (
     OXO,
+    ROOT,
     essence,
     is_alive,
     logged_pids,
@@ -48,11 +54,13 @@ async def main():
 
 asyncio.run(main())
 """
+SET_BY_DASK = {"OMP_NUM_THREADS": "1", "PYTHONHASHSEED": "6640", "MALLOC_TRIM_THRESHOLD_": "65536"}
 
 
 @contextmanager
 def node(*arguments, cwd=None):
-    with running(sys.executable, "-P", "-c", NODE, *arguments, cwd=cwd, stderr=DEVNULL) as process:
+    options = {"cwd": cwd, "stderr": DEVNULL, "env": os.environ | SET_BY_DASK}
+    with running(sys.executable, "-P", "-c", NODE, *arguments, **options) as process:
         yield process, process.stdout.readline().strip()
 
 
@@ -64,14 +72,13 @@ def cluster(tmp_path_factory):
 
 
 @contextmanager
-def patched_on_workers(cluster, target, **behaviour):
-    """Replace something in `oxo_server.executors` with a mock, in the workers' processes."""
+def on_workers_python_path(cluster, directory):
     from distributed import Client
 
     def start():
         from unittest.mock import patch
 
-        patch(f"oxo_server.executors.{target}", **behaviour).start()
+        patch.dict(os.environ, PYTHONPATH=f"{directory}:{os.environ['PYTHONPATH']}").start()
 
     def stop():
         from unittest.mock import patch
@@ -88,7 +95,7 @@ def patched_on_workers(cluster, target, **behaviour):
 
 def test_a_healthy_cluster_plays_each_game_once_and_keeps_its_bots(cluster):
     bots = [f"{name}={scripted('pids', f'heard={name}.log')}" for name in "ab"]
-    done = oxo("match", *bots, "--games", 6, "--dask", cluster)
+    done = oxo("match", *bots, "--games", 6, "--dask", cluster, "--log", "wire.log")
     assert done.stderr == ""
     # Each bot is started once by the runner, to check it, and once by the worker.
     assert len(logged_pids()) == 4
@@ -97,17 +104,18 @@ def test_a_healthy_cluster_plays_each_game_once_and_keeps_its_bots(cluster):
         lines = Path(f"{name}.log").read_text().splitlines()
         heard = Counter(json.loads(line)["type"] for line in lines)
         assert (heard["newgame"], heard["result"]) == (6, 6)
+    assert Path("wire.log").read_text().count('"newgame"') == 12
 
 
 def test_a_cluster_gives_the_same_games_even_if_a_worker_is_killed(cluster):
     bots = ["greedy", scripted("slow=0.001"), scripted()]
     event = ["tournament", *bots, "--format", "swiss", "--games", 16, "--seed", 1]
     here = oxo_json(*event, "--db", "here.db")
-    with node(cluster) as (doomed, _), ThreadPoolExecutor() as threads:
+    with node(cluster) as (doomed, address), ThreadPoolExecutor() as threads:
 
         def has_bots():
-            family = psutil.Process(doomed.pid).children()
-            return len(family) >= 3 and family
+            family = psutil.Process(doomed.pid).children(recursive=True)
+            return len(family) >= 4 and family
 
         def kill_in_mid_game():
             family = wait_until(has_bots)
@@ -117,8 +125,10 @@ def test_a_cluster_gives_the_same_games_even_if_a_worker_is_killed(cluster):
         orphans = threads.submit(kill_in_mid_game)
         done = oxo(*event, "--dask", cluster, "--concurrency", 3, "--json")
     assert json.loads(done.stdout) == here, done.stderr
+    assert f"worker {address} was lost" in done.stderr
     assert essence(stored()) == essence(stored("here.db"))
-    assert not any(is_alive(orphan.pid) for orphan in orphans.result())
+    assert [r.builds for r in stored()] == [r.builds for r in stored("here.db")]
+    assert wait_until(lambda: not any(is_alive(orphan.pid) for orphan in orphans.result()))
 
 
 def test_a_killed_runner_leaves_no_bots_on_the_cluster(cluster):
@@ -130,35 +140,95 @@ def test_a_killed_runner_leaves_no_bots_on_the_cluster(cluster):
     assert wait_until(lambda: not any(map(is_alive, logged_pids())))
 
 
-def test_a_bots_fault_comes_back_from_the_cluster(cluster):
-    done = oxo("match", scripted("crash"), scripted(), "--games", 2, "--dask", cluster)
+def test_a_bots_fault_and_the_notices_about_it_come_back_from_the_cluster(cluster):
+    done = oxo("match", scripted("crash"), scripted("noisy"), "--games", 2, "--dask", cluster)
     assert "my last" in done.stderr
+    assert "prints lines that are not messages" in done.stderr
     assert [record.reason for record in stored()] == ["disconnect"] * 2
+
+
+def test_a_bot_on_a_worker_has_the_environment_that_it_has_here(cluster, monkeypatch):
+    for name in SET_BY_DASK:
+        monkeypatch.delenv(name, raising=False)
+    for name in ("LINES", "COLUMNS"):
+        monkeypatch.setenv(name, "80")  # Pytest's readline sets these behind Python's back.
+    monkeypatch.setenv("MY_WEIGHTS", "caf\udce9 net")
+    Path("bot.sh").write_text(f"env -0 > env.$$; exec {scripted().removeprefix('cmd:')}")
+    oxo("match", "cmd:sh bot.sh", scripted(), "--games", 1, "--dask", cluster)
+    here, there = (set(path.read_bytes().split(b"\0")) for path in Path().glob("env.*"))
+    assert b"MY_WEIGHTS=caf\xe9 net" in there
+    differing = {variable.partition(b"=")[0] for variable in here ^ there}
+    assert differing == set()
+
+
+async def test_a_bot_needs_no_directory_on_a_worker_and_runners_share_its_threads(cluster, scratch):
+    script = str(ROOT / "tests" / "scripted_bot.py")
+    program = Program("cmd", (sys.executable, "-IS", script, f"heard={scratch}/log"), "/no/such")
+    first, second = (Entrant(name, program, entrant("").limit) for name in "ab")
+    notices, records = [], []
+
+    async def store(record):
+        records.append(record)
+
+    def open_runner():
+        config = PoolConfig(1, 60)
+        return open_cluster(cluster, config, [program], notices.append, use_all_threads=True)
+
+    async with open_runner() as one, open_runner() as other, trio.open_nursery() as nursery:
+        for executor in (one, other):
+            nursery.start_soon(executor.play, make_job(first, second), store)
+    assert [record.reason in ("line", "exhausted") for record in records] == [True, True]
+    assert "a runs in an empty directory, as its worker has no /no/such" in "".join(notices)
+    # The worker has one thread, so the first game's moves all come before the second game.
+    kinds = [json.loads(line)["type"] for line in Path("log").read_text().splitlines()]
+    turns = [kind for kind in kinds if kind in ("oxi", "go")]
+    assert turns == (["oxi"] * 2 + ["go"] * len(records[0].moves)) * 2
+
+
+def test_a_worker_with_edited_rules_plays_no_game(cluster, scratch):
+    shutil.copytree(ROOT / "engine" / "oxo_engine", "edited/oxo_engine")
+    rules = Path("edited/oxo_engine/catalog.py")
+    rules.write_text(rules.read_text().replace("won_boards_close=False", "won_boards_close=True"))
+    with on_workers_python_path(cluster, scratch / "edited"):
+        done = oxo("match", scripted(), scripted(), "--dask", cluster, status=1)
+    assert "no worker of the cluster can play:\n  worker tcp://127.0.0.1:" in done.stderr
+    assert "is not the runner's: they differ in oxo_engine/catalog.py\n" in done.stderr
+    assert stored() == []
+
+
+def test_what_is_sent_to_a_worker_runs_without_oxo_and_says_that_it_is_missing():
+    sources = "".join(Path(module.__file__).read_text() for module in (dask_relay, release))
+    bare = subprocess.run([sys.executable, "-IS", "-"], input=sources.encode(), capture_output=True)
+    difference = release.difference(release.installed_files(), json.loads(bare.stdout))
+    assert difference == "oxo-arena is not installed there"
 
 
 @pytest.mark.expects_traceback("ZeroDivisionError: a bug")
 @pytest.mark.parametrize(
-    ("target", "games_stored"),
+    ("target", "status", "games_stored"),
     [
-        ("base.open_pool", 0),
-        ("local.Referee", 0),
-        ("local.LocalExecutor._release", 1),
+        ("base.open_pool", 1, 0),
+        ("local.Referee", 1, 0),
+        ("local.LocalExecutor._release", 0, 1),
     ],
     ids=["at its start", "in a game", "after the last game"],
 )
-def test_a_crash_of_a_workers_loop_stops_the_event_with_its_cause(cluster, target, games_stored):
-    with patched_on_workers(cluster, target, side_effect=ZeroDivisionError("a bug")):
-        done = oxo("match", scripted(), scripted(), "--games", 1, "--dask", cluster, status=1)
-    assert "crashed: ZeroDivisionError: a bug" in done.stderr
+def test_a_crash_on_a_worker_is_shown_with_its_cause(
+    cluster, scratch, monkeypatch, target, status, games_stored
+):
+    Path("buggy.py").write_text(
+        "from oxo_server.executors import base, dask_worker, local\n"
+        "def bug(*_, **__): raise ZeroDivisionError('a bug')\n"
+        f"{target} = bug\n"
+        "dask_worker.main()\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", f"{os.environ['PYTHONPATH']}:{scratch}")
+    buggy = SimpleNamespace(__name__="buggy")
+    monkeypatch.setattr("oxo_server.executors.dask_client.dask_worker", buggy)
+    done = oxo("match", scripted(), scripted(), "--games", 1, "--dask", cluster, status=status)
+    assert "our process there crashed: ZeroDivisionError: a bug" in done.stderr
     assert "played again" not in done.stderr
     assert len(stored()) == games_stored
-
-
-def test_a_worker_whose_lease_expires_is_reported_and_given_up_on(cluster):
-    with patched_on_workers(cluster, "dask_worker.LEASE_S", new=0):
-        done = oxo("match", scripted(), scripted(), "--games", 1, "--dask", cluster, status=1)
-    assert done.stderr.count("without a word from the runner; its games are played again") == 1
-    assert f"lost {MAX_ATTEMPTS} times. The last time, a worker stopped its bots" in done.stderr
 
 
 def test_a_wrong_address_is_explained_and_dasks_log_is_shown_without_repeats(monkeypatch):
@@ -175,49 +245,3 @@ def test_a_wrong_address_is_explained_and_dasks_log_is_shown_without_repeats(mon
     assert "cannot reach Dask" in done.stderr
     logged = [line for line in done.stderr.splitlines() if line.startswith("Dask")]
     assert logged == ["Dask: attempt 0 (OSError: no route)"]
-
-
-async def test_each_failed_renewal_is_reported_once_and_a_crash_is_raised():
-    answers = iter(
-        [
-            {"a": None, "b": None},
-            {"a": None, "b": OSError("reset 1")},
-            {"a": None, "b": OSError("reset 2")},
-            {"a": None},
-            TimeoutError("no answer"),
-            TimeoutError("no answer"),
-            {"a": JobError("it crashed")},
-        ]
-    )
-
-    def run(function, *_, **options):
-        assert (function, options["on_error"]) == (dask_worker.renew_lease, "return")
-        if isinstance(answer := next(answers), Exception):
-            raise answer
-        return answer
-
-    notices = []
-    executor = DaskExecutor(SimpleNamespace(run=run), PoolConfig(1, 1), notices.append)
-    for _ in range(6):
-        await executor._renew_once()
-    with pytest.raises(JobError, match="it crashed"):
-        await executor._renew_once()
-    assert notices == [
-        "a call to worker b failed: OSError: reset 1",
-        "worker b has left the cluster; its games are played again",
-        "cannot reach the Dask scheduler: TimeoutError: no answer",
-        "no worker of the cluster answers; waiting for one",
-    ]
-
-
-async def test_a_game_that_keeps_killing_workers_is_reported_and_given_up_on():
-    from distributed import KilledWorker
-
-    def submit(*_, key):
-        raise KilledWorker(key, SimpleNamespace(address="a"), 3)
-
-    notices = []
-    executor = DaskExecutor(SimpleNamespace(submit=submit), PoolConfig(1, 1), notices.append)
-    with pytest.raises(JobError, match="The last time, worker a died during a game"):
-        await executor.play(make_job(entrant("a"), entrant("b")), store=None)
-    assert notices == ["worker a died during a game; its games are played again"]

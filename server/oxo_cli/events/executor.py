@@ -56,8 +56,9 @@ async def open_executor(
     notify, cores = display.notify, usable_cores()
     if flags.dask is not None:
         pool.dismiss_all()
+        programs = [entrant.program for entrant in event.entrants]
         async with open_cluster(
-            flags.dask, pool_config, notify, use_all_threads=flags.concurrency is None
+            flags.dask, pool_config, programs, notify, use_all_threads=flags.concurrency is None
         ) as cluster:
             yield cluster
         return

@@ -20,7 +20,7 @@ class Executor(Protocol):
     concurrency: int
 
     async def play(self, job: Job, store: Store) -> None:
-        """Play the game, call `store` exactly once, and then tell the bots the result."""
+        """Play the game, call `store` exactly once, and only then let the bots hear the result."""
 
 
 class PoolConfig(msgspec.Struct, frozen=True):

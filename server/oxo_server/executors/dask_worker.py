@@ -1,183 +1,208 @@
-"""The side of a cluster that runs inside each Dask worker.
+"""Our worker process on a Dask worker, which plays one runner's jobs until its input closes.
 
-Bots must outlast single tasks, so each run of an event has a `_GameLoop` on each worker: a thread
-with a trio event loop and a pool of bots. A loop ends in one of two ways, and either way every call
-that is waiting for it gets an answer:
+Each message is a line of JSON, which dask_relay.py carries. cluster.py is the runner's side.
 
-- Its lease expires. The runner keeps renewing the lease, so no bot outlives a runner that was
-  killed. Calls raise a LeaseExpiredError, and the next game starts a new loop.
-- It fails. Every call for that run, then or later, raises a JobError with the cause.
+    runner: Setup   worker: Ready
+    runner: Play    worker: Finished    runner: Stored, after which the bots hear the result
+    runner: Ping    worker: Pong
 
-The functions at the end are what the runner has Dask call.
+A runner that is killed closes the input. One whose machine dies just falls silent, so the process
+also ends, and its bots with it, when it has heard nothing for `LEASE_S`.
 """
 
-import asyncio
-import logging
-import math
-import threading
-from collections.abc import Callable
-from concurrent.futures import Future
-from contextlib import suppress
-from typing import Any
+import os
+import sys
+import traceback
+from contextlib import AsyncExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import msgspec
 import trio
+from msgspec.structs import replace
 
 from oxo_engine import GameRecord, InputError
+from oxo_protocol.text import printable
 from oxo_server.errors import JobError, first_cause
 from oxo_server.executors.base import PoolConfig, describe_error
 from oxo_server.executors.local import LocalExecutor
+from oxo_server.executors.worker import Failed, Finished, Notice, Play, Stored
+from oxo_server.launch.bot import Notify
+from oxo_server.launch.helper import MessagePipe
+from oxo_server.launch.program import Program
+from oxo_server.model.event import Entrant
 from oxo_server.model.job import Job
+from oxo_server.referee.seat import FAULT_REASONS
 
-LEASE_S = 5.0
-
-log = logging.getLogger(__name__)
-_loops: dict[str, "_GameLoop"] = {}
-"""By run id. A loop that has failed stays here, to give its cause, until its run ends."""
-_loops_lock = threading.Lock()
+LEASE_S = 5
+_TICK_S = 0.5
 
 
-class LeaseExpiredError(Exception):
-    """The worker did not hear from the runner in time, and stopped its bots."""
+class Setup(msgspec.Struct, frozen=True, tag=True):
+    """The runner's first message."""
+
+    pool_config: PoolConfig
+    directory: str
+    """The runner's working directory, in which the house bots run."""
+    relative_files: list[tuple[Program, str]]
+    """Each program that names a file by a relative path, and one such path."""
 
 
-class _Game:
-    """One job's progress, shared between Dask's threads and the loop."""
-
-    def __init__(self, job: Job) -> None:
-        self.job = job
-        self.record: Future[bytes] = Future()
-        self.stored = trio.Event()
-        self.announced: Future[None] = Future()
+class Ready(msgspec.Struct, frozen=True, tag=True):
+    """The worker can play."""
 
 
-class _GameLoop:
-    """Plays one run's games on this worker. Its public methods may be called from any thread."""
+class Ping(msgspec.Struct, frozen=True, tag=True):
+    """The runner is alive, and renews the lease."""
 
-    def __init__(self, run_id: str, pool_config: PoolConfig, address: str) -> None:
-        self.ended_by: Exception | None = None
-        self._run_id = run_id
-        self._pool_config = pool_config
-        self._address = address
-        self._lock = threading.Lock()  # Guards `ended_by` and `_games`.
-        self._games: dict[str, _Game] = {}
-        self._new_games, self._inbox = trio.open_memory_channel[_Game](math.inf)
-        self._lease = trio.CancelScope()
-        self._token: trio.lowlevel.TrioToken | None = None
-        self._started = threading.Event()
-        threading.Thread(target=self._run, daemon=True).start()
-        self._started.wait()
 
-    def play(self, key: str, job: Job) -> Future[bytes]:
-        with self._lock:
-            if self.ended_by:
-                raise self.ended_by
-            # Dask may run a task twice, and then both calls share one game.
-            if key not in self._games:
-                self._games[key] = _Game(job)
-                self._call_soon(self._new_games.send_nowait, self._games[key])
-            return self._games[key].record
+class Pong(msgspec.Struct, frozen=True, tag=True):
+    """The worker is alive."""
 
-    async def announce(self, key: str) -> None:
-        with self._lock:
-            if self.ended_by:
-                raise self.ended_by
-            if (game := self._games.get(key)) is None:
-                raise LeaseExpiredError  # The game was played by an earlier loop.
-        self._call_soon(game.stored.set)
-        # Without the shield, cancelling this call would cancel a future that the loop will set.
-        await asyncio.shield(asyncio.wrap_future(game.announced))
-        with self._lock:
-            del self._games[key]
 
-    def set_lease(self, seconds: float) -> None:
-        self._call_soon(setattr, self._lease, "relative_deadline", seconds)
+RunnerMessage = Setup | Play | Stored | Ping
+WorkerMessage = Ready | Finished | Notice | Failed | Pong
+decode_runner_message = msgspec.json.Decoder(RunnerMessage).decode
+decode_worker_message = msgspec.json.Decoder(WorkerMessage).decode
 
-    def _call_soon(self, function: Callable[..., object], *arguments: Any) -> None:
-        # If the loop has ended, `_run` gives the reason to whoever waits for it.
-        with suppress(trio.RunFinishedError):
-            if self._token:
-                self._token.run_sync_soon(function, *arguments)
 
-    def _run(self) -> None:
-        ended_by: Exception = LeaseExpiredError()
+class _Directories:
+    """Gives an empty directory to a bot whose own is not on this machine.
+
+    In any other directory, a relative path might find a different file of the same name.
+    """
+
+    def __init__(self, setup: Setup, empty: str, notify: Notify) -> None:
+        self._runners = setup.directory
+        self._relative_files = dict(setup.relative_files)
+        self._empty = empty
+        self._notify = notify
+        self._placed: dict[Entrant, Entrant] = {}
+
+    def place(self, job: Job) -> tuple[Job, str]:
+        """Return the job as it can be played here, and a remark for any fault in its game."""
+        for entrant in job.entrants:
+            if entrant not in self._placed:
+                self._placed[entrant] = self._place(entrant)
+        first, second = (self._placed[entrant] for entrant in job.entrants)
+        moved = [e for e in job.entrants if e.program.directory and self._placed[e] != e]
+        return replace(job, entrants=(first, second)), "; ".join(map(self._remark, moved))
+
+    def _place(self, entrant: Entrant) -> Entrant:
+        program = entrant.program
+        directory = program.directory or self._runners
+        if os.access(f"{directory}/.", os.X_OK):
+            return entrant
+        if file := self._relative_files.get(program):
+            raise JobError(f"{entrant.name} needs {file}, but there is no directory {directory}")
+        if program.directory:
+            self._notify(self._remark(entrant))
+        return replace(entrant, program=replace(program, directory=self._empty))
+
+    def _remark(self, entrant: Entrant) -> str:
+        missing = printable(str(entrant.program.directory), 300)
+        return f"{entrant.name} runs in an empty directory, as its worker has no {missing}"
+
+
+class _Games:
+    """The games in play, each of which waits for the runner to store it."""
+
+    def __init__(
+        self, executor: LocalExecutor, directories: _Directories, pipe: MessagePipe[RunnerMessage]
+    ) -> None:
+        self._executor = executor
+        self._directories = directories
+        self._pipe = pipe
+        self._waiting: dict[int, tuple[trio.Event, trio.Event]] = {}
+
+    async def play(self, job: Job) -> None:
+        stored, announced, remark = trio.Event(), trio.Event(), ""
+
+        async def store(record: GameRecord) -> None:
+            if remark and record.reason in FAULT_REASONS:
+                record = replace(record, detail=f"{record.detail} ({remark})")
+            self._waiting[job.number] = stored, announced
+            self._pipe.send(Finished(job.number, record))
+            await stored.wait()
+
         try:
-            trio.run(self._serve)
-        except BaseException as error:
-            ended_by = JobError(self._explain(error))
-        else:
-            with _loops_lock:
-                if _loops.get(self._run_id) is self:
-                    del _loops[self._run_id]
-        with self._lock:
-            self.ended_by = ended_by
-            for game in self._games.values():
-                for future in (game.record, game.announced):
-                    if not future.done():
-                        future.set_exception(ended_by)
-        self._started.set()
+            placed, remark = self._directories.place(job)
+            await self._executor.play(placed, store)
+        except* (JobError, InputError) as errors:
+            self._pipe.send(Failed(f"{first_cause(errors)}\n{remark}".rstrip()))
+        announced.set()
 
-    def _explain(self, error: BaseException) -> str:
-        cause = first_cause(error)
-        if isinstance(cause, JobError | InputError):
-            return str(cause)
-        log.error("the event loop that plays the games crashed", exc_info=error)
+    async def announce(self, number: int) -> None:
+        """Tell the bots a result, and return once they are free for the next game."""
+        stored, announced = self._waiting.pop(number)
+        stored.set()
+        await announced.wait()
+
+
+async def serve(pipe: MessagePipe[RunnerMessage], own_directory: Path) -> None:
+    """Play until the runner has gone. `own_directory` is the one in which Dask was started."""
+    silent_s = 0.0
+
+    def notify(text: str) -> None:
+        pipe.send(Notice(text))
+
+    async def end_with_lease(scope: trio.CancelScope) -> None:
+        nonlocal silent_s
+        # We count our own sleeps, so that a pause of this process is not the runner's silence.
+        while silent_s < LEASE_S:
+            await trio.sleep(_TICK_S)
+            silent_s += _TICK_S
+        scope.cancel()
+
+    setup = await anext(pipe, None)
+    if not isinstance(setup, Setup):
+        return
+    config = replace(setup.pool_config, log_path=_log_path(setup, own_directory, notify))
+    async with AsyncExitStack() as stack:
+        empty = stack.enter_context(TemporaryDirectory(prefix="oxo-", ignore_cleanup_errors=True))
+        pool = await stack.enter_async_context(config.open_pool())
+        nursery = await stack.enter_async_context(trio.open_nursery())
+        executor = LocalExecutor(pool, config.concurrency, notify)
+        games = _Games(executor, _Directories(setup, empty, notify), pipe)
+        nursery.start_soon(pipe.deliver)
+        nursery.start_soon(end_with_lease, nursery.cancel_scope)
+        pipe.send(Ready())
+        async for message in pipe:
+            silent_s = 0
+            match message:
+                case Play(job):
+                    nursery.start_soon(games.play, job)
+                case Stored(number):
+                    await games.announce(number)
+                case Ping():
+                    pipe.send(Pong())
+        nursery.cancel_scope.cancel()
+
+
+def _log_path(setup: Setup, own_directory: Path, notify: Notify) -> str | None:
+    path = setup.pool_config.log_path
+    if path is None or os.access(path, os.W_OK) or os.access(Path(path).parent, os.W_OK):
+        return path
+    instead = str(own_directory / Path(path).name)
+    notify(f"its part of the wire log is in {instead}, as it cannot write to {path}")
+    return instead
+
+
+def main() -> None:
+    async def serve_parent() -> None:
+        await serve(MessagePipe[RunnerMessage].to_parent(decode_runner_message), Path(sys.argv[1]))
+
+    # The runner takes the last line of standard error as the cause of a failure.
+    try:
+        trio.run(serve_parent)
+    except Exception as error:
+        if isinstance(cause := first_cause(error), JobError):
+            sys.exit(str(cause))
+        traceback.print_exc()
         if isinstance(cause, trio.TrioInternalError) and cause.__cause__:
             cause = first_cause(cause.__cause__)
-        return (
-            f"the event loop of worker {self._address} crashed: {describe_error(cause)}\n"
-            "The traceback is in that worker's log."
-        )
-
-    async def _serve(self) -> None:
-        self._token = trio.lowlevel.current_trio_token()
-        self._started.set()
-        async with self._pool_config.open_pool() as pool:
-            executor = LocalExecutor(pool, self._pool_config.concurrency, log.warning)
-            with self._lease:
-                self._lease.relative_deadline = LEASE_S
-                async with trio.open_nursery() as nursery:
-                    async for game in self._inbox:
-                        nursery.start_soon(self._play, executor, game)
-
-    async def _play(self, executor: LocalExecutor, game: _Game) -> None:
-        async def store(record: GameRecord) -> None:
-            game.record.set_result(record.to_json())
-            await game.stored.wait()
-
-        await executor.play(game.job, store)
-        game.announced.set_result(None)
+        sys.exit(f"our process there crashed: {describe_error(cause)}")
 
 
-def play(run_id: str, pool_config: PoolConfig, key: str, packed_job: bytes) -> tuple[bytes, str]:
-    """Play a game, and return its record and this worker's address. `announce` must follow."""
-    from distributed import get_worker
-
-    worker = get_worker()
-    with _loops_lock:
-        if (loop := _loops.get(run_id)) is None:
-            own_config = msgspec.structs.replace(pool_config, concurrency=worker.state.nthreads)
-            loop = _loops[run_id] = _GameLoop(run_id, own_config, worker.address)
-    job = msgspec.msgpack.decode(packed_job, type=Job)
-    return loop.play(key, job).result(), worker.address
-
-
-async def announce(run_id: str, key: str) -> None:
-    """Tell the bots the result of a game that is stored. Return once they can play another."""
-    if (loop := _loops.get(run_id)) is None:
-        raise LeaseExpiredError
-    await loop.announce(key)
-
-
-def renew_lease(run_id: str) -> None:
-    if loop := _loops.get(run_id):
-        if isinstance(loop.ended_by, JobError):
-            raise loop.ended_by
-        loop.set_lease(LEASE_S)
-
-
-def end_run(run_id: str) -> None:
-    with _loops_lock:
-        loop = _loops.pop(run_id, None)
-    if loop:
-        loop.set_lease(0)
+if __name__ == "__main__":
+    main()
