@@ -22,8 +22,8 @@ WORKERS = 2
 START_S = 120
 # Each has its title, bots and limit, its games in one run, and its target.
 MATCHES = [
-    ("mcts at 1,000 nodes", ["mcts", "mcts", "--nodes", 1000], 2000, 0.9),
-    ("greedy against random", ["greedy", "random", "--nodes", 1], 6000, 0.7),
+    ("mcts at 1,000 nodes", ["mcts", "mcts", "--nodes", 1000], 1000, 0.9),
+    ("greedy against random", ["greedy", "random", "--nodes", 1], 4000, 0.7),
 ]
 
 

@@ -17,9 +17,11 @@ import psutil
 import pytest
 import trio
 
+from oxo_server.errors import JobError
 from oxo_server.executors import dask_relay, release
 from oxo_server.executors.base import PoolConfig
 from oxo_server.executors.cluster import open_cluster
+from oxo_server.executors.dask_client import DaskClient, DaskError
 from oxo_server.launch.program import Program
 from oxo_server.model.event import Entrant
 from tests.commands import (
@@ -229,6 +231,18 @@ def test_a_crash_on_a_worker_is_shown_with_its_cause(
     assert "our process there crashed: ZeroDivisionError: a bug" in done.stderr
     assert "played again" not in done.stderr
     assert len(stored()) == games_stored
+
+
+async def test_a_failed_call_stops_the_event_only_once_dask_has_given_up():
+    def nthreads():
+        raise OSError("no route")
+
+    client = SimpleNamespace(nthreads=nthreads, status="connecting")
+    with pytest.raises(DaskError, match="OSError: no route"):
+        await DaskClient(client, "").workers()
+    client.status = "closed"
+    with pytest.raises(JobError, match="the connection to the Dask scheduler was lost"):
+        await DaskClient(client, "").workers()
 
 
 def test_a_wrong_address_is_explained_and_dasks_log_is_shown_without_repeats(monkeypatch):

@@ -99,7 +99,10 @@ class Channel:
 
 
 class DaskClient:
-    """A connection to a scheduler. A call that fails raises a DaskError."""
+    """A connection to a scheduler.
+
+    A call that fails raises a DaskError, or a JobError once Dask has given up reconnecting.
+    """
 
     def __init__(self, client: Any, context: str) -> None:
         self._client = client
@@ -136,6 +139,8 @@ class DaskClient:
         try:
             return await _in_thread(function)
         except Exception as error:
+            if self._client.status in ("closing", "closed"):
+                raise JobError("the connection to the Dask scheduler was lost") from None
             raise DaskError(describe_error(error)) from None
 
 
