@@ -187,6 +187,18 @@ async def test_a_bot_needs_no_directory_on_a_worker_and_runners_share_its_thread
     assert turns == (["oxi"] * 2 + ["go"] * len(records[0].moves)) * 2
 
 
+async def test_dasks_timers_are_slowed_only_while_an_event_runs(cluster):
+    from distributed import Client
+
+    def intervals_ms(dask_worker):
+        return [dask_worker.periodic_callbacks[name].callback_time for name in ("tick", "profile")]
+
+    with Client(cluster, set_as_default=False) as client:
+        async with open_cluster(cluster, PoolConfig(1, 1), [], print, use_all_threads=True):
+            assert [*client.run(intervals_ms).values()] == [[500, 500]]
+        assert wait_until(lambda: [*client.run(intervals_ms).values()] == [[20, 10]])
+
+
 def test_a_worker_with_edited_rules_plays_no_game(cluster, scratch):
     shutil.copytree(ROOT / "engine" / "oxo_engine", "edited/oxo_engine")
     rules = Path("edited/oxo_engine/catalog.py")

@@ -23,8 +23,8 @@ import logging
 import os
 import sys
 from asyncio.subprocess import PIPE, Process
-from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +41,8 @@ _PLAY, _FINISHED = b'{"type":"Play"', b'{"type":"Finished"'
 _MAX_LINE_BYTES = 64 << 20
 _MAX_STDERR_BYTES = 8192  # This much is sent at a time.
 _EXIT_S = 1.0  # A process whose input has ended has this long to dismiss its bots.
+_TIMERS = ("tick", "profile")
+_SLOW_TIMER_MS = 500
 
 log = logging.getLogger("distributed.worker.oxo")
 
@@ -49,7 +51,9 @@ def install_on_scheduler(name: str, dask_scheduler: Any) -> None:
     """Have the scheduler relay the connections that ask for the operation `name`."""
 
     async def handle(comm: Any, worker: str, arguments: dict[str, str]) -> None:
-        await _reporting(comm, _forward(comm, dask_scheduler, worker, {"op": name, **arguments}))
+        request = {"op": name, **arguments}
+        with _slow_timers(dask_scheduler):
+            await _reporting(comm, _forward(comm, dask_scheduler, worker, request))
 
     dask_scheduler.handlers[name] = handle
 
@@ -60,7 +64,8 @@ def install_on_worker(name: str, dask_worker: Any) -> None:
     threads = asyncio.Semaphore(dask_worker.state.nthreads)
 
     async def handle(comm: Any, **arguments: str) -> None:
-        await _reporting(comm, _serve(comm, threads, **arguments))
+        with _slow_timers(dask_worker):
+            await _reporting(comm, _serve(comm, threads, **arguments))
 
     dask_worker.handlers.setdefault(name, handle)
 
@@ -83,6 +88,29 @@ def merged_environment(runners: Mapping[str, str], workers: Mapping[str, str]) -
             rest = [str(Path(entry).absolute()) for entry in own if entry not in first]
             merged[name] = os.pathsep.join(first + rest)
     return merged
+
+
+@contextmanager
+def _slow_timers(server: Any) -> Iterator[None]:
+    """Slow the timers with which Dask samples itself, until the server's last relay has ended.
+
+    They wake a worker 150 times a second, which takes a few percent of a core from the bots.
+    """
+    timers = [timer for name, timer in server.periodic_callbacks.items() if name in _TIMERS]
+    # This is kept on the server, because each runner brings its own copy of this module.
+    state = vars(server).setdefault("_oxo_timers", {"relays": 0})
+    if not state["relays"]:
+        state["intervals_ms"] = [timer.callback_time for timer in timers]
+        for timer in timers:
+            timer.callback_time = max(timer.callback_time, _SLOW_TIMER_MS)
+    state["relays"] += 1
+    try:
+        yield
+    finally:
+        state["relays"] -= 1
+        if not state["relays"]:
+            for timer, interval_ms in zip(timers, state["intervals_ms"], strict=True):
+                timer.callback_time = interval_ms
 
 
 async def _reporting(comm: Any, work: Coroutine[Any, Any, None]) -> None:
