@@ -22,7 +22,7 @@ from oxo_engine import InputError, get_game
 from oxo_protocol import ProtocolError, decode_server_message, encode
 from oxo_protocol import messages as oxi
 from oxo_protocol.codec import encode_all
-from oxo_protocol.text import printable
+from oxo_protocol.text import normalise_version, printable
 from oxo_server.errors import JobError
 from oxo_server.events.bot_spec import BotSpec, checked_label, parse_bot
 from oxo_server.events.entrants import resolve_entrants
@@ -156,7 +156,8 @@ def _identity_for_server(identity: oxi.Id, program: Program) -> oxi.Id:
     values = {name: setting_for(declared, name, text).value for name, text in changed}
     return replace(
         identity,
-        version=rated_version(identity.version, describe_options(changed)) or None,
+        version=rated_version(normalise_version(identity.version), describe_options(changed))
+        or None,
         options=[replace(o, default=values.get(o.name, o.default)) for o in declared] or None,
     )
 

@@ -328,7 +328,7 @@ async def test_a_bot_that_names_a_file_in_a_missing_directory_stops_the_event(
     cluster, autojump_clock
 ):
     Path("bots").mkdir()
-    Path("bots/bot.py").touch()
+    Path("bots/bot.py").write_text("pass")
     program = Program("cmd", ("python", "bot.py"), str(Path("bots").absolute()))
     cluster.members = {"w": FakeWorker()}
     with pytest.RaisesGroup(JobError, flatten_subgroups=True) as caught:

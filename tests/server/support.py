@@ -1,6 +1,8 @@
 """What the tests of a server process share."""
 
-from oxo_engine import GameRecord
+from random import Random
+
+from oxo_engine import GameRecord, get_game
 from oxo_server.storage.database import game_id
 
 LIGHT = '[ladder]\nanchors = ["greedy", "random"]\n'
@@ -25,9 +27,13 @@ def rated_pair(server, game="oxomium"):
 
 
 def made_up(event, number, first, second, winner, **fields):
-    """A rated game that was resigned at once, or with `reason`."""
+    """A rated game that was resigned, or has `reason`. Its number decides its few moves."""
+    position, moves, random = get_game("oxomium").start(), [], Random(number)
+    for _ in range(8):
+        moves.append(random.choice(position.legal_moves()))
+        position = position.play(moves[-1])
     names, versions = zip(*(name.partition("@")[::2] for name in (first, second)), strict=True)
-    facts = {"reason": "resign", "moves": [], "times_ms": [], "rated": True} | fields
+    facts = {"reason": "resign", "moves": moves, "times_ms": [1] * 8, "rated": True} | fields
     return GameRecord(
         format=1,
         game_id=game_id(event, number),

@@ -48,7 +48,7 @@ def test_after_a_kill_every_result_is_there_and_cut_games_are_aborted(tmp_path):
     assert set(heard(peers, "newgame")) <= set(records)
     assert records[ann.game_id].reason == "aborted"
     with closing(Database(server.db)) as database:
-        counted = ladder_games(database, "oxomium")
+        counted = ladder_games(database, "oxomium", "10+0.1")
     assert counted == sum(record.reason != "aborted" for record in records.values())
 
     backup.replace(tmp_path / "copies" / "server.db")

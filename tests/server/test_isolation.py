@@ -71,7 +71,7 @@ def test_bad_lines_are_refused_one_by_one(server, bystanders):
     for line, code in [
         (b"\xff\xfe\0\0", "malformed"),
         (b'{"type":"list","x":' + b"[" * 30_000, "malformed"),
-        (b'{"type":"info","nodes":' + b"9" * 5000 + b"}", "malformed"),
+        (b'{"type":"list","offset":' + b"9" * 5000 + b"}", "malformed"),
         (b'{"type":"seek","game":"\\ud800"}', "malformed"),
         (b'{"type":"seek","game":"oxomium","tc":"1e999+nan"}', "malformed"),
         (b'{"type":"seek","game":"oxomium","opponent":"random","seed":"\\u0000"}', "malformed"),

@@ -26,9 +26,9 @@ from oxo_server.errors import JobError, first_cause
 from oxo_server.executors import release
 from oxo_server.executors.base import PoolConfig
 from oxo_server.executors.dask_client import Channel, DaskClient, DaskError, Report, open_client
-from oxo_server.executors.dask_worker import LEASE_S, Ping, Ready, Setup, decode_worker_message
+from oxo_server.executors.dask_worker import LEASE_S, Ready, Setup, decode_worker_message
 from oxo_server.executors.record_check import check_record
-from oxo_server.executors.worker import Failed, Finished, Notice, Play, Stored
+from oxo_server.executors.worker import Failed, Finished, Notice, Ping, Play, Stored
 from oxo_server.launch.bot import Notify
 from oxo_server.launch.commands import build_of
 from oxo_server.launch.program import Program
@@ -417,7 +417,13 @@ async def open_cluster(
 
 
 def _relative_files(programs: Sequence[Program]) -> list[tuple[Program, str]]:
-    named = {p: name for p in programs for name, _ in build_of(p).files if name[0] != "/"}
+    # A build also lists files that are found from a home directory, on PATH or in our package.
+    named = {
+        program: name
+        for program in programs
+        for name, _ in build_of(program).files
+        if name[0] != "/" and Path(program.directory or ".", name).is_file()
+    }
     return list(named.items())
 
 

@@ -26,13 +26,13 @@ from oxo_protocol.text import printable
 from oxo_server.errors import JobError, first_cause
 from oxo_server.executors.base import PoolConfig, describe_error
 from oxo_server.executors.local import LocalExecutor
-from oxo_server.executors.worker import Failed, Finished, Notice, Play, Stored
+from oxo_server.executors.worker import Failed, Finished, Notice, Ping, Play, Pong, Stored
 from oxo_server.launch.bot import Notify
 from oxo_server.launch.helper import MessagePipe
 from oxo_server.launch.program import Program
 from oxo_server.model.event import Entrant
 from oxo_server.model.job import Job
-from oxo_server.referee.seat import FAULT_REASONS
+from oxo_server.referee.seat import is_fault
 
 LEASE_S = 5
 _TICK_S = 0.5
@@ -50,14 +50,6 @@ class Setup(msgspec.Struct, frozen=True, tag=True):
 
 class Ready(msgspec.Struct, frozen=True, tag=True):
     """The worker can play."""
-
-
-class Ping(msgspec.Struct, frozen=True, tag=True):
-    """The runner is alive, and renews the lease."""
-
-
-class Pong(msgspec.Struct, frozen=True, tag=True):
-    """The worker is alive."""
 
 
 RunnerMessage = Setup | Play | Stored | Ping
@@ -119,7 +111,7 @@ class _Games:
         stored, announced, remark = trio.Event(), trio.Event(), ""
 
         async def store(record: GameRecord) -> None:
-            if remark and record.reason in FAULT_REASONS:
+            if remark and is_fault(record.reason, record.cause):
                 record = replace(record, detail=f"{record.detail} ({remark})")
             self._waiting[job.number] = stored, announced
             self._pipe.send(Finished(job.number, record))

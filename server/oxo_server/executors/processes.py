@@ -27,9 +27,8 @@ from oxo_server.transport import stalls
 
 PING_S = 1.0
 FROZEN_PINGS = 4  # A worker is frozen if it neither speaks nor uses the CPU for this many pings.
-MAX_SILENT_PINGS = (
-    300  # One that uses the CPU may only be starting on a busy host, so it gets more.
-)
+# One that uses the CPU may only be starting on a busy host, so it gets more.
+MAX_SILENT_PINGS = 300
 _EXIT_S = QUIT_S + 0.3  # A worker has time to dismiss its bots before it is killed.
 
 

@@ -9,7 +9,7 @@ The pool holds the whole restart policy, for matches, the server and `oxo connec
 """
 
 import os
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from functools import partial
 from itertools import count
@@ -187,7 +187,6 @@ async def open_pool(
     timeout_s: float,
     max_idle: int,
     log_path: str | None = None,
-    environment: Mapping[str, str] | None = None,
     *,
     warn: Notify | None = None,
 ) -> AsyncIterator[BotPool]:
@@ -198,7 +197,7 @@ async def open_pool(
     stalls.watch()  # Every process that holds a player to a deadline has a pool.
     with open_wire_log(log_path) as log, open_reaper(warn) as reaper:
         async with trio.open_nursery() as nursery:
-            connect = partial(open_bot_process, reaper, environment)
+            connect = partial(open_bot_process, reaper)
             pool = BotPool(nursery, connect, timeout_s, max_idle, log)
             yield pool
             pool.dismiss_all()

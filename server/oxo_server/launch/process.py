@@ -7,7 +7,7 @@ reaper does that if we die first.
 import os
 import signal
 import sys
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
 from itertools import count
 
@@ -87,17 +87,12 @@ class BotProcess(BotConnection):
 
 
 @asynccontextmanager
-async def open_bot_process(
-    reaper: Reaper, environment: Mapping[str, str] | None, program: Program
-) -> AsyncIterator[BotProcess]:
-    """Start a program. After the block, it and everything that it started are dead.
-
-    Without an `environment`, it inherits ours.
-    """
-    open_stdout, link_kind = os.pipe, FdLink
+async def open_bot_process(reaper: Reaper, program: Program) -> AsyncIterator[BotProcess]:
+    """Start a program. After the block, it and everything that it started are dead."""
+    open_stdout, link_kind, environment = os.pipe, FdLink, None
     if program.kind == "codingame":
         open_stdout, link_kind = open_terminal, TerminalLink
-        environment = codingame_environment(os.environ if environment is None else environment)
+        environment = codingame_environment(os.environ)
     # No shell has seen these words, and a home directory is that of the machine that runs them.
     command = [os.path.expanduser(word) for word in program.command]  # noqa: PTH111
     with ExitStack() as ours, ExitStack() as our_input:

@@ -23,6 +23,7 @@ from oxo_server.storage.snapshots import latest_events, read_snapshot
 _MAX_VERSIONS_LISTED = _MAX_TABLES_LISTED = 30
 # This leaves room in the line for the rest of an answer, and for the row that passes the limit.
 _MAX_PAGE_BYTES = MAX_LINE_BYTES * 3 // 4
+_MAX_OPTIONS_BYTES = 2048
 
 _Row = TypeVar("_Row")
 
@@ -180,13 +181,14 @@ def _record(query: queries.GetRecord, database: Database) -> queries.Record:
     infos = stored.info if query.info else None
     columns = (stored.moves, stored.times_ms, infos or stored.moves)
     page, next_offset = _page_that_fits(columns, query.offset)
+    options_bytes = len(msgspec.json.encode(stored.options))
     public = msgspec.structs.replace(
         stored,
         moves=stored.moves[page],
         times_ms=stored.times_ms[page],
         info=infos and infos[page],
         stderr=None,  # A bot's stderr is private, since it may hold paths or keys.
-        options=None,  # So may its options.
+        options=stored.options if options_bytes <= _MAX_OPTIONS_BYTES else None,
     )
     return queries.Record(msgspec.to_builtins(public), position.fen(), next_offset)
 

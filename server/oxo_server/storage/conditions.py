@@ -41,7 +41,11 @@ def conditions_of(record: GameRecord) -> str:
 
 
 def describe_options(options: Iterable[tuple[str, str]]) -> str:
-    return ", ".join(f"{name}={value}" for name, value in sorted(options))
+    """Return `A=1, B=2`. A long text is cut, and ends in a checksum of the whole."""
+    whole = ", ".join(f"{name}={value}" for name, value in sorted(options))
+    if len(whole) <= MAX_VERSION_CHARS:
+        return whole
+    return f"{whole[:MAX_VERSION_CHARS]}#{zlib.crc32(ascii(whole).encode()):08x}"
 
 
 def describe_variant(
@@ -56,8 +60,4 @@ def rated_version(version: str | None, variant: str | None) -> str:
     """Return the version under which a variant is rated, such as `1.2, Depth=3`."""
     if not variant:
         return version or ""
-    whole = f"{version}, {variant}" if version else variant
-    if len(whole) > MAX_VERSION_CHARS:
-        # A long version is cut, so this keeps two that differ only near their ends apart.
-        whole = f"{whole[:MAX_VERSION_CHARS]}#{zlib.crc32(ascii(whole).encode()):08x}"
-    return normalise_version(whole) or ""
+    return normalise_version(f"{version}, {variant}" if version else variant) or ""
