@@ -55,6 +55,8 @@ def salvage_info(fields: dict[str, Any]) -> Info:
     known, invalid = {}, {}
     for name in _EXPECTED:
         if (value := fields.pop(name, None)) is not None:
+            if name in ("depth", "nodes") and isinstance(value, float) and value.is_integer():
+                value = int(value)  # Some languages print every number with a decimal point.
             if _is_valid(name, value):
                 known[name] = value
             else:

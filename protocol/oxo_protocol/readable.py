@@ -181,6 +181,7 @@ def _answer(answer: queries.Answer) -> list[str]:
             lines = [_event(event) for event in answer.events] or ["No matches or tournaments."]
         case queries.Event(about, rows=rows):
             lines = [_event(about), *(f"{r.rank:>4} {r.points:>8g}  {r.name}" for r in rows)]
+            lines += [f"Warning: {warning.message}" for warning in answer.warnings]
         case queries.Record(game):
             result = _POINTS[game["winner"]] if game["reason"] != "aborted" else "*"
             players = f" {result} ".join(game["players"])

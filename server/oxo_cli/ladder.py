@@ -19,6 +19,7 @@ from oxo_engine import GameRecord, InputError
 from oxo_server.errors import JobError, first_cause
 from oxo_server.events.batch_ladder import BatchLadder
 from oxo_server.events.bot_spec import BotSpec, parse_bot
+from oxo_server.events.ladder_players import continuing
 from oxo_server.storage.async_database import AsyncDatabase
 from oxo_server.storage.database import DEFAULT_PATH, Database
 from oxo_server.storage.players import LADDER
@@ -59,6 +60,7 @@ class _LadderRun:
     """One run of `oxo ladder`. It prints the ratings even if it is interrupted."""
 
     def __init__(self, specs: list[BotSpec], games: GameFlags, flags: RunFlags) -> None:
+        self._specs = specs
         self._builder = EventBuilder("round-robin", specs, games, FormatFlags())
         self._flags = flags
         self._pool_config = pool_config_for(
@@ -99,6 +101,7 @@ class _LadderRun:
         display, pool_config = self._display, self._pool_config
         async with until_signal(), pool_config.open_pool() as pool:
             event = await self._builder.build(pool, display.notify)
+            event = continuing(event, self._specs, database)
             event_id = database.add_event(LADDER, event.to_json())
             self._batch = batch = BatchLadder(event, event_id, AsyncDatabase(database))
             display.announce(

@@ -80,7 +80,8 @@ class SearchingBot(QuickBot):
         return identity | {"options": [*identity["options"], depth]}
 
     async def on_go(self, message):
-        self.peer.send("info", nodes=int(self.program.words[2]))
+        self.peer.send("info", nodes=float(self.program.words[2]))
+        self.peer.send("info", string="done")
         if self.random.random() < 0.2:
             self.peer.send("resign")
         else:

@@ -62,6 +62,13 @@ def test_an_sprt_runs_on_the_adjusted_results():
     assert result["llr"] != pytest.approx(sprt.llr(result["penta"]))
 
 
+def test_luck_that_explains_nothing_leaves_the_plain_figures(monkeypatch):
+    monkeypatch.setattr("oxo_cli.events.run._load_luck_meter", lambda notify: lambda record: 0.0)
+    result = oxo_json(*MATCH, "--games", 20, "--adjust-luck")
+    for figure in ("elo", "error95", "los"):
+        assert result["adjusted"][figure] == pytest.approx(result[figure])
+
+
 @NEEDS_KERNELS
 def test_the_real_meter_measures_each_game():
     assert "adjusted" in oxo_json(*MATCH, "--games", 4, "--adjust-luck")

@@ -83,6 +83,7 @@ def test_set_takes_a_final_name_or_a_numbered_one():
         ("python -c 'print(1)'", "python"),
         ("env A=1 taskset -c 0 ./legend -m 0.5", "legend"),
         ("uv run bot.py", "bot"),
+        ("python nth.py 0 -m fast", "nth"),
         ("node", "node"),
     ],
 )
@@ -103,6 +104,10 @@ def test_a_codingame_program_is_named_after_its_own_code(command, name):
         ("java -cp lib/a.jar:jv Spar", "lib/a.jar", True),
         ("java Spar", "Spar.class", True),
         ("./bot --log trace.txt", "trace.txt", False),
+        ("sh -c 'python w.py 2>w.log'", "w.py", True),
+        ("python src/pk", "src/pk/__main__.py", True),
+        ("sh -c 'python w.py 2>> errors'", "errors", False),
+        ("./bot --log=trace.txt", "trace.txt", False),
         ("./bot run.log", "run.log", False),
         ("./bot saves", "saves/1", False),
     ],
@@ -118,6 +123,24 @@ def test_a_fingerprint_covers_the_files_that_a_command_names(command, file, coun
     path.write_text("old")
     assert build_of(program).fingerprint == old
     assert build_of(Program("cmd", (*program.words, "-x"))).fingerprint != old
+
+
+@pytest.mark.parametrize(("option", "counts"), [("Weights", True), ("LogFile", False)])
+def test_a_fingerprint_covers_a_file_that_an_option_names(option, counts):
+    Path("file").write_text("text")
+    assert bool(build_of(Program("cmd", ("x",), options=((option, "file"),))).files) == counts
+
+
+def test_a_program_keeps_its_ladder_name_whoever_else_plays():
+    def games(*bots):
+        result = oxo_json("ladder", *bots, "--games", 2)
+        assert "build" not in codes(result)
+        return {row["name"]: row["games"] for row in result["ratings"] if row["name"] != "x"}
+
+    assert games("cmd:bot v1", "cmd:x") == {"bot": 2}
+    assert games("cmd:bot v2", "cmd:bot v1") == {"bot": 4, "bot (v2)": 2}
+    assert games("cmd:bot v2", "cmd:x") == {"bot": 4, "bot (v2)": 4}
+    assert games("mine=cmd:bot v2", "cmd:bot v1") == {"bot": 6, "bot (v2)": 4, "mine": 2}
 
 
 def test_a_game_holds_each_seats_build_and_options():

@@ -105,6 +105,13 @@ def test_a_ladders_intervals_do_not_shrink_on_repeats_even_of_an_earlier_batch()
     assert codes(oxo_json("ratings")) == ["repeats"]
 
 
+def test_a_game_that_a_match_and_the_ladder_both_have_counts_once():
+    oxo("match", A, B, *EMPTY_BOARD, "--games", 4)
+    before = oxo_json("ratings")["ratings"][1]
+    oxo("ladder", A, B, *EMPTY_BOARD, "--games", 4)
+    assert oxo_json("ratings")["ratings"][1] == before | {"games": 8, "losses": 8, "repeats": 6}
+
+
 def test_the_fit_keeps_the_score_of_repeated_games():
     once = fit_ratings([("a", "b", 6, 2, 2, 0), ("b", "a", 3, 0, 7, 0)], "b").ratings[0]
     thrice = fit_ratings([("a", "b", 18, 6, 6, 20), ("b", "a", 9, 0, 21, 20)], "b").ratings[0]

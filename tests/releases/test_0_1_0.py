@@ -79,6 +79,13 @@ def test_games_that_were_rated_together_are_rated_apart(mixed_db):
     assert games_of_random() == {(deep, None): 6, (deep, "Seed=7"): 3, (shallow, None): 4}
 
 
+def test_the_same_command_goes_on_with_the_players_that_it_made(scratch):
+    db = shutil.copy(FILES / "settings.db", scratch)
+    settings = ["--nodes", 20, "--set", "a.nodes=100", "--set", "b.seed=7"]
+    result = oxo_json("ladder", "a=greedy", "b=random", *settings, "--games", 1, "--db", db)
+    assert ([row["games"] for row in result["ratings"]], result["warnings"]) == ([3, 3], [])
+
+
 def test_a_verdict_that_came_from_repeats_is_withdrawn(mixed_db):
     with closing(Database(mixed_db)) as database:
         assert not list(database.select("PRAGMA foreign_key_check"))

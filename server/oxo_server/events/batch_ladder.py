@@ -11,6 +11,7 @@ from oxo_protocol.queries import ResultWarning
 from oxo_protocol.text import listed, name_with_version
 from oxo_server.duty_cycle import DutyCycle
 from oxo_server.events.audit import Audit, advice_on_repeats
+from oxo_server.events.ladder_players import rated_as
 from oxo_server.events.schedule import Schedule
 from oxo_server.executors.base import Executor
 from oxo_server.formats.base import Stage
@@ -21,9 +22,8 @@ from oxo_server.ratings.leaderboard import Leaderboard
 from oxo_server.ratings.pairing import BatchPairer, Candidate
 from oxo_server.storage import results
 from oxo_server.storage.async_database import AsyncDatabase
-from oxo_server.storage.conditions import describe_conditions, rated_version
+from oxo_server.storage.conditions import rated_version
 from oxo_server.storage.database import Database, Result
-from oxo_server.storage.results import Player
 
 _REST_FACTOR = 9  # After a ratings fit, we wait this many times its duration before the next.
 
@@ -35,15 +35,9 @@ class BatchLadder:
     """
 
     def __init__(self, event: Event, event_id: int, async_db: AsyncDatabase) -> None:
-        rules, limits = event.rules[0], event.shared_limits
+        rules = event.rules[0]
         self.tally = Tally(len(event.entrants))
-        self.conditions = describe_conditions(limits, rules.name, rules.layout)
-        self.players = [
-            Player(entrant.player or entrant.name, rated_version(entrant.version, variant))
-            for entrant in event.entrants
-            for variant in [entrant.variant(limits)]
-        ]
-        """Each entrant's name and version on the ladder."""
+        self.conditions, self.players = rated_as(event)
         self._event = event
         self._game = rules.name
         self._audit = Audit(event, self.tally)

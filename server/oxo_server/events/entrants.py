@@ -1,6 +1,5 @@
 """Turning bot specs into an event's entrants, and checking that stored entrants are unchanged."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import trio
@@ -12,7 +11,6 @@ from oxo_protocol.text import (
     closest_name,
     listed,
     name_key,
-    name_with_version,
     normalise_version,
     printable,
 )
@@ -56,12 +54,9 @@ async def resolve_entrants(
     if numbered == [spec.name for spec in specs]:
         _refuse_any(postponed, numbered)
     entrants = await _started(numbered, specs, shared, games, pool)
-    players = naming.player_names(specs, descriptions, [entrant.version for entrant in entrants])
-    uses = Counter(map(name_key, players))
-    names = [
-        player if uses[name_key(player)] == 1 else name_with_version(player, entrant.version)
-        for player, entrant in zip(players, entrants, strict=True)
-    ]
+    versions = [entrant.version for entrant in entrants]
+    players = naming.player_names(specs, descriptions, versions)
+    names = naming.event_names(players, versions)
     if postponed:
         _refuse_any(_assign(postponed, names, specs), names)
         entrants = await _started(names, specs, shared, games, pool)

@@ -10,7 +10,13 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from oxo_protocol.text import MAX_NAME_CHARS, closest_name, name_key, numbered_name
+from oxo_protocol.text import (
+    MAX_NAME_CHARS,
+    closest_name,
+    name_key,
+    name_with_version,
+    numbered_name,
+)
 from oxo_server.events.bot_spec import BotSpec
 
 _MAX_TAG_CHARS = 20
@@ -52,6 +58,15 @@ def player_names(
         key=lambda i: (names[i] != own[i], not _chose_name(specs[i]), descriptions[i]),
     )
     return _made_unique(names, versions, order)
+
+
+def event_names(players: Sequence[str], versions: Sequence[str | None]) -> list[str]:
+    """Return the names to show, with the version added to any that several players share."""
+    uses = Counter(map(name_key, players))
+    return [
+        player if uses[name_key(player)] == 1 else name_with_version(player, version)
+        for player, version in zip(players, versions, strict=True)
+    ]
 
 
 def _chose_name(spec: BotSpec) -> bool:

@@ -33,7 +33,7 @@ _CLASS_PATH_FLAGS = ("-cp", "-classpath", "--class-path")
 _FLAGS_WITH_A_VALUE = (*_CLASS_PATH_FLAGS, "-p", "--module-path", "-W", "-X", "-r", "--require")
 _NOT_A_PROGRAM = re.compile(r"-.*|.*=.*|[0-9][0-9.,xs-]*|run", re.DOTALL)
 # A bot's own log changes as it plays, and is no part of its build.
-_OUTPUT_FLAG = re.compile(r"--?(log|out|debug)(put)?[-_]?(file|path)?", re.IGNORECASE)
+_OUTPUT_FLAG = re.compile(r">+|-*(log|out|output|debug(?=.))[-_ ]?(file|path|log)?", re.IGNORECASE)
 
 
 class Build(msgspec.Struct, frozen=True):
@@ -63,17 +63,19 @@ class Build(msgspec.Struct, frozen=True):
 def name_of(program: Program) -> str:
     """Return a name for a program that cannot say its own: that of its script, class or binary."""
     words = iter(program.words)
-    launcher = ""
+    launcher, is_module = "", False
     for word in words:
         if _is_launcher(word):
             launcher = PurePath(word).name
         elif word == "-c" and launcher.startswith(("python", "pypy")):
             break  # The next word is source code.
+        elif word == "-m":
+            is_module = True
         elif launcher and word in _FLAGS_WITH_A_VALUE:
             next(words, None)
         elif not (launcher and _NOT_A_PROGRAM.fullmatch(word)):
             path = PurePath(word)
-            is_dotted_name = "-m" in program.words or (
+            is_dotted_name = is_module or (
                 launcher == "java" and path.suffix not in (".jar", ".java")
             )
             return closest_name(word.rpartition(".")[2] if is_dotted_name else path.stem)
@@ -108,6 +110,10 @@ def _expanded(name: str) -> str:
     return name if "\0" in name else os.path.expanduser(name)  # noqa: PTH111
 
 
+def _is_output(flag: str, name: str) -> bool:
+    return name.endswith(".log") or bool(_OUTPUT_FLAG.fullmatch(flag))
+
+
 def _is_launcher(word: str) -> bool:
     return bool(_LAUNCHER.fullmatch(PurePath(word).name))
 
@@ -116,18 +122,22 @@ def _named_paths(program: Program, directory: Path) -> Iterator[str]:
     """Yield whatever the program's arguments and options may mean as the path of a file."""
     words = program.words
     for name, value in program.options:
-        yield value
+        if not _is_output(name, value):
+            yield value
         if program.kind == "house" and name.casefold() == "networks":
             yield from _files_under(directory, value, (".npz",))
     for before, word in pairwise(words):
-        is_output = any(map(_OUTPUT_FLAG.fullmatch, (before, word.partition("=")[0])))
-        if is_output or word.endswith(".log") or _is_launcher(word):
-            continue
-        yield from (word, *re.split(r"[=:,\s]+", word))
+        # A word may be a path, a list of paths, `--flag=path`, or a whole command for a shell.
+        parts = [before, *re.findall(r">+|[^=:,;&|<>\s]+", word)]
+        for flag, name in ((before, word), *pairwise(parts)):
+            if not (_is_output(flag, name) or _is_launcher(name)):
+                yield name
         if before == "-m":
             module = word.replace(".", "/")
             yield f"{module}.py"
             yield from _files_under(directory, module.partition("/")[0], (".py",))
+        elif os.path.isfile(directory / word / "__main__.py"):  # noqa: PTH113
+            yield from _files_under(directory, word, (".py",))
     if any(PurePath(word).name == "java" for word in words) and "-jar" not in words:
         for entry in _class_path(words):
             yield from _files_under(directory, entry.removesuffix("*"), (".class", ".jar"))

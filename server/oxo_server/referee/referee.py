@@ -175,7 +175,7 @@ class Referee:
                 raise ProtocolError("unexpected", "it is not your move; wait for your turn")
         elif isinstance(message, Info):
             if seat is self._to_move:
-                self._info = message
+                self._take_info(message)
         elif message.game_id not in (None, self.config.game_id):
             raise ProtocolError("unknown", f"the game that you are in is {self.config.game_id}")
         elif fault := Fault.reported_in(message):
@@ -214,6 +214,13 @@ class Referee:
         if self._deadline < self._timer_at:
             self._set_timer()
         seat.ask(position, go)
+
+    def _take_info(self, info: Info) -> None:
+        # Under a node limit, a last word such as "done" must not hide the count that came before.
+        has_node_limit = self.config.limits[self._scoresheet.position.seat].nodes
+        if info.nodes is None and self._info and has_node_limit:
+            info = replace(info, nodes=self._info.nodes)
+        self._info = info
 
     def _take_move(self, seat: Seat, move: str) -> None:
         spent_ms = (self._now() - self._asked_at) * 1000

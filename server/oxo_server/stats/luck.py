@@ -102,7 +102,12 @@ class LuckAdjuster:
         if not pairs:
             return AdjustedEstimate()
         mean = 0.5 + (sums.x - sums.u) / sums.n
-        error = math.sqrt(_cautious_variance(sums.squares(1, -1) / sums.n, pairs) / pairs)
+        plain, adjusted = sums.squares(1) / sums.n, sums.squares(1, -1) / sums.n
+        variance = _cautious_variance(adjusted, pairs)
+        if plain > _ROUNDING:
+            # Where there is no luck to subtract, caution alone must not widen the plain interval.
+            variance = min(variance, max(plain, adjusted))
+        error = math.sqrt(variance / pairs)
         low, high = elo_of(mean - Z95 * error), elo_of(mean + Z95 * error)
         doubt = max(1 - max_los(_GAMES_PER_PAIR * pairs), math.ulp(1.0))
         return AdjustedEstimate(

@@ -62,12 +62,31 @@ def meetings(database: Database, game: str, conditions: str, *, ladder_only: boo
         " ON player0 = players.id WHERE game = ? AND conditions = ? AND kind IN (?, ?)",
         *table,
     )
+    shared = {} if ladder_only else _repeats_of_ladder_games(database, game, conditions)
     # A player may have had its first game between the two queries.
     return [
-        (players[a], players[b], wins, draws, losses, repeats)
+        (players[a], players[b], wins, draws, losses, repeats + shared.get((a, b), 0))
         for a, b, wins, draws, losses, repeats in rows
         if a in players and b in players
     ]
+
+
+def _repeats_of_ladder_games(
+    database: Database, game: str, conditions: str
+) -> dict[tuple[int, int], int]:
+    """Count, by its players' rows, the distinct games of events that the ladder has too."""
+    rows = database.select(
+        "WITH twins AS (SELECT own.id, other.id AS twin FROM players own"
+        " JOIN players other USING (key, game, conditions, version)"
+        " WHERE game = ? AND conditions = ? AND own.kind = ? AND other.kind = ?)"
+        " SELECT player0, player1, count(DISTINCT digest)"
+        " FROM twins a CROSS JOIN games g ON player0 = a.id JOIN twins b ON player1 = b.id"
+        " WHERE reason != 'aborted' AND EXISTS (SELECT 1 FROM games WHERE digest = g.digest"
+        " AND player0 = a.twin AND player1 = b.twin AND reason != 'aborted')"
+        " GROUP BY player0, player1",
+        *(game, conditions, EVENT, LADDER),
+    )
+    return {(first, second): count for first, second, count in rows}
 
 
 def ladder_games(database: Database, game: str, conditions: str) -> int:

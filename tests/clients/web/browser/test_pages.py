@@ -38,6 +38,10 @@ def site(tmp_path_factory):
         event = database.add_event(LADDER, "{}")
         games = [(f"C# bot@{MARKUP}", "greedy", int(n % 4 == 0)) for n in range(120)]
         database.add_games(made_up(event, number, *game) for number, game in enumerate(games, 1))
+        other_clock = {"conditions": "5 nodes a move"}
+        database.add_games([made_up(event, 999, "deep", "greedy", 0, **other_clock)])
+    fixed = ["--set", "a.Seed=1", "--set", "b.Seed=1", "--openings", "none", "--games", 4]
+    oxo("match", f"a={scripted()}", f"b={scripted()}", *fixed, *db)
     with serving(directory) as server:
         server.sprt, server.table = sprt, table
         yield server
@@ -132,6 +136,24 @@ def test_events_show_the_sprt_and_the_cross_table(go_to, site):
     leader = page.locator("tbody tr").first.locator("td")
     expect(leader.nth(1)).to_have_text(site.table["standings"][0]["name"])
     assert re.fullmatch(r"· \S+/2 \S+/2", " ".join(leader.all_inner_texts()[7:]))
+
+
+def test_a_match_of_repeats_shows_a_warning_in_place_of_its_elo(go_to, site):
+    page = go_to("event/5")
+    expect(page.locator(".problem").first).to_contain_text("2 of 4 games are repeats")
+    expect(page.locator(".figures dd").first).to_have_text("withheld")
+    typist = site.connect()
+    typist.type("id ann\nevent 5")
+    typist.until_text("Warning: 2 of 4 games are repeats")
+
+
+def test_each_limit_has_its_own_table(go_to):
+    page = go_to("ladder")
+    page.get_by_role("link", name="5 nodes a move").click()
+    page.get_by_role("link", name="deep").click()
+    page.get_by_role("link", name="greedy").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("greedy")
+    expect(page.get_by_role("link", name="OXOmium at 5 nodes a move")).to_be_visible()
 
 
 def test_every_page_fits_a_phone_and_the_theme_is_the_systems_until_chosen(open_page, site):
