@@ -37,9 +37,9 @@ class Score(msgspec.Struct):
 
 
 class _DigestSet:
-    """A set of short byte strings of one length, in a tenth of the memory that `set` would take."""
+    """A set of short byte strings of one length, in a fraction of the memory that `set` takes."""
 
-    _BUCKETS = 4096
+    _BUCKETS = 256
 
     def __init__(self) -> None:
         self._buckets: dict[int, bytearray] = defaultdict(bytearray)
@@ -53,7 +53,7 @@ class _DigestSet:
 
 
 class Tally:
-    """The results so far. It keeps about 20 bytes for each game, with which it finds repeats.
+    """The results so far. It keeps about 30 bytes for each game, with which it finds repeats.
 
     A player is an index into the event's entrants. An aborted game counts in nobody's score.
     """
