@@ -1,7 +1,5 @@
 """The running totals of an event's results."""
 
-import struct
-import zlib
 from collections import Counter, defaultdict
 
 import msgspec
@@ -10,6 +8,7 @@ from oxo_server.model.job import Job
 from oxo_server.referee.seat import FAULT_REASONS, is_fault
 from oxo_server.stats.repeats import Evidence
 from oxo_server.storage.database import Result
+from oxo_server.storage.seen_games import SeenGames
 
 
 class Score(msgspec.Struct):
@@ -36,24 +35,8 @@ class Score(msgspec.Struct):
         return f"+{self.wins} ={self.draws} -{self.losses}"
 
 
-class _DigestSet:
-    """A set of short byte strings of one length, in a fraction of the memory that `set` takes."""
-
-    _BUCKETS = 256
-
-    def __init__(self) -> None:
-        self._buckets: dict[int, bytearray] = defaultdict(bytearray)
-
-    def add(self, digest: bytes) -> bool:
-        """Add a digest, and return whether it was new."""
-        bucket = self._buckets[zlib.crc32(digest) % self._BUCKETS]
-        if is_new := digest not in bucket:
-            bucket += digest
-        return is_new
-
-
 class Tally:
-    """The results so far. It keeps about 30 bytes for each game, with which it finds repeats.
+    """The results so far. Its memory depends on the number of players, and not of games.
 
     A player is an index into the event's entrants. An aborted game counts in nobody's score.
     """
@@ -77,7 +60,7 @@ class Tally:
         """How many games the same players, in the same seats, had played before."""
         self.repeats_in_a_row = 0
         self._repeats = [0] * players
-        self._games, self._games_by_seating = _DigestSet(), _DigestSet()
+        self._seen = SeenGames()
         self._half_pairs: dict[int, int] = {}
 
     def add(self, job: Job, result: Result) -> None:
@@ -125,8 +108,9 @@ class Tally:
     def _count_if_repeat(self, players: tuple[int, int], digest: int) -> None:
         # Near twins often play a pair's two games alike. That is evidence that they are equal, so
         # a game is a repeat only with the same players in the same seats.
-        self.distinct += self._games.add(struct.pack("q", digest))
-        if self._games_by_seating.add(struct.pack("qHH", digest, *players)):
+        is_new, is_new_for_players = self._seen.add(digest, players)
+        self.distinct += is_new
+        if is_new_for_players:
             self.repeats_in_a_row = 0
             return
         self.repeats_in_a_row += 1
