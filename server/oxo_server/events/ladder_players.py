@@ -23,8 +23,7 @@ def rated_as(event: Event) -> tuple[str, list[Player]]:
     """Return the conditions of the event's games, and each entrant's player under them."""
     rules, limits = event.rules[0], event.shared_limits
     players = [
-        Player(e.player or e.name, rated_version(e.version, e.variant(limits)))
-        for e in event.entrants
+        Player(e.stored_name, rated_version(e.version, e.variant(limits))) for e in event.entrants
     ]
     return describe_conditions(limits, rules.name, rules.layout), players
 
@@ -59,7 +58,7 @@ def _with_earlier_names(
         for entrant in msgspec.json.decode(json or "[]", type=list[Entrant])
     ]
     versions = [entrant.version for entrant in entrants]
-    own = [entrant.player or entrant.name for entrant in entrants]
+    own = [entrant.stored_name for entrant in entrants]
     names = [_last_name(*pair, earlier) for pair in zip(entrants, specs, strict=True)]
     while names != own:
         keys = list(zip(map(name_key, names), versions, strict=True))
@@ -83,6 +82,6 @@ def _last_name(entrant: Entrant, spec: BotSpec, earlier: Sequence[Entrant]) -> s
                 program.words,
                 program.directory,
             )
-            if is_same and form.fullmatch(name := other.player or other.name):
+            if is_same and form.fullmatch(name := other.stored_name):
                 return name
-    return entrant.player or entrant.name
+    return entrant.stored_name

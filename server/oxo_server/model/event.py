@@ -35,6 +35,11 @@ class Entrant(msgspec.Struct, frozen=True):
     """Its options that differ from their defaults, if the defaults are known."""
 
     @property
+    def stored_name(self) -> str:
+        """Its `player`, or its `name` in an event of release 0.1.0, which had no other."""
+        return self.player or self.name
+
+    @property
     def limits(self) -> str:
         return describe_limits(self.limit, self.program.memory_mb)
 

@@ -55,7 +55,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
         variants = (first.variant(self.limits), second.variant(self.limits))
         return replace(
             record,
-            players=(first.player or first.name, second.player or second.name),
+            players=(first.stored_name, second.stored_name),
             conditions=describe_conditions(self.limits, self.rules.name, self.rules.layout),
             variants=variants if any(variants) else None,
         )

@@ -36,8 +36,10 @@ def describe_conditions(limits: str, game: str, layout: Layout | None) -> str:
 
 def conditions_of(record: GameRecord) -> str:
     """Return a game's conditions. A server's players share one limit, so it need not name them."""
+    if record.conditions:
+        return record.conditions
     limits = describe_limits(record.clock[0] if record.clock else Limit())
-    return record.conditions or describe_conditions(limits, record.game, record.layout)
+    return describe_conditions(limits, record.game, record.layout)
 
 
 def describe_options(options: Iterable[tuple[str, str]]) -> str:
