@@ -13,8 +13,8 @@ from oxo_server.monitoring.logs import log
 from oxo_server.queries.messages import LadderQuery, Reply, Request, decode_reply
 from oxo_server.transport import stalls
 
-Ask = Callable[[Request], Awaitable[Reply]]
-"""Answers a question, as `QueryClient.ask` does. A failure is an `Error` reply."""
+Ask = Callable[[Request, str | None], Awaitable[Reply]]
+"""Answers a question from an IP address, or with None the server's own. A failure is an `Error`."""
 
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}  # A ratings fit must leave the referee its core.
 _TIMEOUT_S = 300  # The first fit of thousands of bots takes a while.
@@ -37,7 +37,7 @@ class QueryClient:
         # The queue needs no limit, since each client has only one question in it at a time.
         self._enqueue, self._queue = trio.open_memory_channel[_Question](math.inf)
 
-    async def ask(self, request: Request) -> Reply:
+    async def ask(self, request: Request, address: str | None) -> Reply:
         question = _Question(request)
         self._enqueue.send_nowait(question)
         await question.done.wait()

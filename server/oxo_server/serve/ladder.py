@@ -259,7 +259,7 @@ class Ladder:
         request = GetEstimates(self._game.name, players, _conditions(self._game, self._settings))
         reply = None
         with trio.move_on_after(2 * _REFRESH_S):
-            reply = await self._services.ask(request)
+            reply = await self._services.ask(request, None)
         if isinstance(reply, Estimates):
             for candidate, estimate in zip(candidates, reply.estimates, strict=True):
                 candidate.update(estimate)

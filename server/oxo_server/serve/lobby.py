@@ -135,7 +135,7 @@ class Lobby:
             self._games.stop_watching(client)
 
     async def _answer(self, client: Client, query: Query | LadderQuery) -> None:
-        reply = await self._ask(query)
+        reply = await self._ask(query, client.address)
         assert not isinstance(reply, Estimates)
         client.send(reply)
 

@@ -85,7 +85,7 @@ class Arena:
             ask=self._ask,
         )
 
-    async def _ask(self, request):
+    async def _ask(self, request, address):
         await trio.sleep(self.query_delay_s)
         return answer(request, self.database, self.leaderboards)
 
