@@ -85,28 +85,42 @@ class Limit(msgspec.Struct, frozen=True, omit_defaults=True):
 _CODINGAME = Limit(movetime_ms=100, grace_ms=900)
 
 
+class _PlayerTime:
+    __slots__ = ("grace_ms", "inc_ms", "left_ms", "movetime_ms", "shown_ms")
+
+    def __init__(self, limit: Limit) -> None:
+        self.left_ms: float = limit.time_ms or math.inf
+        self.shown_ms = limit.time_ms
+        """The whole milliseconds that are left, or None without a clock."""
+        self.movetime_ms: float = limit.movetime_ms or math.inf
+        self.inc_ms, self.grace_ms = limit.inc_ms, limit.grace_ms
+
+
 class Clock:
     """The time that both players have left in one game."""
 
+    __slots__ = ("_has_clock", "_margin_ms", "_times")
+
     def __init__(self, limits: tuple[Limit, Limit], margin_ms: float) -> None:
-        self._limits = limits
+        self._times = (_PlayerTime(limits[0]), _PlayerTime(limits[1]))
         self._margin_ms = margin_ms
-        self._left_ms = [limit.time_ms or math.inf for limit in limits]
-        self._movetime_ms = [limit.movetime_ms or math.inf for limit in limits]
-        self._grace_ms = [limit.grace_ms for limit in limits]
         self._has_clock = any(limit.time_ms for limit in limits)
 
     def allowance_ms(self, seat: int) -> float:
         """Return how long the seat's next move may take, with the margin. It may be infinite."""
-        extra_ms = self._grace_ms[seat] + self._margin_ms
-        return min(self._left_ms[seat], self._movetime_ms[seat]) + extra_ms
+        time = self._times[seat]
+        limit_ms = time.left_ms if time.left_ms < time.movetime_ms else time.movetime_ms
+        return limit_ms + (time.grace_ms + self._margin_ms)
 
     def charge(self, seat: int, spent_ms: float, *, turn_passed: bool) -> None:
         """Deduct a move's time. An OXO turn has several moves, and earns one increment."""
-        if grace_ms := self._grace_ms[seat]:
-            spent_ms, self._grace_ms[seat] = max(spent_ms - grace_ms, 0.0), 0
-        left = max(self._left_ms[seat] - spent_ms, 0.0)
-        self._left_ms[seat] = left + self._limits[seat].inc_ms if turn_passed else left
+        time = self._times[seat]
+        if time.grace_ms:
+            spent_ms, time.grace_ms = max(spent_ms - time.grace_ms, 0.0), 0
+        left = time.left_ms - spent_ms if spent_ms < time.left_ms else 0.0
+        time.left_ms = left = left + time.inc_ms if turn_passed else left
+        if time.shown_ms is not None:
+            time.shown_ms = int(left)
 
     def reading(self) -> tuple[int, int] | None:
         """Return each seat's whole milliseconds, or None if neither seat has a clock.
@@ -115,5 +129,5 @@ class Clock:
         """
         if not self._has_clock:
             return None
-        first, second = self._left_ms
-        return (0 if first == math.inf else int(first), 0 if second == math.inf else int(second))
+        first, second = self._times
+        return (first.shown_ms or 0, second.shown_ms or 0)

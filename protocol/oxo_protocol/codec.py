@@ -18,6 +18,7 @@ from oxo_protocol.text import printable
 MAX_LINE_BYTES = 64 * 1024
 """The most that a line may hold, without its ending. The longest real message is under 16 KiB."""
 BOM = b"\xef\xbb\xbf"
+_OPENING_BRACE = ord("{")
 
 
 class LineSplitter:
@@ -34,6 +35,10 @@ class LineSplitter:
 
     def feed(self, data: bytes) -> list[bytes | None]:
         """Take the next bytes of the stream, and return the lines that they complete."""
+        # The usual read is one whole message, which needs none of the checks below.
+        is_one_line = 0 < data.find(b"\n") == len(data) - 1 <= MAX_LINE_BYTES
+        if is_one_line and data[0] == _OPENING_BRACE and not (self._partial or self._skipping):
+            return [data.rstrip()]
         *complete, rest = data.split(b"\n")
         lines: list[bytes | None] = []
         for line in complete:

@@ -60,34 +60,28 @@ class NestedPosition(Position, frozen=True):
         if move not in PLACES:
             move = self.game.spell(move)
         board, cell, row, column = PLACES[move]
-        if self.outcome is not None:
+        seat, closed, won, rows = self.seat, self.closed, self.won, self.rows
+        if closed == FULL or HAS_LINE[won[0]] or HAS_LINE[won[1]]:
             raise IllegalMoveError("the game is over")
         if self.target is not None and board != self.target:
             raise IllegalMoveError(f"you must play in board {self.target + 1}")
-        if self.rows[row][column] != ".":
+        if (cells := rows[row])[column] != ".":
             raise IllegalMoveError(f"{move} is taken")
-        if self.closed >> board & 1:
+        if closed >> board & 1:
             raise IllegalMoveError(f"board {board + 1} is won, and closed")
 
-        seat, closed = self.seat, self.closed
-        marks, won, rows = list(self.marks), list(self.won), list(self.rows)
-        marks[seat] |= 1 << 9 * board + cell
-        rows[row] = rows[row][:column] + SYMBOLS[seat] + rows[row][column + 1 :]
-        if HAS_LINE[marks[seat] >> 9 * board & FULL] and not won[1 - seat] >> board & 1:
-            won[seat] |= 1 << board
+        new_rows = list(rows)
+        new_rows[row] = f"{cells[:column]}{SYMBOLS[seat]}{cells[column + 1 :]}"
+        mine, theirs = self.marks[seat] | 1 << 9 * board + cell, self.marks[1 - seat]
+        if HAS_LINE[mine >> 9 * board & FULL] and not won[1 - seat] >> board & 1:
+            won = (won[0], won[1] | 1 << board) if seat else (won[0] | 1 << board, won[1])
             if self.game.won_boards_close:
                 closed |= 1 << board
-        if (marks[0] | marks[1]) >> 9 * board & FULL == FULL:
+        if (mine | theirs) >> 9 * board & FULL == FULL:
             closed |= 1 << board
-        return NestedPosition(
-            game=self.game,
-            seat=1 - seat,
-            rows=tuple(rows),
-            marks=(marks[0], marks[1]),
-            won=(won[0], won[1]),
-            closed=closed,
-            target=None if closed >> cell & 1 else cell,
-        )
+        marks = (theirs, mine) if seat else (mine, theirs)
+        target = None if closed >> cell & 1 else cell
+        return NestedPosition(self.game, 1 - seat, tuple(new_rows), marks, won, closed, target)
 
     def fen(self) -> str:
         target = "-" if self.target is None else self.target + 1
