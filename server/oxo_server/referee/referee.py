@@ -34,7 +34,7 @@ Broadcast = Callable[[Sequence[ServerMessage]], None]
 
 # Asking how long a move lay unread costs a system call, so we skip it for moves quicker than this.
 # No stall is this short.
-_MIN_MS_FOR_LAG_CREDIT = 20
+_MIN_MS_FOR_LAG_CREDIT = 20.0
 
 
 class Referee:
@@ -68,6 +68,7 @@ class Referee:
         self._asked_at = 0.0
         self._allowance_ms = self._deadline = self._timer_at = math.inf
         self._timer = trio.CancelScope()
+        self._ended = trio.Event()
         for seat in seats:
             seat.join_game(self)
 
@@ -110,7 +111,7 @@ class Referee:
         while self._record is None:
             with trio.CancelScope() as self._timer:
                 self._set_timer()
-                await trio.sleep_forever()
+                await self._ended.wait()
             if (deadline := self._deadline) <= self._now():
                 # It may be the server that is late, with the move waiting to be read.
                 await read_pending_input()
@@ -199,16 +200,14 @@ class Referee:
         number = scoresheet.position.seat
         self._to_move = seat = self.seats[number]
         self._info = None
-        position, go = (
-            scoresheet.position_since(self._plies_sent[number]),
-            scoresheet.go(seat.next_go_id()),
-        )
+        position = scoresheet.position_since(self._plies_sent[number])
+        go = scoresheet.go(seat.next_go_id())
         self._plies_sent[number] = position.ply
-        self._allowance_ms = scoresheet.clock.allowance_ms(number)
-        if self._allowance_ms == math.inf:
-            self._allowance_ms = self.config.timeout_s * 1000
-        self._asked_at = self._now()
-        self._deadline = self._asked_at + self._allowance_ms / 1000
+        allowance_ms = scoresheet.clock.allowance_ms(number)
+        if allowance_ms == math.inf:
+            allowance_ms = self.config.timeout_s * 1000.0
+        self._allowance_ms, self._asked_at = allowance_ms, self._now()
+        self._deadline = self._asked_at + allowance_ms / 1000.0
         # Moving a trio deadline is expensive, so we only ever move it earlier. If it fires
         # early, `wait_for_end` sets it again.
         if self._deadline < self._timer_at:
@@ -223,16 +222,19 @@ class Referee:
         self._info = info
 
     def _take_move(self, seat: Seat, move: str) -> None:
-        spent_ms = (self._now() - self._asked_at) * 1000
+        now, asked_at = self._now(), self._asked_at
+        spent_ms = (now - asked_at) * 1000.0
         stalled_ms = 0.0
         if spent_ms > _MIN_MS_FOR_LAG_CREDIT:
             # The player is not charged for the time in which a busy server left its move unread,
             # nor for our stalls before the move came, in which it may have been stopped too.
-            spent_ms = max(spent_ms - seat.waited_ms(), 0)
-            stalled_ms = stalls.stalled_s(self._asked_at, self._asked_at + spent_ms / 1000) * 1000
-            spent_ms = max(spent_ms - stalled_ms, 0)
+            if waited_ms := seat.waited_ms():
+                spent_ms = max(spent_ms - waited_ms, 0)
+            if stalls.has_stalled(asked_at, now):
+                stalled_ms = stalls.stalled_s(asked_at, asked_at + spent_ms / 1000) * 1000
+                spent_ms = max(spent_ms - stalled_ms, 0)
         # We round before charging, so that a replay of the record charges the clocks the same.
-        spent_ms = int(spent_ms * 1000 + 0.5) / 1000
+        spent_ms = int(spent_ms * 1000.0 + 0.5) / 1000
         if spent_ms > self._allowance_ms:
             self._to_move = None
             self._lose_on_time(seat)
@@ -303,7 +305,7 @@ class Referee:
     ) -> None:
         if self._record is None:
             self._record = self._scoresheet.record(winner, reason, detail, cause)
-            self._timer.cancel()
+            self._ended.set()
             if self._to_move:
                 self._to_move.send(Stop())
                 self._to_move = None

@@ -7,6 +7,7 @@ Reading calls a function for each line, with no task or channel in between, beca
 cost more than refereeing the move.
 """
 
+import math
 import os
 import socket
 import struct
@@ -15,11 +16,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
+from time import perf_counter
 
 import trio
 
 from oxo_protocol import LineSplitter
-from oxo_server.transport.poller import whenever_readable
+from oxo_server.transport.poller import current_poller
 from oxo_server.transport.throttle import Throttle
 
 MAX_BACKLOG_BYTES = 1 << 20  # This holds about a thousand of the longest `moved` lines.
@@ -30,6 +32,7 @@ _LINES_PER_YIELD = 4  # After this many lines, other connections get to run.
 # In Linux's `tcp_info`, this field is the milliseconds since data last arrived.
 _LAST_DATA_RECEIVED = struct.Struct("52xI")
 _KERNEL_TICK_MS = 10  # The kernel counts that time in ticks of up to this length.
+_KERNEL_TICK_S = _KERNEL_TICK_MS / 1000
 
 Wait = Callable[[], Awaitable[None]]
 OnLine = Callable[[bytes | None], Wait | None]
@@ -91,18 +94,28 @@ class FdLink(Link):
         self._writable = True
         self._reading = trio.CancelScope()
         self._nursery: trio.Nursery | None = None
+        self._drained = trio.Event()
+        self._polled_since = math.inf
+        """The `perf_counter` since which the poller has passed on every line as it was read."""
 
     async def run(self, on_line: OnLine) -> None:
-        self._on_line = on_line
-        try:
-            async with trio.open_nursery() as self._nursery:
+        self._on_line, self._poller = on_line, current_poller()
+        async with trio.open_nursery() as nursery:
+            self._nursery = nursery
+            try:
                 if self._backlog:
-                    self._nursery.start_soon(self._drain)
+                    nursery.start_soon(self._drain)
                 with self._reading:
                     await self._read()
-                self._nursery.cancel_scope.relative_deadline = FLUSH_S
-        finally:
-            self._writable = False
+                with trio.move_on_after(FLUSH_S):
+                    while self._backlog:
+                        self._drained = trio.Event()
+                        await self._drained.wait()
+            finally:
+                # Writing stops before the nursery closes, since `send` may start a task in it.
+                self.stop_writing()
+                nursery.cancel_scope.cancel()
+                del self._on_line  # Its owner holds the link, so this would be a cycle.
 
     def send(self, data: bytes) -> None:
         if not self._writable:
@@ -110,9 +123,10 @@ class FdLink(Link):
         if self.tap:
             self.tap("<", data)
         if not self._backlog:
-            data = data[self._write(data) :]
-            if not (data and self._writable):
+            written = self._write(data)
+            if written == len(data) or not self._writable:
                 return
+            data = data[written:]
             if self._nursery:
                 self._nursery.start_soon(self._drain)
         self._backlog += data
@@ -128,8 +142,13 @@ class FdLink(Link):
     def stop_writing(self) -> None:
         self._writable = False
         self._backlog.clear()
+        self._drained.set()
 
     def waited_ms(self) -> int:
+        # The system call is costly, and cannot report a line that came within the last tick.
+        drained_at = self._poller.drained_at
+        if self._polled_since < drained_at and perf_counter() - drained_at < _KERNEL_TICK_S:
+            return 0
         if sys.platform != "linux" or self._read_fd != self._write_fd:
             return 0
         wrapper = socket.socket(socket.AF_INET, socket.SOCK_STREAM, 0, self._read_fd)
@@ -146,7 +165,9 @@ class FdLink(Link):
             if self._pending_lines:
                 wait = self._dispatch_lines()
             else:
-                wait = await whenever_readable(self._read_fd, self._on_readable)
+                self._polled_since = perf_counter()
+                wait = await self._poller.whenever_readable(self._read_fd, self._on_readable)
+                self._polled_since = math.inf
             if wait:
                 await wait()
 
@@ -157,12 +178,18 @@ class FdLink(Link):
         except BlockingIOError:
             data = b""
         except OSError as error:
-            self.failure, self._at_eof = error, True
+            # The traceback holds this link, which would make a cycle.
+            self.failure, self._at_eof = error.with_traceback(None), True
             return trio.lowlevel.checkpoint
         lines = self._splitter.finish() if self._at_eof else self._splitter.feed(data)
+        throttle = self.throttle
+        # Nearly every read is one answer, which needs none of the bookkeeping below.
+        is_plain = len(lines) == 1 and not (self._at_eof or self._closed or self.tap)
+        if is_plain and (throttle is None or throttle.take_answer(data)):
+            return self._on_line(lines[0])
         self._pending_lines = lines[::-1]
-        if self.throttle:
-            self.throttle.charge_read(len(lines), data)
+        if throttle:
+            throttle.charge_read(len(lines), data)
         return self._dispatch_lines()
 
     def _dispatch_lines(self) -> Wait | None:
@@ -203,3 +230,4 @@ class FdLink(Link):
                 await trio.lowlevel.wait_writable(self._write_fd)
             if self._writable:
                 del self._backlog[: self._write(self._backlog)]
+        self._drained.set()

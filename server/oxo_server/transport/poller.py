@@ -3,80 +3,159 @@
 With a trio task for each connection, every line would wake that task and register its descriptor
 again, which costs more than refereeing the move. Here a descriptor stays registered with one
 selector, and only the selector's own descriptor is awaited.
+
+Even one pass of trio's scheduler costs a third as much as a move. So while input keeps coming and
+no other task can run, the poller waits for it without returning to trio. Trio's own timers and I/O
+are then late by at most `_SLICE_S` and `_WAIT_S` together.
 """
 
+import math
+import select
 import selectors
 from collections.abc import Callable
+from contextlib import suppress
+from time import perf_counter
 from typing import Generic, TypeVar
 
 import trio
 
-_CALLS_PER_YIELD = 64  # After this many calls, other tasks get to run even if more is readable.
+_SLICE_S = 0.005  # After this long, the poller returns to trio even if more is readable.
+_WAIT_S = 0.002  # Input that comes this soon after the last is worth waiting for.
 # The poller needs one pass of trio's scheduler to wake and one to run. Within a pass it may run
 # before the waiting task or after it, so we yield three times.
 _YIELDS_TO_READ = 3
+_HAS_EPOLL = hasattr(select, "epoll")
 
 _Result = TypeVar("_Result")
-_selector = trio.lowlevel.RunVar[selectors.BaseSelector | None]("poller", None)
 
 
-async def whenever_readable(fd: int, function: Callable[[], _Result | None]) -> _Result:
-    """Call `function` whenever `fd` is readable, until it raises or returns other than None.
+class _PortableSelector:
+    """The part of `select.epoll` that we use, for systems without it. It costs more per call."""
 
-    The function runs in the poller's task, so it must not block.
-    """
-    if (selector := _selector.get()) is None:
-        _selector.set(selector := selectors.DefaultSelector())
-        trio.lowlevel.spawn_system_task(_poll, selector, selector.fileno())
-    registration = _Registration(selector, fd, function)
-    try:
-        await registration.done.wait()
-    finally:
-        registration.unregister()
-    if registration.error:
-        raise registration.error
-    assert registration.result is not None
-    return registration.result
+    def __init__(self) -> None:
+        self._selector = selector = selectors.DefaultSelector()
+        self.register, self.unregister = selector.register, selector.unregister
+        self.fileno, self.close = selector.fileno, selector.close
+
+    def poll(self, timeout: float, maxevents: int) -> list[tuple[int, int]]:
+        return [(key.fd, events) for key, events in self._selector.select(timeout)]
+
+
+class _Registration(Generic[_Result]):
+    __slots__ = ("done", "error", "function", "result")
+
+    def __init__(self, function: Callable[[], _Result | None]) -> None:
+        self.function = function
+        self.done = trio.Event()
+        self.result: _Result | None = None
+        self.error: Exception | None = None
+
+
+class _RunnableTasks(trio.abc.Instrument):
+    """Tracks the tasks that trio is about to run. Its own statistics are too slow to ask."""
+
+    def __init__(self) -> None:
+        self.tasks: set[trio.lowlevel.Task] = set()
+
+    def task_scheduled(self, task: trio.lowlevel.Task) -> None:
+        self.tasks.add(task)
+
+    def before_task_step(self, task: trio.lowlevel.Task) -> None:
+        self.tasks.discard(task)
+
+
+class Poller:
+    """The readiness loop of one event loop. `current_poller` returns it."""
+
+    def __init__(self) -> None:
+        self.drained_at = -math.inf
+        """The `perf_counter` of the poll before this one. What was readable then has been read."""
+        self._selector = select.epoll() if _HAS_EPOLL else _PortableSelector()
+        self._registrations: dict[int, _Registration[object]] = {}
+        self._runnable = _RunnableTasks()
+
+    async def whenever_readable(self, fd: int, function: Callable[[], _Result | None]) -> _Result:
+        """Call `function` whenever `fd` is readable, until it raises or returns other than None.
+
+        The function runs in the poller's task, so it must not block.
+        """
+        if fd in self._registrations:
+            raise RuntimeError(f"descriptor {fd} was closed while it was being read")
+        registration = _Registration(function)
+        self._selector.register(fd, selectors.EVENT_READ)  # This equals `EPOLLIN`.
+        self._registrations[fd] = registration  # type: ignore[assignment]
+        try:
+            await registration.done.wait()
+        finally:
+            if not registration.done.is_set():
+                self._unregister(fd)
+        if registration.error:
+            raise registration.error
+        assert registration.result is not None
+        return registration.result
+
+    async def run_in_thread(self, function: Callable[[], _Result]) -> _Result:
+        """Do as `trio.to_thread.run_sync` does, and end the slice once the result is there."""
+        task, runnable = trio.lowlevel.current_task(), self._runnable.tasks
+
+        def call() -> _Result:
+            try:
+                return function()
+            finally:
+                runnable.add(task)  # Trio learns of this only when it next looks at its own I/O.
+
+        return await trio.to_thread.run_sync(call)
+
+    async def run(self) -> None:
+        trio.lowlevel.add_instrument(self._runnable)
+        try:
+            while True:
+                await trio.lowlevel.wait_readable(self._selector.fileno())
+                self._read_for_a_slice()
+        finally:
+            self._selector.close()
+
+    def _read_for_a_slice(self) -> None:
+        poll, registrations = self._selector.poll, self._registrations
+        runnable, timeout = self._runnable.tasks, 0.0
+        began = perf_counter()
+        is_busy = began - self.drained_at < _WAIT_S
+        while ready := poll(timeout, len(registrations) or 1):
+            polled_at = perf_counter()
+            for fd, _events in ready:
+                registration = registrations[fd]
+                try:
+                    registration.result = registration.function()
+                    if registration.result is None:
+                        continue
+                except Exception as error:
+                    # It is raised again in the task that registered, so it stops no other link.
+                    registration.error = error
+                self._unregister(fd)
+            self.drained_at = polled_at
+            if not is_busy or runnable or polled_at - began > _SLICE_S:
+                return
+            timeout = _WAIT_S
+
+    def _unregister(self, fd: int) -> None:
+        self._registrations.pop(fd).done.set()
+        # A descriptor that is closed has left the selector by itself.
+        with suppress(OSError):
+            self._selector.unregister(fd)
+
+
+_poller = trio.lowlevel.RunVar[Poller | None]("poller", None)
+
+
+def current_poller() -> Poller:
+    """Return this event loop's poller, and start it if need be."""
+    if (poller := _poller.get()) is None:
+        _poller.set(poller := Poller())
+        trio.lowlevel.spawn_system_task(poller.run)
+    return poller
 
 
 async def read_pending_input() -> None:
     """Wait until the poller has had the chance to read what has already arrived."""
     for _ in range(_YIELDS_TO_READ):
         await trio.lowlevel.checkpoint()
-
-
-class _Registration(Generic[_Result]):
-    def __init__(
-        self, selector: selectors.BaseSelector, fd: int, function: Callable[[], _Result | None]
-    ) -> None:
-        self.done = trio.Event()
-        self.result: _Result | None = None
-        self.error: Exception | None = None
-        self._selector, self._fd, self._function = selector, fd, function
-        selector.register(fd, selectors.EVENT_READ, self._call)
-
-    def unregister(self) -> None:
-        if not self.done.is_set():
-            self.done.set()
-            self._selector.unregister(self._fd)
-
-    def _call(self) -> None:
-        try:
-            self.result = self._function()
-            if self.result is None:
-                return
-        except Exception as error:
-            # It is raised again in the task that registered, so it cannot stop the other links.
-            self.error = error
-        self.unregister()
-
-
-async def _poll(selector: selectors.BaseSelector, selector_fd: int) -> None:
-    with selector:
-        while True:
-            await trio.lowlevel.wait_readable(selector_fd)
-            calls = 0
-            while calls < _CALLS_PER_YIELD and (ready := selector.select(0)):
-                calls += len(ready)
-                for key, _events in ready:
-                    key.data()

@@ -53,6 +53,10 @@ class StallMonitor:
             latest = self._stalls[after - 1]
         return latest.earlier_s + min(moment, latest.end) - latest.start
 
+    def has_stalled(self, start: float, now: float) -> bool:
+        """Return whether there has been a stall since `start`."""
+        return now - self._beat_at >= MIN_STALL_S or self._stalls[-1].end > start
+
     def running_time(self) -> float:
         """Return the time on a clock that stands still during stalls."""
         now = trio.current_time()
@@ -121,6 +125,12 @@ def stalled_s(start: float, end: float) -> float:
     """Return the seconds of stall between two moments on trio's clock."""
     monitor = _monitor.get()
     return monitor.stalled_before(end) - monitor.stalled_before(start) if monitor else 0.0
+
+
+def has_stalled(start: float, now: float) -> bool:
+    """Return whether there has been a stall since `start`. This is quicker than measuring."""
+    monitor = _monitor.get()
+    return monitor is not None and monitor.has_stalled(start, now)
 
 
 def elapsed_s(start: float) -> float:

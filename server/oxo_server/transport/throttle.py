@@ -18,16 +18,30 @@ class Throttle:
     for playing fast.
     """
 
+    __slots__ = ("_capacity", "_now", "_rate", "_refilled_at", "_tokens", "_warn", "_warned")
+
     def __init__(self, lines_per_second: int, warn: Callable[[], None]) -> None:
         self._rate = lines_per_second
         self._capacity = self._tokens = float(BURST_S * lines_per_second)
-        self._warn = warn
+        self._warn: Callable[[], None] | None = warn
         self._now = trio.lowlevel.current_clock().current_time
         self._refilled_at = self._now()
         self._warned = False
 
     def expect_answer(self) -> None:
-        self._tokens += _LINES_PER_ANSWER
+        # Answers that were not used up do not accumulate beyond a full bucket.
+        if self._tokens < self._capacity:
+            self._tokens += _LINES_PER_ANSWER
+        else:
+            self._tokens = self._capacity + _LINES_PER_ANSWER
+
+    def take_answer(self, data: bytes) -> bool:
+        """Charge for a read of one line, if the bucket stays full. That needs no clock."""
+        left = self._tokens - data.count(b"\n") - len(data) // BYTES_PER_LINE
+        if left < self._capacity:
+            return False
+        self._tokens = left
+        return True
 
     def charge_expensive_request(self) -> None:
         self._tokens -= _LINES_PER_EXPENSIVE_REQUEST
@@ -40,20 +54,26 @@ class Throttle:
     def charge_line(self) -> None:
         self._tokens -= 1
 
+    def close(self) -> None:
+        """Warn no more. The callback's owner holds the throttle, so keeping it would be a cycle."""
+        self._warn = None
+
     def pause_s(self) -> float:
         """Return how long to wait before reading the next line."""
         if self._tokens < 0:
             self._refill()
         if self._tokens >= 0:
             return 0.0
-        if not self._warned:
+        if self._warn and not self._warned:
             self._warned = True
             self._warn()
         return max(-self._tokens / self._rate, _MIN_PAUSE_S)
 
     def _refill(self) -> None:
         now = self._now()
-        self._tokens += (now - self._refilled_at) * self._rate
+        refilled = self._tokens + (now - self._refilled_at) * self._rate
         self._refilled_at = now
-        if self._tokens >= self._capacity:
-            self._tokens, self._warned = self._capacity, False
+        if refilled >= self._capacity:
+            self._tokens, self._warned = max(self._tokens, self._capacity), False
+        else:
+            self._tokens = refilled
