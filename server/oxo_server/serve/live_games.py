@@ -159,7 +159,14 @@ class LiveGames:
         log.info("game_over", **{field: getattr(record, field) for field in fields})
 
     async def _serve_spectators(self, referee: Referee, spectators: "Spectators") -> None:
-        await spectators.run()
+        try:
+            await spectators.run()
+        except Exception:
+            # A bug that one spectator triggers would otherwise end the whole server.
+            log.exception("spectators_dropped_by_our_fault", game_id=referee.config.game_id)
+            for client in spectators.clients:
+                client.disconnect("an error in the server")
+        referee.broadcast = None
         for client in list(spectators.clients):
             self.stop_watching(client)
         del self._spectators[referee]
