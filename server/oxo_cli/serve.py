@@ -102,7 +102,7 @@ async def _serve(config: ServerConfig, public: bool) -> None:
             listening(settings.host, settings.port, server.connections.admit) as address,
             trio.open_nursery() as nursery,
         ):
-            nursery.start_soon(collect_garbage)
+            nursery.start_soon(collect_garbage, server.connections.clients)
             lines = [f"listening on {address}"]
             web_process = WebProcess(settings, public=public) if settings.web else None
             if web_process:

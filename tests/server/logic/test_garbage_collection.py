@@ -1,7 +1,10 @@
 import gc
 import weakref
+from contextlib import contextmanager
 
+import pytest
 import trio
+from structlog.testing import capture_logs
 
 from oxo_server.serve.garbage_collection import collect_garbage
 
@@ -11,16 +14,100 @@ class Knot:
         self.itself = self
 
 
-async def test_garbage_is_collected_once_there_is_much_of_it():
+@pytest.fixture
+async def collecting():
+    """Collects as a server does, for the clients that are put in the list."""
+    clients = []
     async with trio.open_nursery() as nursery:
-        nursery.start_soon(collect_garbage)
-        await trio.sleep(0.5)
-        first = weakref.ref(Knot())
-        await trio.sleep(60)
-        assert first() is not None
-        for _ in range(200_000):
-            Knot()
-        await trio.sleep(2)
-        assert first() is None
+        nursery.start_soon(collect_garbage, clients)
+        await trio.sleep(0.1)
+        yield clients
         nursery.cancel_scope.cancel()
-    assert gc.isenabled()
+
+
+@contextmanager
+def watching_collections():
+    """Yields how many objects each collection scans."""
+    scanned = []
+
+    def note(phase, info):
+        if phase == "start":
+            scanned.append(len(gc.get_objects()))
+
+    gc.callbacks.append(note)
+    try:
+        yield scanned
+    finally:
+        gc.callbacks.remove(note)
+
+
+async def test_no_collection_scans_more_than_the_newest_objects(collecting):
+    collecting += range(1000)
+    with watching_collections() as scanned:
+        heap = [Knot() for _ in range(60_000)]
+        for number in range(len(heap)):
+            heap[
+                number
+            ].itself = []  # As many objects die as are made, which Python does not count.
+            if number % 5000 == 0:
+                await trio.sleep(1)
+        young = weakref.ref(Knot())
+        await trio.sleep(1)
+    assert young() is None
+    assert 0 < max(scanned) < 12_000
+
+
+async def test_frozen_cycles_are_freed_once_the_heap_outgrows_its_clients(collecting):
+    collecting += range(1000)
+    heap = [Knot() for _ in range(250_000)]
+    first = weakref.ref(heap[0])
+    del heap
+    with capture_logs() as logs:
+        await trio.sleep(10)
+        assert first() is not None
+        collecting.clear()
+        await trio.sleep(20)
+    assert first() is None
+    assert [entry["event"] for entry in logs] == ["full_collection"]
+
+
+async def test_connections_and_games_leave_no_cycles(start):
+    """A frozen cycle is not freed, so any that this finds would be a leak."""
+    arena = start(grace=1, ladder={"anchors": ["random"], "wait": 0})
+
+    async def visit(number):
+        ann, bob = await arena.pair("oxo-a", names=(f"ann{number}", f"bob{number}"))
+        watcher = await arena.join(f"cat{number}")
+        watcher.send("watch", game_id=ann.game_id)
+        ann.type("nonsense")
+        ann.send("bestmove", move="zz")
+        await ann.ask("standings", game="oxomium")
+        ann.send("resign")
+        await watcher.until("result")
+        ann.send("seek", game="oxomium", opponent=f"bob{number}", tc="1")
+        await bob.ready_until("result")
+        ann.send("seek", game="oxomium", opponent="random")
+        await ann.until("go")
+        member = await arena.on_ladder(f"dan{number}")
+        await member.ready_until("go")
+        typist = await arena.connect()
+        typist.type(f"id eve{number}\nseek oxomium greedy")
+        await typist.until_text("Your move")
+        for peer in (ann, bob, watcher, member, typist):
+            peer.close()
+        await trio.sleep(10)
+
+    await visit(0)  # The first visit fills caches.
+    gc.collect()
+    gc.freeze()
+    gc.disable()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        await visit(1)
+        gc.collect()
+        assert [type(found).__name__ for found in gc.garbage] == []
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()
+        gc.enable()
+        gc.unfreeze()
