@@ -4,6 +4,8 @@ import asyncio
 import statistics
 import time
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from random import Random
 
 import msgspec
@@ -12,8 +14,10 @@ import msgspec
 class PacedGames:
     """Games at a steady pace. A move's wait ends when the opponent has its `go`, or the result."""
 
-    def __init__(self, pause_s: float) -> None:
-        self.pause_s = pause_s
+    def __init__(self, pause_s: float, tc: str = "5+1") -> None:
+        self.pause_s, self.tc = pause_s, tc
+        self.held: list[Callable[[], None]] | None = None
+        """The moves that are waiting for `resume`, while the games are held."""
         self.random = Random(0)
         self.waits_ms: list[float] = []
         self.endings: Counter[str] = Counter()
@@ -36,6 +40,15 @@ class PacedGames:
             delay_s = self.random.uniform(0, max(over_s, self.pause_s))
             for player in (first, first.opponent):
                 asyncio.get_running_loop().call_later(delay_s, player.seek)
+
+    def hold(self) -> None:
+        """Make no more moves until `resume`. The clocks run meanwhile."""
+        self.held = []
+
+    def resume(self) -> None:
+        held, self.held = self.held or [], None
+        for move in held:
+            asyncio.get_running_loop().call_later(self.random.uniform(0, self.pause_s), move)
 
     async def measure(self, seconds: float) -> list[float]:
         self.waits_ms = []
@@ -69,7 +82,7 @@ class _Player(asyncio.Protocol):
         self._send(type="id", name=self.name)
 
     def seek(self) -> None:
-        self._send(type="seek", game="oxomium", opponent=self.opponent.name, tc="5+1")
+        self._send(type="seek", game="oxomium", opponent=self.opponent.name, tc=self._games.tc)
 
     def data_received(self, data: bytes) -> None:
         *lines, self._rest = (self._rest + data).split(b"\n")
@@ -79,12 +92,16 @@ class _Player(asyncio.Protocol):
 
     def _on_message(self, message: dict) -> None:
         paced, loop = self._games, asyncio.get_running_loop()
+        waited_s = 0.0
         if message["type"] in ("go", "result") and self.opponent.moved_at:
-            paced.waits_ms.append((time.perf_counter() - self.opponent.moved_at) * 1000)
+            waited_s = time.perf_counter() - self.opponent.moved_at
+            paced.waits_ms.append(waited_s * 1000)
             self.opponent.moved_at = None
         match message["type"]:
             case "go":
-                loop.call_later(paced.pause_s, self._move, paced.random.choice(message["legal"]))
+                # The wait comes off the pause, so that a slow server does not lower the load.
+                move = paced.random.choice(message["legal"])
+                loop.call_later(paced.pause_s - waited_s, self._move, move)
             case "welcome":
                 self.welcomed.set()
             case "newgame" if message["seat"] == 0:
@@ -96,6 +113,9 @@ class _Player(asyncio.Protocol):
                 paced.endings[f"error: {message['message']}"] += 1
 
     def _move(self, move: str) -> None:
+        if self._games.held is not None:
+            self._games.held.append(partial(self._move, move))
+            return
         self.moved_at = time.perf_counter()
         self._send(type="bestmove", move=move)
 

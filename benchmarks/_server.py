@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -14,13 +14,15 @@ from oxo_server.storage.names import register
 
 
 @contextmanager
-def serving(directory: Path, config: str = "", port: int = 0) -> Iterator[tuple[psutil.Popen, int]]:
+def serving(
+    directory: Path, config: str = "", port: int = 0, *, oxo: Sequence[str] = OXO
+) -> Iterator[tuple[psutil.Popen, int]]:
     """Yields the process and its port; its next line of output is the web page's.
 
     The database is `oxo.db` in the directory.
     """
     (directory / "server.toml").write_text(config)
-    command = [*OXO, "serve", "--port", str(port), "--config", "server.toml"]
+    command = [*oxo, "serve", "--port", str(port), "--config", "server.toml"]
     with (
         (directory / "server.log").open("a") as log,
         psutil.Popen(command, cwd=directory, stdout=subprocess.PIPE, stderr=log) as server,
@@ -33,12 +35,12 @@ def serving(directory: Path, config: str = "", port: int = 0) -> Iterator[tuple[
 
 
 @contextmanager
-def on_cores_apart(server: psutil.Process) -> Iterator[None]:
-    """On Linux, keep our clients off the server's cores, since real ones are elsewhere."""
+def on_cores_apart(*servers: psutil.Process) -> Iterator[None]:
+    """On Linux, keep our clients off the servers' cores, since real ones are elsewhere."""
     if not hasattr(os, "sched_setaffinity") or len(cores := os.sched_getaffinity(0)) < 2:
         yield
         return
-    for thread in server.threads():
+    for thread in (thread for server in servers for thread in server.threads()):
         os.sched_setaffinity(thread.id, cores - {min(cores)})
     os.sched_setaffinity(0, {min(cores)})
     try:

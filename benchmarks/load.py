@@ -1,4 +1,4 @@
-"""One server with up to 10,000 connections, in games that each move once a second."""
+"""One server with 1,000 connections and with 3,000, in games that each move once a second."""
 
 import argparse
 import asyncio
@@ -39,7 +39,7 @@ async def run(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--connections", type=int, nargs="+", default=[1000, 3000, 10_000])
+    parser.add_argument("--connections", type=int, nargs="+", default=[1000, 3000])
     parser.add_argument("--ramp", type=float, default=60, help="seconds over which games begin")
     parser.add_argument("--seconds", type=float, default=60, help="measured, after the ramp")
     arguments, runs = parser.parse_args(), []
