@@ -3,11 +3,10 @@
 Its exit status is 0 when the job was done, 1 when it failed, and 2 for a wrong call.
 """
 
-import os
 import sys
-from contextlib import suppress
 
 from oxo_bots.house import HOUSE_BOTS, run_house_bot
+from oxo_cli.streams import ReaderGoneError, discard_output, guarded_streams, reopen_closed_streams
 from oxo_engine import InputError
 from oxo_server.errors import JobError, first_cause
 
@@ -38,19 +37,16 @@ _COMMANDS = {
 
 def main(arguments: list[str] | None = None) -> None:
     status = 0
+    reopen_closed_streams()
     try:
         _dispatch(sys.argv[1:] if arguments is None else arguments)
-        sys.stdout.flush()
     except* InputError as errors:
         status = _report_error(errors, 2)
     except* JobError as errors:
         status = _report_error(errors, 1)
     except* KeyboardInterrupt:
         status = _report_error(JobError("interrupted"), 1)
-    except* BrokenPipeError:
-        # The reader of our output, such as `head`, has gone. Python flushes again at exit, so we
-        # send that to /dev/null.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except* ReaderGoneError:
         status = 1
     sys.exit(status)
 
@@ -76,7 +72,8 @@ def _dispatch(arguments: list[str]) -> None:
     for order, (name, (module, about)) in enumerate(_COMMANDS.items()):
         app.command(f"{__name__}.{module}:{name}", name=name, help=about, sort_key=order)
     prepare_process()
-    app(arguments)
+    with guarded_streams():
+        app(arguments)
 
 
 def _version() -> str:
@@ -86,7 +83,8 @@ def _version() -> str:
 
 
 def _report_error(errors: BaseException, status: int) -> int:
-    # If stderr itself fails, only the exit status is left to report the error.
-    with suppress(OSError):
-        print(f"oxo: {first_cause(errors)}", file=sys.stderr)
+    try:
+        print(f"oxo: {first_cause(errors)}", file=sys.stderr, flush=True)
+    except OSError:
+        discard_output(sys.stderr)  # Only the exit status is left to report the error.
     return status

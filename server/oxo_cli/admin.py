@@ -5,12 +5,12 @@ from contextlib import closing
 from pathlib import Path
 
 from oxo_bots import HOUSE_BOTS
+from oxo_cli.streams import OutputError, sync_output
 from oxo_engine import InputError
 from oxo_protocol.text import name_key
-from oxo_server.errors import JobError
+from oxo_server.errors import JobError, StorageError
 from oxo_server.events.bot_spec import checked_label
 from oxo_server.storage import names
-from oxo_server.storage.backup import back_up
 from oxo_server.storage.database import DEFAULT_PATH, Database
 
 
@@ -55,11 +55,29 @@ def token(
         elif registered and not replace:
             raise JobError(f"{registered.name} is registered already; --replace gives a new token")
         else:
-            print(names.register(database, registered.name if registered else name))
+            _issue_token(database, registered.name if registered else name, replace=replace)
+
+
+def _issue_token(database: Database, name: str, *, replace: bool) -> None:
+    """Print a token and only then store it, so that a token that nobody saw changes nothing."""
+    database.check_writable()
+    token = names.new_token()
+    try:
+        print(token)
+        sync_output()
+    except OutputError as error:
+        outcome = "keeps its old token" if replace else "is not registered"
+        raise OutputError(f"{error}; {name} {outcome}") from None
+    try:
+        names.register(database, name, token, replace=replace)
+    except StorageError as error:
+        raise JobError(f"the token that was printed is not valid: {error}") from None
 
 
 def backup(file: Path, /, *, db: Path = DEFAULT_PATH) -> None:
     """Copy a database to one new file, even while a server or an event is writing to it.
+
+    The copy is checked, and a damaged database is refused.
 
     Parameters
     ----------
@@ -69,4 +87,4 @@ def backup(file: Path, /, *, db: Path = DEFAULT_PATH) -> None:
         The database.
     """
     with closing(Database(db)) as database:
-        back_up(database, file)
+        database.back_up(file)

@@ -72,12 +72,14 @@ def print_warnings(warnings: Iterable[ResultWarning], *, to_stderr: bool) -> Non
 def print_json(fields: object) -> None:
     sys.stdout.flush()
     sys.stdout.buffer.write(msgspec.json.encode(fields) + b"\n")
+    sys.stdout.flush()
 
 
 def print_csv(rows: Sequence[Mapping[str, object]], columns: Sequence[str]) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(columns)
     writer.writerows([_escape_formula(row.get(column)) for column in columns] for row in rows)
+    sys.stdout.flush()
 
 
 def _escape_formula(cell: object) -> object:

@@ -2,8 +2,9 @@
 
 import io
 import sys
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -18,6 +19,8 @@ from oxo_server.errors import JobError
 from oxo_server.storage.database import DEFAULT_PATH, Database
 
 MAX_RECORD_CHARS = 16 << 20  # The longest real game, with the fullest `info`, is under 4 MiB.
+_SQLITE_MAGIC = b"SQLite format 3\0"
+_STDIN = "standard input"
 
 
 def export(*, db: Path = DEFAULT_PATH, event: int | None = None) -> None:
@@ -33,48 +36,68 @@ def export(*, db: Path = DEFAULT_PATH, event: int | None = None) -> None:
     with closing(Database(db)) as database:
         if event is not None:
             database.settings_of(event)  # This raises if there is no such event.
-        try:
-            for line in database.exported_games(event):
-                sys.stdout.buffer.write(line + b"\n")
-            sys.stdout.flush()
-        except BrokenPipeError:
-            raise  # The reader has had enough, and `main` exits without a message.
-        except OSError as error:
-            raise JobError(f"cannot write the games: {error.strerror}") from None
+        write = sys.stdout.buffer.write
+        for line in database.exported_games(event):
+            write(line + b"\n")
 
 
 def verify(file: Annotated[Path, Parameter(allow_leading_hyphen=True)], /) -> None:
-    """Replay exported games, and check their moves, dice, commitments, clocks and results.
+    """Replay games, and check their moves, dice, commitments, clocks and results.
 
     Parameters
     ----------
     file
-        What `oxo export` wrote, or - for standard input.
+        What `oxo export` wrote, - for standard input, or a database.
     """
     games = failures = 0
+    gaps = Counter[str]()
     try:
         for number, line in _lines(file):
             if line.strip():
                 games += 1
-                if cause := _verification_error(line):
+                if cause := _verification_error(line, gaps):
                     failures += 1
                     print(f"line {number}{printable(cause, 400)}")
     except InputError as error:
         raise JobError(str(error)) from None
+    if not games:
+        raise JobError(f"{_STDIN if str(file) == '-' else file} holds no games to check")
     if failures:
         raise JobError(f"games that do not hold: {failures:,} of {games:,}")
-    print(f"games that hold: all {games:,}" if games else "there are no games to check")
+    print(f"games that hold: all {games:,}")
+    for gap, count in gaps.items():
+        print(f"games {gap}: {count:,} of {games:,}", file=sys.stderr)
 
 
 def _lines(file: Path) -> Iterator[tuple[int, str]]:
-    if str(file) != "-":
-        return read_lines(file, max_line=MAX_RECORD_CHARS)
-    assert isinstance(sys.stdin.buffer, io.BufferedReader)
-    return decode_lines(sys.stdin.buffer, "standard input", max_line=MAX_RECORD_CHARS)
+    if str(file) == "-":
+        assert isinstance(sys.stdin.buffer, io.BufferedReader)
+        try:
+            yield from decode_lines(sys.stdin.buffer, _STDIN, max_line=MAX_RECORD_CHARS)
+        except OSError as error:
+            raise JobError(f"cannot read {_STDIN}: {error.strerror}") from None
+    elif _is_database(file):
+        with closing(Database(file)) as database:
+            database.check_integrity()
+            yield from enumerate(map(bytes.decode, database.exported_games()), 1)
+    else:
+        yield from read_lines(file, max_line=MAX_RECORD_CHARS)
 
 
-def _verification_error(line: str) -> str | None:
-    """Return what is wrong with a record, worded to follow its line number, or else None."""
+def _is_database(path: Path) -> bool:
+    # A pipe must keep its first bytes. If the file cannot be read, `read_lines` says why.
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(len(_SQLITE_MAGIC)) == _SQLITE_MAGIC
+    return False
+
+
+def _verification_error(line: str, gaps: Counter[str]) -> str | None:
+    """Return what is wrong with a record, worded to follow its line number, or else None.
+
+    What a record that holds gave no way to check is counted in `gaps`.
+    """
     where = ""
     try:
         record = GameRecord.from_json(line)
@@ -82,6 +105,10 @@ def _verification_error(line: str) -> str | None:
         oxo_engine.verify(record)
     except RecordError as error:
         return f"{where}: {error}"
+    if record.opening == len(record.moves):
+        gaps["in which no player moved"] += 1
+    elif record.clock is None:
+        gaps["with no `clock` to check their times against"] += 1
     return None
 
 
@@ -96,6 +123,8 @@ def game_in_database(path: Path, game_id: str | None) -> GameRecord:
 
 
 def game_in_export(path: Path, game_id: str | None) -> GameRecord:
+    if _is_database(path):
+        return game_in_database(path, game_id)
     record = None
     for number, line in read_lines(path, max_line=MAX_RECORD_CHARS):
         if line.strip():

@@ -116,23 +116,30 @@ async def _serve(config: ServerConfig, public: bool) -> None:
                 lines.append(f"metrics on {url}")
             print(*lines, sep="\n", flush=True)
             log.info("listening", address=address, tls=bool(settings.tls_cert))
-            await _wait_for_stop_signal(received, server, web_process)
+            await _wait_for_stop(received, server, web_process)
             await server.shut_down()
             nursery.cancel_scope.cancel()
 
 
-async def _wait_for_stop_signal(
+async def _wait_for_stop(
     signals: AsyncIterator[int], server: Server, web_process: WebProcess | None
 ) -> None:
     async def drain() -> None:
         await server.drain()
         nursery.cancel_scope.cancel()
 
+    async def stop_on_failure() -> None:
+        await server.failed.wait()
+        nursery.cancel_scope.cancel()
+
+    is_draining = False
     async with trio.open_nursery() as nursery:
+        nursery.start_soon(stop_on_failure)
         async for number in signals:
             if number == signal.SIGHUP:
                 await _reload_certificate(server, web_process)
-            elif number == signal.SIGTERM and not nursery.child_tasks:
+            elif number == signal.SIGTERM and not is_draining:
+                is_draining = True
                 nursery.start_soon(drain)
             else:
                 nursery.cancel_scope.cancel()

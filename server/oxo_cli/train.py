@@ -96,8 +96,6 @@ def train(
     folder = dir or Path(f"train-{network_name(rules)}")
     try:
         training_run = _run_training(plan, folder)
-    except BrokenPipeError:  # The reader of our output has gone, which is no fault of the folder.
-        raise
     except OSError as error:
         file = f" ({error.filename})" if error.filename else ""
         raise JobError(f"cannot write in {folder}: {error.strerror}{file}") from None

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, closing
 from functools import partial
+from pathlib import Path
 
 import trio
 
@@ -14,6 +15,7 @@ from oxo_cli.events.display import Display
 from oxo_cli.events.executor import open_executor, pool_config_for
 from oxo_cli.events.flags import RunFlags
 from oxo_cli.signals import until_signal
+from oxo_cli.streams import OutputError, ReaderGoneError
 from oxo_server.errors import JobError, StorageError, first_cause
 from oxo_server.events import snapshots
 from oxo_server.events.entrants import find_change
@@ -25,7 +27,8 @@ from oxo_server.launch.pool import BotPool
 from oxo_server.model.event import Event
 from oxo_server.storage.async_database import AsyncDatabase
 from oxo_server.storage.database import DEFAULT_PATH, Database
-from oxo_server.storage.event_lock import lock_event
+from oxo_server.storage.event_lock import lock_event, new_locked_event
+from oxo_server.storage.monitor import monitoring
 from oxo_server.storage.players import EVENT
 
 _MakeRunner = Callable[[BotPool], Awaitable[Runner]]
@@ -39,6 +42,7 @@ class EventRun:
         self._path = flags.db or DEFAULT_PATH
         self._display = Display(machine_readable=bool(flags.json or flags.csv))
         self._runner: Runner | None = None
+        self._database: Database | None = None
         self._resources = ExitStack()
         self._allow_new_build = False
 
@@ -47,8 +51,9 @@ class EventRun:
 
         async def make_runner(pool: BotPool) -> Runner:
             event = await builder.build(pool, self._display.notify)
-            database = self._resources.enter_context(closing(Database(self._path, create=True)))
-            return self._claim(database, event, database.add_event(EVENT, event.to_json()))
+            database = self._open(create=True)
+            locked = new_locked_event(database, EVENT, event.to_json())
+            return Runner(event, self._resources.enter_context(locked), AsyncDatabase(database))
 
         with self._resources:
             self._run(pool_config, make_runner)
@@ -56,7 +61,7 @@ class EventRun:
     def resume(self, event_id: int | None, *, allow_new_build: bool) -> None:
         self._allow_new_build = allow_new_build
         with self._resources:
-            database = self._resources.enter_context(closing(Database(self._path)))
+            database = self._open(create=False)
             finished = dict(database.events())
             if event_id is None and finished:
                 # This is the latest unfinished event, or else the latest of all.
@@ -65,13 +70,14 @@ class EventRun:
                 which = "match or tournament" + ("" if event_id is None else f" {event_id}")
                 raise StorageError(f"{self._path} holds no {which}")
             event = Event.from_json(database.settings_of(event_id))
-            runner = self._claim(database, event, event_id)
+            runner = Runner(event, event_id, AsyncDatabase(database))
             if finished[event_id]:
                 self._display.announce(*report.heading(runner))
                 trio.run(runner.recount)
                 trio.run(snapshots.save, runner, self._display.notify)
                 self._report(runner)
                 return
+            self._resources.enter_context(lock_event(self._path, event_id))
 
             async def make_runner(pool: BotPool) -> Runner:
                 await self._check_builds(event, pool)
@@ -94,28 +100,46 @@ class EventRun:
         for change in changes:
             self._display.notify(change)
 
-    def _claim(self, database: Database, event: Event, event_id: int) -> Runner:
-        self._resources.enter_context(lock_event(self._path, event_id))
-        return Runner(event, event_id, AsyncDatabase(database))
+    def _open(self, *, create: bool) -> Database:
+        self._database = Database(self._path, create=create)
+        return self._resources.enter_context(closing(self._database))
 
     def _run(self, pool_config: PoolConfig, make_runner: _MakeRunner) -> None:
-        cause = "interrupted"
+        failure = None
         try:
             trio.run(self._play, pool_config, make_runner)
         except* JobError as errors:
-            cause = str(first_cause(errors))
-            if self._runner and self._runner.finished:
-                # Every game is stored, so a failure while shutting down is only a warning.
-                self._display.notify(cause)
-        if (runner := self._runner) is None:
+            failure = first_cause(errors)
+        loss = self._database.loss if self._database else None
+        cause = str(loss or failure or "interrupted")
+        if (runner := self._runner) is None or (loss and not loss.saved):
+            # Standings are shown only for games that are in a file.
             raise JobError(cause)
-        self._report(runner)
+        try:
+            self._report(runner)
+        except (OutputError, ReaderGoneError) as error:
+            if not failure and isinstance(error, ReaderGoneError):
+                raise
+            failure = failure or error
+            cause = str(loss or failure)
         if not runner.finished:
-            words = ["oxo", "resume", "--db", str(self._path), "--event", str(runner.event_id)]
-            for flag in ("listen", "dask"):
-                words += [f"--{flag}", value] if (value := getattr(self._flags, flag)) else []
-            words += ["--allow-new-build"] * self._allow_new_build
-            raise JobError(f"{cause}\nTo go on: {shlex.join(words)}")
+            command = self._resume_command(runner, loss.saved if loss else None)
+            raise JobError(f"{cause}\nTo go on: {command}")
+        if loss:
+            raise JobError(cause)
+        if isinstance(failure, OutputError):
+            command = self._resume_command(runner, None)
+            raise JobError(f"{cause}; the games are stored, and `{command}` shows the result")
+        if failure:
+            # Every game is stored, so a failure while shutting down is only a warning.
+            self._display.notify(cause)
+
+    def _resume_command(self, runner: Runner, rescued: Path | None) -> str:
+        path = rescued or self._path
+        words = ["oxo", "resume", "--db", str(path), "--event", str(runner.event_id)]
+        for flag in ("listen", "dask"):
+            words += [f"--{flag}", value] if (value := getattr(self._flags, flag)) else []
+        return shlex.join(words + ["--allow-new-build"] * self._allow_new_build)
 
     async def _play(self, pool_config: PoolConfig, make_runner: _MakeRunner) -> None:
         display = self._display
@@ -127,6 +151,7 @@ class EventRun:
                     _load_luck_meter, display.notify, abandon_on_cancel=True
                 )
             async with (
+                monitoring(runner.async_db),
                 snapshots.saving(runner, display.notify),
                 open_executor(runner.event, self._flags, pool_config, pool, display) as executor,
                 display.live_standings(runner),

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from oxo_protocol import queries
 from oxo_server.duty_cycle import DutyCycle
-from oxo_server.errors import StorageError
+from oxo_server.errors import DatabaseLostError, StorageError
 from oxo_server.events.runner import Runner
 from oxo_server.events.standings import standings
 from oxo_server.launch.bot import Notify
@@ -28,6 +28,8 @@ async def save(runner: Runner, notify: Notify) -> None:
 async def _store(runner: Runner, snapshot: StandingsSnapshot, notify: Notify) -> None:
     try:
         await runner.async_db.call(lambda db: write_snapshot(db, runner.event_id, snapshot))
+    except DatabaseLostError:
+        raise
     except StorageError as error:
         # A snapshot can be computed again from the games, so this need not stop the event.
         notify(f"the standings for the web page were not saved: {error}")

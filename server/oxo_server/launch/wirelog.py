@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import datetime
 
 from oxo_protocol import MAX_LINE_BYTES
@@ -24,14 +24,26 @@ class WireLog:
             printable(without_tokens(line.decode(errors="replace")), MAX_LINE_BYTES)
             for line in data.splitlines()
         )
+        text = "".join(f"{prefix} {line}\n" for line in lines).encode()
         try:
-            # A single appending write lets worker processes share the file.
-            os.write(self._fd, "".join(f"{prefix} {line}\n" for line in lines).encode())
+            # A single appending write lets worker processes share the file. A disk that fills up
+            # takes only a part of it, and gives its error at the next write.
+            while text:
+                text = text[os.write(self._fd, text) :]
         except OSError as error:
-            # The games matter more than their log, so they go on.
-            if not self._has_failed:
-                self._has_failed = True
-                print(f"the wire log is incomplete: {error.strerror}", file=sys.stderr)
+            self._report(error)
+
+    def close(self) -> None:
+        try:
+            os.close(self._fd)  # A network file system may refuse the data only here.
+        except OSError as error:
+            self._report(error)
+
+    def _report(self, error: OSError) -> None:
+        # The games matter more than their log, so they go on.
+        if not self._has_failed:
+            self._has_failed = True
+            print(f"the wire log is incomplete: {error.strerror}", file=sys.stderr)
 
 
 @contextmanager
@@ -43,7 +55,5 @@ def open_wire_log(path: str | None) -> Iterator[WireLog | None]:
         fd = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666)
     except OSError as error:
         raise JobError(f"cannot write to {path}: {error.strerror}") from None
-    try:
-        yield WireLog(fd)
-    finally:
-        os.close(fd)
+    with closing(WireLog(fd)) as log:
+        yield log

@@ -13,7 +13,7 @@ import trio
 
 from oxo_engine import Limit, read_boards
 from oxo_engine.game import Layout
-from oxo_server.errors import StorageError
+from oxo_server.errors import DatabaseLostError, StorageError
 from oxo_server.launch.pool import BotPool, open_pool
 from oxo_server.monitoring.logs import log
 from oxo_server.queries.client import Ask, QueryClient
@@ -29,7 +29,8 @@ from oxo_server.serve.settings import Settings
 from oxo_server.serve.timeouts import TimeoutSweeper
 from oxo_server.storage.async_database import AsyncDatabase
 from oxo_server.storage.database import Database
-from oxo_server.storage.event_lock import abort_interrupted_games, lock_event
+from oxo_server.storage.event_lock import abort_interrupted_games, new_locked_event
+from oxo_server.storage.monitor import monitor
 from oxo_server.storage.players import LOBBY
 from oxo_server.transport import stalls
 from oxo_server.transport.tls import server_context
@@ -73,6 +74,9 @@ class Server:
         pool: BotPool,
         ask: Ask,
     ) -> None:
+        self.failure: StorageError | None = None
+        self.failed = trio.Event()
+        """This is set with `failure` if the database is lost. The caller must then `shut_down`."""
         self._settings = settings = config.settings
         limits, names = settings.limits, config.house_bots
         self._games = games = LiveGames(nursery, storage, event, settings)
@@ -119,9 +123,9 @@ async def open_server(config: ServerConfig) -> AsyncIterator[Server]:
         database = stack.enter_context(closing(Database(path, create=True)))
         if aborted := abort_interrupted_games(database):
             log.warning("cut_games_aborted", games=aborted)
-        event = database.add_event(LOBBY, "{}")
-        stack.enter_context(lock_event(path, event))
-        reader = stack.enter_context(closing(Database(path, wait_s=_READER_LOCK_WAIT_S)))
+        event = stack.enter_context(new_locked_event(database, LOBBY, "{}"))
+        reader = Database(path, read_only=True, wait_s=_READER_LOCK_WAIT_S)
+        stack.enter_context(closing(reader))
         async with (
             open_pool(config.settings.timeout, MAX_IDLE_HOUSE_BOTS, warn=_log_reaper) as pool,
             trio.open_nursery() as nursery,
@@ -130,7 +134,7 @@ async def open_server(config: ServerConfig) -> AsyncIterator[Server]:
             queries = QueryClient(path.absolute())
             nursery.start_soon(queries.run)
             storage = AsyncDatabase(database)
-            yield Server(
+            server = Server(
                 config,
                 nursery,
                 storage=storage,
@@ -139,12 +143,27 @@ async def open_server(config: ServerConfig) -> AsyncIterator[Server]:
                 pool=pool,
                 ask=queries.ask,
             )
+            nursery.start_soon(_monitor_database, storage, server)
+            yield server
             nursery.cancel_scope.cancel()
+        if server.failure:
+            raise server.failure
         try:
             database.finish_event(event)
+        except DatabaseLostError:
+            raise
         except StorageError as error:
             # The next server to start on this database finishes the event.
             log.warning("event_not_finished", cause=str(error))
+
+
+async def _monitor_database(storage: AsyncDatabase, server: Server) -> None:
+    try:
+        await monitor(storage)
+    except StorageError as error:
+        log.error("database_lost", cause=str(error))
+        server.failure = error
+        server.failed.set()
 
 
 def _log_reaper(text: str) -> None:

@@ -1,23 +1,34 @@
 """Opening the database, and storing and reading events and their games."""
 
+import ctypes
+import os
 import re
 import sqlite3
 import sys
-import time
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from oxo_engine import GameRecord, RecordError
-from oxo_server.errors import StorageError
-from oxo_server.storage import schema
+from oxo_server.errors import DatabaseLostError, StorageError
+from oxo_server.storage.backup import back_up
+from oxo_server.storage.connection import (
+    LOCK_WAIT_S,
+    connect,
+    needs_write_access,
+    open_temporary_copy,
+    prepare,
+    turn_on_wal,
+)
+from oxo_server.storage.file_watch import FileWatch, SharedDescriptors
+from oxo_server.storage.integrity import find_damage
 from oxo_server.storage.players import EVENT, PlayerRow, digest_of, players_of
+from oxo_server.storage.rescue import rescue
 
 DEFAULT_PATH = Path("oxo.db")
-LOCK_WAIT_S = 5.0  # Our own writers hold the lock for milliseconds.
 _PLAYER_CACHE_SIZE = 4096
 MAX_EVENT = 2**63 - 1
 _GAME_ID = re.compile(r"([0-9]{1,18})-([0-9]{1,18})")
@@ -54,11 +65,26 @@ def _event_and_number(record: GameRecord) -> tuple[int, int]:
 class Database:
     """One connection to a database file. Every failure is raised as a StorageError.
 
+    A write returns only once it is in a file that can be opened. If the database's files are
+    deleted, moved or replaced, what it holds is saved to a new file. Every later write then raises
+    a DatabaseLostError, and so does `close` if none has.
+
     Calls block, and must not overlap. From trio, use `AsyncDatabase`.
     """
 
-    def __init__(self, path: Path, *, create: bool = False, wait_s: float = LOCK_WAIT_S) -> None:
+    def __init__(
+        self,
+        path: Path,
+        *,
+        create: bool = False,
+        read_only: bool = False,
+        wait_s: float = LOCK_WAIT_S,
+    ) -> None:
+        """`read_only` is for a reader beside a running writer. It never changes a file."""
         self.path = path
+        self.loss: DatabaseLostError | None = None
+        self._has_raised_loss = self._is_writer = self._is_closed = False
+        self._watch: FileWatch | None = None
         self._player_row = lru_cache(_PLAYER_CACHE_SIZE)(self._find_or_add_player)
         self.kind_of = lru_cache(_PLAYER_CACHE_SIZE)(self._kind_of)
         with self._translating_errors("open"):
@@ -68,31 +94,73 @@ class Database:
                 raise StorageError("it is a directory")
             if create:
                 path.parent.mkdir(parents=True, exist_ok=True)
-            self._connection = sqlite3.connect(
-                path.absolute(), timeout=wait_s, isolation_level=None, check_same_thread=False
-            )
+            elif not path.stat().st_size:
+                raise StorageError("it is empty")
+            self._file = Path(os.path.realpath(path))
+            self._connection = connect(self._file, wait_s, read_only=read_only)
+            self._descriptors = SharedDescriptors.acquire(self._file)
             try:
-                self._prepare()
+                self._prepare(may_copy=not create)
+                if create:
+                    self._become_writer()
             except BaseException:
                 self.close()
                 raise
 
     def close(self) -> None:
-        self._connection.close()
+        if self._is_closed:
+            return
+        self._is_closed = True
+        with self._translating_errors("close"):
+            self._notice_loss()
+            if self.loss and self._watch and self._watch.is_taken_over():
+                # Closing would checkpoint into another's file, and unlink the `-wal` by its name.
+                # Python 3.11 cannot turn that off, so the connection is never freed, even at exit.
+                ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._connection))
+            else:
+                self._connection.close()
+                self._descriptors.release()
+        if not self._has_raised_loss:
+            self._raise_if_lost()
 
-    def add_event(self, kind: str, settings: str) -> int:
-        with self._translating_errors("write to"), self._transaction():
-            return self._insert(
+    def check_files(self) -> None:
+        """Raise a DatabaseLostError if the files that we write to are no longer in their place."""
+        with self._translating_errors("find"):
+            self._notice_loss()
+        self._raise_if_lost()
+
+    def check_writable(self) -> None:
+        """Raise the error that a write would, without changing anything."""
+        self.change("UPDATE events SET id = id WHERE 0")
+
+    def check_integrity(self) -> None:
+        with self._translating_errors("read"):
+            if damage := find_damage(self._connection):
+                raise StorageError(f"it is damaged: {damage}")
+
+    def back_up(self, target: Path) -> None:
+        with self._translating_errors("back up"):
+            back_up(self._connection, target)
+
+    def add_event(
+        self, kind: str, settings: str, before_commit: Callable[[int], object] | None = None
+    ) -> int:
+        """Return a new event's id. `before_commit` gets it before any other process can see it."""
+        with self._transaction():
+            event = self._insert(
                 "INSERT INTO events (kind, started, settings) VALUES (?, ?, ?)",
                 (kind, now(), settings),
             )
+            if before_commit:
+                before_commit(event)
+        return event
 
     def add_games(self, records: Iterable[GameRecord], begun: Iterable[GameRecord] = ()) -> None:
         """Commit all the records to the disk, or none of them.
 
         `begun` holds placeholders for games in play. Each is deleted when its game is added.
         """
-        with self._translating_errors("write to"), self._transaction():
+        with self._transaction():
             for record in begun:
                 values = (*_event_and_number(record), record.to_json().decode())
                 self._insert("INSERT INTO begun VALUES (?, ?, ?)", values)
@@ -105,11 +173,6 @@ class Database:
             "UPDATE events SET finished = 1 WHERE id = ? AND id NOT IN (SELECT event FROM begun)",
             event,
         )
-
-    def copy_to(self, path: Path) -> None:
-        # A backup in one step is one read transaction, which neither blocks nor waits for writers.
-        with self._translating_errors("copy"), closing(sqlite3.connect(path)) as copy:
-            self._connection.backup(copy)
 
     def events(self) -> list[tuple[int, bool]]:
         """Return each match's or tournament's id and whether it is finished, the latest first."""
@@ -160,7 +223,7 @@ class Database:
 
     def change(self, statement: str, *values: object) -> int:
         """Run one statement in a transaction of its own, and return how many rows it changed."""
-        with self._translating_errors("write to"), self._transaction():
+        with self._transaction():
             return self._connection.execute(statement, values).rowcount
 
     def _add_game(self, record: GameRecord) -> None:
@@ -202,59 +265,72 @@ class Database:
                 return str(value)
         raise StorageError(f"{self.path} holds no event {event}")
 
-    def _prepare(self) -> None:
-        version = schema.version_of(self._connection)
-        self._connection.execute("PRAGMA synchronous = FULL")
-        if version < schema.VERSION:
-            try:
-                self._turn_on_wal()
-                with self._transaction():
-                    schema.upgrade(self._connection)
-            except sqlite3.OperationalError as error:
-                if not (version and error.sqlite_errorname.startswith("SQLITE_READONLY")):
-                    raise
-                self._read_upgraded_copy()
-        self._connection.execute("PRAGMA foreign_keys = ON")
+    def _prepare(self, *, may_copy: bool) -> None:
+        try:
+            prepare(self._connection)
+        except sqlite3.OperationalError as error:
+            if not (may_copy and needs_write_access(error)):
+                raise
+            self._connection.close()
+            self._connection = open_temporary_copy(self._file)
+            self._is_writer = True  # Every write to the copy fails, so there is nothing to set up.
+            print(f"{self.path} is read-only, so a temporary copy is read", file=sys.stderr)
 
-    def _read_upgraded_copy(self) -> None:
-        """Switch to a temporary copy, since an older file that is read-only must still open."""
-        print(f"{self.path} is read-only, so a temporary copy is upgraded", file=sys.stderr)
-        with closing(self._connection) as original:
-            self._connection = sqlite3.connect("", isolation_level=None, check_same_thread=False)
-            original.backup(self._connection)
-        with self._transaction():
-            schema.upgrade(self._connection)
-        self._connection.execute("PRAGMA query_only = ON")
+    def _become_writer(self) -> None:
+        if turn_on_wal(self._connection):
+            # After a crash, the watch cannot tell who writes to the file until a checkpoint.
+            self._connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+            self._watch = FileWatch(self._file, self._descriptors)
+        else:
+            # Out of WAL mode, SQLite itself refuses to write to a file that has moved.
+            cause = "this SQLite has no shared memory for it"
+            warning = f"{self.path} is not in WAL mode, since {cause}; a reader can hold up writers"
+            print(warning, file=sys.stderr)
+        self._is_writer = True
 
-    def _turn_on_wal(self) -> None:
-        # If two processes create the file at once, SQLite fails one of them without waiting.
-        deadline = time.monotonic() + LOCK_WAIT_S
-        while True:
-            try:
-                self._connection.execute("PRAGMA journal_mode = WAL")
-                return
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.01)
+    def _notice_loss(self) -> None:
+        if self._watch and not self.loss and (change := self._watch.find_change()):
+            self.loss = rescue(self._connection, self._watch, change)
+
+    def _raise_if_lost(self) -> None:
+        if loss := self.loss:
+            self._has_raised_loss = True
+            # Raising one instance again and again would keep every caller's frames alive.
+            raise DatabaseLostError(str(loss), loss.cause, loss.saved)
 
     def _insert(self, statement: str, values: tuple[object, ...]) -> int:
         return self._connection.execute(statement, values).lastrowid or 0
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
-        self._connection.execute("BEGIN IMMEDIATE")
-        try:
-            with self._connection:
-                yield
-        except BaseException:
-            self._player_row.cache_clear()  # The rollback has removed any new players.
-            raise
+        with self._translating_errors("write to"):
+            if not self._is_writer:
+                self._become_writer()
+            # A commit may start a checkpoint, which would damage a file that was copied over ours.
+            if self._watch and self._watch.is_overwritten():
+                self._notice_loss()
+            self._raise_if_lost()
+            self._connection.execute("BEGIN IMMEDIATE")
+            try:
+                with self._connection:
+                    yield
+            except BaseException:
+                self._player_row.cache_clear()  # The rollback has removed any new players.
+                raise
+            # If the files have gone, this commit is in the saved copy, and so it stands.
+            self._notice_loss()
+            if self.loss and not self.loss.saved:
+                self._raise_if_lost()
 
     @contextmanager
     def _translating_errors(self, action: str) -> Iterator[None]:
         try:
             yield
+        except DatabaseLostError:
+            raise
+        except UnicodeDecodeError:
+            # SQLite's message quotes the bytes of a damaged schema.
+            raise StorageError(f"cannot {action} {self.path}: its schema is damaged") from None
         except (sqlite3.Error, StorageError, OSError) as error:
             cause = error.strerror if isinstance(error, OSError) else error
             raise StorageError(f"cannot {action} {self.path}: {cause}", str(cause)) from None

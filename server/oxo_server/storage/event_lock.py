@@ -1,13 +1,19 @@
-"""Which events are running: a lock file for each, and cleaning up after a server that died."""
+"""Which events are running: a lock file for each, and cleaning up after a server that died.
+
+An event is held by whoever has locked the file that has the lock's name. Only the holder unlinks
+that file, and does so before it unlocks it. Release 0.1.0 uses the same names and `flock`.
+"""
 
 import fcntl
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import TextIO
 
 from oxo_engine import GameRecord
 from oxo_server.errors import StorageError
 from oxo_server.storage.database import Database
+from oxo_server.storage.file_watch import file_id
 from oxo_server.storage.players import LOBBY
 
 
@@ -21,18 +27,26 @@ def lock_event(database: Path, event: int) -> Iterator[None]:
     # We lock a separate file, since closing any descriptor of the database drops SQLite's locks.
     path = Path(f"{database.resolve()}-event{event}.lock")
     try:
-        file = path.open("a")
-    except OSError as error:
-        raise StorageError(f"cannot write to {path}: {error.strerror}") from None
+        file = _open_locked(path)
+    except BlockingIOError:
+        raise EventLockedError(f"event {event} in {database} is still running") from None
     with file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise EventLockedError(f"event {event} in {database} is still running") from None
         try:
             yield
         finally:
-            path.unlink(missing_ok=True)
+            # A file that stays behind holds nothing, and the next holder removes it.
+            with suppress(OSError):
+                if file_id(path) == file_id(file.fileno()):
+                    path.unlink()
+
+
+@contextmanager
+def new_locked_event(database: Database, kind: str, settings: str) -> Iterator[int]:
+    """Add an event, and hold its lock from before any other process can see it."""
+    with ExitStack() as stack:
+        yield database.add_event(
+            kind, settings, lambda event: stack.enter_context(lock_event(database.path, event))
+        )
 
 
 def abort_interrupted_games(database: Database) -> int:
@@ -48,3 +62,23 @@ def abort_interrupted_games(database: Database) -> int:
             database.finish_event(event)
             count += len(records)
     return count
+
+
+def _open_locked(path: Path) -> TextIO:
+    while True:
+        with ExitStack() as stack:
+            try:
+                file = stack.enter_context(path.open("a"))
+            except OSError as error:
+                raise StorageError(f"cannot write to {path}: {error.strerror}") from None
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise
+            except OSError as error:
+                advice = "keep the database on a file system that has `flock`, such as a local disk"
+                raise StorageError(f"cannot lock {path}: {error.strerror}; {advice}") from None
+            # The last holder may have unlinked the file since we opened it.
+            if file_id(path) == file_id(file.fileno()):
+                stack.pop_all()
+                return file

@@ -8,6 +8,7 @@ import secrets
 from typing import NamedTuple
 
 from oxo_protocol.text import name_key
+from oxo_server.errors import StorageError
 from oxo_server.storage.database import Database, now
 
 _TOKEN_BYTES = 24
@@ -24,13 +25,20 @@ def hash_of(token: str) -> bytes:
     return hashlib.sha256(token.strip().encode()).digest()
 
 
-def register(database: Database, name: str) -> str:
-    """Return a new token for the name. It replaces any earlier one."""
-    token = f"oxo_{secrets.token_hex(_TOKEN_BYTES)}"
-    database.change(
-        "INSERT OR REPLACE INTO names VALUES (?, ?, ?, ?)",
+def new_token() -> str:
+    return f"oxo_{secrets.token_hex(_TOKEN_BYTES)}"
+
+
+def register(
+    database: Database, name: str, token: str | None = None, *, replace: bool = True
+) -> str:
+    """Give the name this token or a new one, and return it."""
+    token = token or new_token()
+    if not database.change(
+        f"INSERT OR {'REPLACE' if replace else 'IGNORE'} INTO names VALUES (?, ?, ?, ?)",
         *(name_key(name), name, hash_of(token), now()),
-    )
+    ):
+        raise StorageError(f"{name} is registered already")
     return token
 
 
