@@ -45,14 +45,20 @@ def reopen_closed_streams() -> None:
 def guarded_streams() -> Iterator[None]:
     """Guard standard output and error during the block, and flush both after it."""
     originals = sys.stdout, sys.stderr
+    lost_output: list[OSError] = []
     lost_errors: list[OSError] = []
+
+    def on_lost_output(error: OSError) -> None:
+        lost_output.append(error)
+        _raise_output_error(error)
+
     if isinstance(getattr(sys.stdout, "buffer", None), io.FileIO):
         # Under PYTHONUNBUFFERED, Python ignores a write that a full disk takes only a part of.
         file = os.fdopen(sys.stdout.fileno(), "wb", closefd=False)
         sys.stdout = io.TextIOWrapper(
             file, sys.stdout.encoding, sys.stdout.errors, line_buffering=True
         )
-    stdout = _Guard(sys.stdout, _raise_output_error)
+    stdout = _Guard(sys.stdout, on_lost_output)
     # The terminal client handles a terminal that hangs up, and needs its OSError for that.
     if not sys.stdout.isatty():
         sys.stdout = stdout
@@ -70,6 +76,8 @@ def guarded_streams() -> Iterator[None]:
     finally:
         sys.stdout, sys.stderr = originals
     stdout.flush()
+    if lost_output:
+        _raise_output_error(lost_output[0])  # The command took it for a warning.
     if lost_errors:
         raise JobError(f"cannot write to standard error: {lost_errors[0].strerror}")
 

@@ -3,13 +3,15 @@
 import io
 import os
 import subprocess
-from contextlib import closing, redirect_stderr, redirect_stdout
+from contextlib import closing, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 
 import pytest
 
 from oxo_cli import main
 from oxo_cli.events.display import Display
+from oxo_cli.streams import OutputError, guarded_streams
+from oxo_server.errors import JobError
 from oxo_server.storage import names
 from oxo_server.storage.database import Database
 from tests.commands import OXO, oxo, scripted, stored
@@ -92,6 +94,18 @@ def test_an_event_whose_output_fills_up_loses_no_game(monkeypatch):
     assert len(stored()) == 1
     assert f"{FULL}; the games are stored, and `oxo resume" in failure(full(), "resume", "--json")
     assert len(stored()) == 2
+
+
+@needs_dev_full
+def test_a_failure_that_the_command_outlives_still_fails_it():
+    with (
+        full() as stdout,
+        redirect_stdout(stdout),
+        pytest.raises(OutputError),
+        guarded_streams(),
+        suppress(JobError),
+    ):
+        print("lost", flush=True)
 
 
 @needs_dev_full
