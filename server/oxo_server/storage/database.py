@@ -100,7 +100,7 @@ class Database:
             self._connection = connect(self._file, wait_s, read_only=read_only)
             self._descriptors = SharedDescriptors.acquire(self._file)
             try:
-                self._prepare(may_copy=not create)
+                self._prepare(may_copy=not (create or read_only))
                 if create:
                     self._become_writer()
             except BaseException:
