@@ -6,6 +6,8 @@ import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack
+from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from numba.core import caching, event
@@ -122,6 +124,45 @@ def test_one_compilation_serves_all_and_outlives_a_kill(tmp_path):
     assert notice.startswith("compiling")
     assert compiled
     assert load_tiny_kernels() == ([], False)
+
+
+def test_a_reinstall_of_the_same_sources_keeps_the_cache(sources):
+    load_tiny_kernels()
+    os.utime(sources / "tiny" / "sums.py", (1, 1))
+    assert load_tiny_kernels() == ([], False)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (Path.unlink, "Numba found no code for negate"),
+        (lambda path: path.write_bytes(b"damaged"), "UnpicklingError"),
+    ],
+    ids=["missed", "unreadable"],
+)
+def test_a_complete_cache_that_numba_cannot_load_is_reported_and_replaced(
+    tmp_path, monkeypatch, spoil, cause
+):
+    def spoil_and_mark(cache, mark_complete=KernelCache.mark_complete):
+        spoil(next(cache.code.rglob("*negate*.nbc")))
+        mark_complete(cache)
+
+    with monkeypatch.context() as spoiling:
+        spoiling.setattr(KernelCache, "mark_complete", spoil_and_mark)
+        load_tiny_kernels()
+    (notice,), _ = load_tiny_kernels()
+    assert notice.startswith("cannot load the tiny kernels from their cache")
+    assert cause in notice
+    (notice,), _ = load_tiny_kernels()
+    assert notice.startswith("compiling")
+    assert load_tiny_kernels() == ([], False)
+
+
+def test_a_failure_of_numba_to_save_is_reported_and_the_kernels_still_run(monkeypatch):
+    monkeypatch.setattr(caching.IndexDataCacheFile, "save", Mock(side_effect=TypeError("no way")))
+    (_, cause), _ = load_tiny_kernels()
+    assert cause.startswith("cannot cache the tiny kernels")
+    assert cause.endswith("TypeError: no way")
 
 
 def test_without_any_cache_folder_the_kernels_compile_and_each_cause_is_reported(tmp_path):

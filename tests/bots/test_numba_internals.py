@@ -42,6 +42,13 @@ def test_numba_honours_the_options_of_a_kernel():
     assert result.fndesc.llvm_cfunc_wrapper_name not in code, "Numba ignores no_cfunc_wrapper"
 
 
+def test_a_kernel_does_not_inherit_inlining_from_its_caller():
+    callee = internals.make_dispatcher(increment, for_python=False, inline=False)
+    compiled(lambda number: callee(number), INT_TO_INT, for_python=False, inline=True)
+    (result,) = callee.overloads.values()
+    assert "alwaysinline" not in result.library.get_llvm_str()
+
+
 def test_a_call_with_another_type_is_converted_and_compiles_nothing():
     kernel = compiled(increment, INT_TO_INT)
     assert kernel(True) == 2

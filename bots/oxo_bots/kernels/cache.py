@@ -33,7 +33,7 @@ class KernelCache:
 
     @classmethod
     def open(
-        cls, sources: Path, toolchain: str, on_error: Callable[[OSError], None]
+        cls, sources: Path, toolchain: str, on_error: Callable[[Exception], None]
     ) -> "KernelCache | None":
         """Open the cache in the first place that can be written, or return None if none can.
 
@@ -49,7 +49,7 @@ class KernelCache:
                     (folder / "lock").open("a").close()
                     os.utime(folder)  # This keeps `remove_unused_caches` away from it.
                     return cls(folder)
-            except OSError as error:
+            except (OSError, RuntimeError) as error:  # The second is for a user with no home.
                 on_error(error)
         return None
 
@@ -60,8 +60,11 @@ class KernelCache:
         except FileNotFoundError:  # Nothing was compiled yet, or another process is clearing it.
             return False
 
-    def clear(self) -> None:
+    def mark_incomplete(self) -> None:
         self._checksum.unlink(missing_ok=True)
+
+    def clear(self) -> None:
+        self.mark_incomplete()
         if self.code.exists():
             shutil.rmtree(self.code)
 

@@ -19,7 +19,7 @@ import numpy as np
 
 from oxo_bots.kernels.cache import KernelCache, digest_of
 from oxo_bots.kernels.jit import KERNELS, Kernel
-from oxo_bots.kernels.numba_internals import disable_cache, enable_cache, without_blas
+from oxo_bots.kernels.numba_internals import disable_cache, enable_cache, loading_only, without_blas
 
 _WAITING = "waiting for another bot that is compiling the kernels"
 _HOW_LONG = "this happens once, and takes 10 to 30 seconds"
@@ -69,7 +69,7 @@ def load_kernels(notify: Callable[[str], None], package: KernelPackage = SEARCH_
     if all(kernel.is_compiled for kernel in entry_points):
         return
 
-    def report(error: OSError) -> None:
+    def report(error: Exception) -> None:
         notify(f"cannot cache {package.title}: {error}")
 
     cache = KernelCache.open(package.folder, _toolchain() + package.base_digest(), report)
@@ -84,15 +84,36 @@ def load_kernels(notify: Callable[[str], None], package: KernelPackage = SEARCH_
                     notify(f"compiling {package.title}; {_HOW_LONG}")
                     _rebuild(kernels, cache)
                     return
-        for kernel in entry_points:
-            enable_cache(kernel.dispatcher, cache.code)
-        for kernel in entry_points:
-            kernel.compile()
-    except OSError as error:  # The disk may be full, or the folder read-only.
-        notify(f"cannot cache {package.title}, so every start will compile them: {error}")
-        for kernel in entry_points:
-            disable_cache(kernel.dispatcher)
-        _compile(kernels)
+        if (cause := _load(entry_points, cache)) is None:
+            return
+        # Some kernels may be loaded already, and Numba cannot save those again.
+        cache.mark_incomplete()
+        notify(f"cannot load {package.title} from their cache, which will be replaced: {cause}")
+    except Exception as error:
+        # The disk may be full, or the folder read-only. An error in a kernel is raised again below.
+        notify(f"cannot cache {package.title}, so every start will compile them: {_cause(error)}")
+    for kernel in entry_points:
+        disable_cache(kernel.dispatcher)
+    _compile(kernels)
+
+
+def _load(entry_points: list[Kernel], cache: KernelCache) -> str | None:
+    """Load the kernels from a complete cache. Return the cause if Numba cannot."""
+    for kernel in entry_points:
+        enable_cache(kernel.dispatcher, cache.code)
+    try:
+        # Numba would compile a kernel that it missed, and with it each callee, for the types that
+        # it infers instead of those that are declared.
+        with loading_only():
+            for kernel in entry_points:
+                kernel.compile()
+    except Exception as error:  # Unpickling can raise anything.
+        return _cause(error)
+    return None
+
+
+def _cause(error: Exception) -> str:
+    return str(error) if isinstance(error, OSError) else f"{type(error).__name__}: {error}"
 
 
 def _rebuild(kernels: list[Kernel], cache: KernelCache) -> None:

@@ -12,13 +12,26 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import cgutils
+from numba.core import cgutils, event
 
 # Numba's own annotations are incomplete.
 _numba: Any = numba
 _cgutils: Any = cgutils
 
 _BLAS_PACKAGE = "scipy.linalg"
+
+
+class CacheMissError(Exception):
+    """A kernel that was to be loaded is not in its cache."""
+
+
+class _RefuseCompiling(event.Listener):
+    def on_start(self, started: Any) -> None:
+        name = started.data["dispatcher"].py_func.__name__
+        raise CacheMissError(f"Numba found no code for {name}")
+
+    def on_end(self, ended: Any) -> None:
+        pass
 
 
 def make_dispatcher(function: Callable[..., Any], *, for_python: bool, inline: bool) -> Any:
@@ -28,8 +41,8 @@ def make_dispatcher(function: Callable[..., Any], *, for_python: bool, inline: b
     so they need no check for it. One that Python never calls compiles sooner without a wrapper.
     """
     options = {"nogil": True} if for_python else {"no_cpython_wrapper": True}
-    if inline:
-        options["forceinline"] = True
+    # If this is left unset, a kernel that is compiled during its caller takes the caller's value.
+    options["forceinline"] = inline
     return _numba.njit(_nrt=False, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
 
 
@@ -43,6 +56,13 @@ def compile_only(dispatcher: Any, signature: Any) -> None:
     finally:
         if dispatcher.signatures:
             dispatcher.disable_compile()
+
+
+@contextlib.contextmanager
+def loading_only() -> Iterator[None]:
+    """Make `compile_only` raise a CacheMissError during the block, where it would compile."""
+    with _numba.core.event.install_listener("numba:compile", _RefuseCompiling()):
+        yield
 
 
 def enable_cache(dispatcher: Any, folder: Path) -> None:
@@ -61,6 +81,9 @@ def enable_cache(dispatcher: Any, folder: Path) -> None:
     if not Path(dispatcher.stats.cache_path).is_relative_to(folder):
         disable_cache(dispatcher)
         raise OSError(f"Numba cannot make its own folder in {folder}")
+    # Before 0.68, Numba ignores its cache once the source's modification time changes, as it does
+    # in a reinstall. The folder's name already stands for the contents of every source.
+    dispatcher._cache._cache_file._source_stamp = None
 
 
 def disable_cache(dispatcher: Any) -> None:
