@@ -13,8 +13,10 @@ from oxo_protocol.text import printable
 
 CONNECT_TIMEOUT_S = 10
 # With these we notice within a minute that a server has vanished, even if we have unsent data.
+# macOS calls the idle time TCP_KEEPALIVE. It lacks the last option, which is for unsent data.
 _KEEPALIVE_OPTIONS = {
     "TCP_KEEPIDLE": 20,
+    "TCP_KEEPALIVE": 20,
     "TCP_KEEPINTVL": 5,
     "TCP_KEEPCNT": 4,
     "TCP_USER_TIMEOUT": 45_000,

@@ -4,6 +4,7 @@ import asyncio
 import os
 import socket
 import sys
+from contextlib import suppress
 
 import msgspec
 import uvicorn
@@ -11,16 +12,17 @@ import uvicorn
 from oxo_clients.web.app import make_app
 from oxo_clients.web.connection_limits import ConnectionLimiter
 from oxo_clients.web.failures import reporting_failures
+from oxo_clients.web.handover import HandoverSender
 from oxo_clients.web.security import HEADERS, require_loopback_host
 from oxo_clients.web.upstream import Upstream
 from oxo_protocol import MAX_LINE_BYTES
-from oxo_protocol.handover import WebSettings
+from oxo_protocol.handover import HEARTBEAT_S, WebSettings
 
 _NICENESS = 2  # The referee gets the CPU first.
 
 
 async def serve(settings: WebSettings) -> None:
-    upstream = Upstream(socket.socket(fileno=settings.handover_fd))
+    upstream = Upstream(HandoverSender(socket.socket(fileno=settings.handover_fd)))
     app = reporting_failures(make_app(upstream, settings))
     limiter = ConnectionLimiter(settings)
     config = uvicorn.Config(
@@ -36,6 +38,9 @@ async def serve(settings: WebSettings) -> None:
         log_level="critical",  # At a lower level, a browser could flood the server's log.
         ssl_certfile=settings.tls_cert,
         ssl_keyfile=settings.tls_key,
+        # This leaves Python's own choice. Older uvicorns default to the ciphers of TLS 1.0, which
+        # a client of TLS 1.2 need not offer.
+        ssl_ciphers="",
     )
 
     def on_stdin() -> None:
@@ -52,8 +57,19 @@ async def serve(settings: WebSettings) -> None:
     asyncio.get_running_loop().add_reader(0, on_stdin)
     async with asyncio.TaskGroup() as group:
         sweeping = group.create_task(limiter.sweep())
+        beating = group.create_task(_send_heartbeats())
         await uvicorn.Server(config).serve([socket.socket(fileno=settings.listener_fd)])
         sweeping.cancel()
+        beating.cancel()
+
+
+async def _send_heartbeats() -> None:
+    os.set_blocking(1, False)
+    while True:
+        # The server may be stopped for long, or have just ended, which our input then tells us.
+        with suppress(BlockingIOError, BrokenPipeError):
+            os.write(1, b".")
+        await asyncio.sleep(HEARTBEAT_S)
 
 
 if __name__ == "__main__":

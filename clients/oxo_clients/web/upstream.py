@@ -4,7 +4,6 @@ A query gets a short connection of its own. A WebSocket is relayed to one for as
 """
 
 import asyncio
-import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, suppress
 
@@ -12,8 +11,8 @@ from starlette.status import WS_1008_POLICY_VIOLATION
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from oxo_clients.web.failures import report_once
+from oxo_clients.web.handover import HandoverSender
 from oxo_protocol import MAX_LINE_BYTES, Error, List, decode_server_message, encode
-from oxo_protocol.handover import ADDRESS_BYTES
 from oxo_protocol.messages import ServerMessage
 from oxo_protocol.queries import Query
 
@@ -34,25 +33,20 @@ _UNAVAILABLE = Error("limit", "the server is busy or stopping; try again")
 class Upstream:
     """Opens OXI connections to the server, by the means that `oxo_protocol.handover` describes."""
 
-    def __init__(self, handover: socket.socket) -> None:
-        handover.setblocking(False)
+    def __init__(self, handover: HandoverSender) -> None:
         self._handover = handover
 
     @asynccontextmanager
     async def connect(self, address: str) -> AsyncIterator[Streams]:
         """Open a connection that counts as coming from `address`, or raise a RefusedError."""
-        label = address.encode(errors="replace")[:ADDRESS_BYTES].ljust(ADDRESS_BYTES)
         try:
-            ours, theirs = socket.socketpair()
-            with ours, theirs:
-                socket.send_fds(self._handover, [label], [theirs.fileno()])
-                kept = ours.dup()
+            ours = self._handover.connect(address)
         except OSError as error:
             # These two only mean that the server is busy or stopping, as the browser is told.
             if not isinstance(error, BlockingIOError | ConnectionError):
                 report_once(error)
             raise RefusedError(_UNAVAILABLE) from None
-        reader, writer = await asyncio.open_unix_connection(sock=kept, limit=2 * MAX_LINE_BYTES)
+        reader, writer = await asyncio.open_unix_connection(sock=ours, limit=2 * MAX_LINE_BYTES)
         with closing(writer):
             yield reader, writer
 

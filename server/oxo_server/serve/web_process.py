@@ -1,10 +1,11 @@
 """Supervising the process that serves the web page.
 
 The server owns the web port, so it starts the process only when a browser comes, and again if the
-process dies. For each browser, the process hands the server one end of a socket pair, and the
-server treats that like any other connection.
+process dies or freezes. For each browser, the process hands the server one end of a socket pair,
+and the server treats that like any other connection.
 """
 
+import math
 import socket
 from contextlib import suppress
 
@@ -12,16 +13,20 @@ import msgspec
 import trio
 
 from oxo_protocol.address import format_address
-from oxo_protocol.handover import ADDRESS_BYTES, WebSettings
-from oxo_server.errors import JobError
+from oxo_protocol.handover import WebSettings
+from oxo_server.errors import JobError, first_cause
 from oxo_server.launch.helper import open_helper
 from oxo_server.monitoring.logs import log
 from oxo_server.serve.connections import ConnectionManager
 from oxo_server.serve.settings import Settings
-from oxo_server.transport.listening import cannot_listen, linger
+from oxo_server.transport import stalls
+from oxo_server.transport.handover import receive_sockets
+from oxo_server.transport.listening import cannot_listen, keep_alive, linger
 
 DEFAULT_WEB_PORT = 8078
 _RESTART_S = _EXIT_S = 1.0
+_MAX_SILENCE_S = 30  # This leaves the process time to start on a busy host.
+_REPORT_INTERVAL_S = 60
 _BACKLOG = 1024
 
 
@@ -32,7 +37,9 @@ class WebProcess:
         self._settings = settings
         self._public = public
         self._process: trio.Process | None = None
+        self._next_report_at = -math.inf
         self.listener = _listen(settings)
+        keep_alive(self.listener)
         address = format_address(*self.listener.getsockname()[:2])
         self.url = f"{'https' if settings.tls_cert else 'http'}://{address}/"
 
@@ -40,11 +47,10 @@ class WebProcess:
         async with trio.open_nursery() as browsers:
             while True:
                 await trio.lowlevel.wait_readable(self.listener)
-                cause = "the process ended"
                 try:
-                    await self._run_process(connections, oxi_port, browsers)
-                except OSError as error:
-                    cause = str(error)
+                    cause = await self._run_process(connections, oxi_port, browsers)
+                except* OSError as errors:
+                    cause = str(first_cause(errors))
                 status = self._process and self._process.returncode
                 log.error("web_failed", status=status, cause=cause)
                 await trio.sleep(_RESTART_S)
@@ -61,26 +67,36 @@ class WebProcess:
 
     async def _run_process(
         self, connections: ConnectionManager, oxi_port: int, browsers: trio.Nursery
-    ) -> None:
+    ) -> str:
+        """Run the process until it ends or freezes, and return which of those it did."""
+
+        def serve(connection: socket.socket, address: str) -> None:
+            browsers.start_soon(_serve_browser, connections, connection, address)
+
         ours, theirs = socket.socketpair()
         with ours, theirs:
-            ours.setblocking(False)
             fds = (self.listener.fileno(), theirs.fileno())
             argument = msgspec.json.encode(self._web_settings(*fds, oxi_port)).decode()
-            async with open_helper("oxo_clients.web", argument, pass_fds=fds) as self._process:
+            async with open_helper("oxo_clients.web", argument, pass_fds=fds) as process:
+                self._process = process
                 theirs.close()
-                while True:
-                    await trio.lowlevel.wait_readable(ours)
-                    address, passed, _, _ = socket.recv_fds(ours, ADDRESS_BYTES, 1)
-                    if not address:
-                        # We let it exit by itself, so that the status we log is its own.
-                        with trio.move_on_after(_EXIT_S):
-                            await self._process.wait()
-                        return
-                    for fd in passed:
-                        browsers.start_soon(
-                            _serve_browser, connections, fd, address.decode(errors="replace")
-                        )
+                assert process.stdout
+                async with trio.open_nursery() as nursery:
+                    nursery.start_soon(receive_sockets, ours, serve, self._report_lost_browser)
+                    is_frozen = await _falls_silent(process.stdout)
+                    nursery.cancel_scope.cancel()
+                if is_frozen:
+                    return f"the process did not run for {_MAX_SILENCE_S} s"
+                # We let it exit by itself, so that the status we log is its own.
+                with trio.move_on_after(_EXIT_S):
+                    await process.wait()
+                return "the process ended"
+
+    def _report_lost_browser(self) -> None:
+        # A browser can try again at will, and must not flood the log.
+        if trio.current_time() >= self._next_report_at:
+            self._next_report_at = trio.current_time() + _REPORT_INTERVAL_S
+            log.error("browser_dropped", cause="the server has too many open files")
 
     def _web_settings(self, listener_fd: int, handover_fd: int, oxi_port: int) -> WebSettings:
         settings, limits = self._settings, self._settings.limits
@@ -97,11 +113,21 @@ class WebProcess:
         )
 
 
-async def _serve_browser(connections: ConnectionManager, fd: int, address: str) -> None:
-    connection = socket.socket(fileno=fd)
-    connection.set_inheritable(False)
+async def _falls_silent(heartbeats: trio.abc.ReceiveStream) -> bool:
+    """Wait until the heartbeats stop. Return False if that is because their stream has ended."""
+    while True:
+        with stalls.move_on_after(_MAX_SILENCE_S) as waiting:
+            if not await heartbeats.receive_some():
+                return False
+        if waiting.cancelled_caught:
+            return True
+
+
+async def _serve_browser(
+    connections: ConnectionManager, connection: socket.socket, address: str
+) -> None:
     async with trio.SocketStream(trio.socket.from_stdlib_socket(connection)) as stream:
-        await connections.admit(fd, address.strip(), is_browser=True)
+        await connections.admit(connection.fileno(), address, is_browser=True)
         await linger(stream)
 
 

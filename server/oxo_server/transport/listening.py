@@ -13,7 +13,8 @@ from oxo_server.errors import JobError
 _LINGER_S = 0.5
 _LINGER_READS = 16
 # By default, keep-alive takes over two hours to find a dead peer. These settings take two minutes.
-_KEEP_ALIVE = {"TCP_KEEPIDLE": 60, "TCP_KEEPINTVL": 15, "TCP_KEEPCNT": 4}
+# The idle time is TCP_KEEPIDLE on Linux, and TCP_KEEPALIVE on macOS.
+_KEEP_ALIVE = {"TCP_KEEPIDLE": 60, "TCP_KEEPALIVE": 60, "TCP_KEEPINTVL": 15, "TCP_KEEPCNT": 4}
 
 Admit = Callable[[int, str], Awaitable[None]]
 """Serves a connection, given its descriptor and the peer's IP address."""
@@ -25,7 +26,7 @@ async def listening(host: str, port: int, admit: Admit) -> AsyncIterator[str]:
 
     async def serve(stream: trio.SocketStream) -> None:
         try:
-            _keep_alive(stream)
+            keep_alive(stream)
             peer = stream.socket.getpeername()[0]
         except OSError:
             return  # The peer reset the connection before we could look at it.
@@ -48,11 +49,12 @@ def cannot_listen(host: str, port: int, error: Exception) -> JobError:
     return JobError(f"cannot listen on {printable(format_address(host, port))}: {cause}")
 
 
-def _keep_alive(stream: trio.SocketStream) -> None:
-    stream.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
+def keep_alive(connection: trio.SocketStream | socket.socket) -> None:
+    """Have the system look for dead peers. A listening socket passes this on to its connections."""
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
     for option, value in _KEEP_ALIVE.items():
         if hasattr(socket, option):
-            stream.setsockopt(socket.IPPROTO_TCP, getattr(socket, option), value)
+            connection.setsockopt(socket.IPPROTO_TCP, getattr(socket, option), value)
 
 
 async def linger(stream: trio.SocketStream) -> None:

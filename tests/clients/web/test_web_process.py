@@ -151,6 +151,8 @@ def test_the_page_shares_the_servers_certificate(tmp_path):
     with serving(tmp_path, "--tls-cert", file) as server:
         assert server.url.startswith("https://")
         assert is_trusted_by(old)
+        old.maximum_version = ssl.TLSVersion.TLSv1_2
+        assert is_trusted_by(old)
         new = renew()
         server.process.send_signal(signal.SIGHUP)
         assert wait_until(lambda: is_trusted_by(new))
