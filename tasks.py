@@ -3,9 +3,11 @@
 
 python3 tasks.py oxo ARGS...     the oxo command
 python3 tasks.py test [ARGS...]  the tests; ARGS go to pytest
+python3 tasks.py test-lowest ... the same, with the lowest versions that pyproject.toml allows
 python3 tasks.py lint            ruff, mypy, the import rules, and Biome and tsc (with npm)
 python3 tasks.py format          let ruff fix and format the code
 python3 tasks.py install-check   run a match from a built wheel and from a git URL
+python3 tasks.py wheel-check     check that every supported system has wheels of all that we need
 python3 tasks.py fuzz [PARSER]   fuzz every parser, or one, with atheris
 python3 tasks.py bench NAME ...  benchmarks/NAME.py; `bench all` runs every one
 """
@@ -13,6 +15,7 @@ python3 tasks.py bench NAME ...  benchmarks/NAME.py; `bench all` runs every one
 import compileall
 import hashlib
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -23,6 +26,7 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 BIN = VENV / "bin"
 PYTHON = str(BIN / "python")
+LOWEST_VENV = VENV / "lowest"
 PIP_INSTALL = ["install", "--quiet", "--disable-pip-version-check", "-e"]
 NPM_PREFIX = VENV / "npm"
 NPM_PACKAGES = ["@biomejs/biome@2.6.11", "typescript@5.9.3", "@types/node@20.19.0"]
@@ -46,9 +50,22 @@ def pip_command() -> "list[str]":
     sys.exit("This Python has no pip. On Debian or Ubuntu: sudo apt install python3-venv")
 
 
+def project_digest() -> str:
+    return hashlib.sha256(bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
+
+
+def check_python() -> None:
+    """Refuse a Python on which the install would fail, with a clearer word than pip's."""
+    version = platform.python_version()
+    if sys.version_info < (3, 11):  # noqa: UP036 - any Python may be the one that runs this file
+        sys.exit("OXO Arena needs Python 3.11 or later; this is " + version)
+    if (sys.platform, platform.machine()) == ("darwin", "x86_64") and sys.version_info >= (3, 14):
+        sys.exit("On an Intel Mac, Numba needs Python 3.11, 3.12 or 3.13; this is " + version)
+
+
 def set_up(*, dev: bool) -> None:
     """Install the project, unless this pyproject.toml is already installed at this path."""
-    wanted = hashlib.sha256(bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
+    wanted = project_digest()
     stamp = VENV / ("installed-dev" if dev else "installed")
     if stamp.exists() and stamp.read_text() == wanted and Path(PYTHON).exists():
         return
@@ -86,13 +103,26 @@ def oxo(*args: str) -> None:
     os.execv(PYTHON, [PYTHON, "-P", "-m", "oxo_cli", *args])
 
 
-def test(*args: str) -> None:
+def run_tests(python: str, *args: str) -> None:
     compile_source()
     # Without their bytecode, each worker would rewrite the asserts of pytest's plugins afresh.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     # One more worker than cores keeps the cores busy while a test waits for a time-out.
     workers = min((os.cpu_count() or 1) + 1, 4)
-    run(PYTHON, "-m", "pytest", *(args or [f"--numprocesses={workers}", "--dist=loadgroup"]))
+    run(python, "-m", "pytest", *(args or [f"--numprocesses={workers}", "--dist=loadgroup"]))
+
+
+def test(*args: str) -> None:
+    run_tests(PYTHON, *args)
+
+
+def test_lowest(*args: str) -> None:
+    stamp = LOWEST_VENV / "installed"
+    if not (stamp.exists() and stamp.read_text() == project_digest()):
+        print("Setting up .venv/lowest; this happens once.", file=sys.stderr)
+        run(PYTHON, ".ci/versions.py", "lowest", str(LOWEST_VENV))
+        stamp.write_text(project_digest())
+    run_tests(str(LOWEST_VENV / "bin" / "python"), *args)
 
 
 def lint() -> None:
@@ -120,6 +150,10 @@ def install_check() -> None:
     run(PYTHON, ".ci/install_check.py")
 
 
+def wheel_check() -> None:
+    run(PYTHON, ".ci/versions.py", "wheels")
+
+
 def bench(name: str = "", *args: str) -> None:
     names = sorted(path.stem for path in (ROOT / "benchmarks").glob("[!_]*.py"))
     if name not in ("all", *names):
@@ -137,16 +171,17 @@ def bench(name: str = "", *args: str) -> None:
 TASKS = {
     "oxo": oxo,
     "test": test,
+    "test-lowest": test_lowest,
     "lint": lint,
     "format": format_code,
     "install-check": install_check,
+    "wheel-check": wheel_check,
     "fuzz": fuzz,
     "bench": bench,
 }
 
 if __name__ == "__main__":
-    if sys.version_info < (3, 11):  # noqa: UP036 - any Python may be the one that runs this file
-        sys.exit("OXO Arena needs Python 3.11 or later; this is " + sys.version.split()[0])
+    check_python()
     if len(sys.argv) < 2 or sys.argv[1] not in TASKS:
         print(__doc__, file=sys.stderr)
         sys.exit(2)

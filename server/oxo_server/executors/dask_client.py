@@ -193,7 +193,7 @@ def _connect(address: str, notify: Notify) -> Any:
         from distributed import Client
         from distributed.comm.addressing import resolve_address
     except ImportError as error:
-        advice = "--dask needs the cluster extra: pip install 'oxo-arena[cluster]'"
+        advice = "--dask needs the cluster extra: in a checkout, run pip install '.[cluster]'"
         raise JobError(f"{advice} ({describe_error(error)})") from None
     handler = _DaskLogHandler(notify)
     for logger in map(logging.getLogger, _DASK_LOGGERS):

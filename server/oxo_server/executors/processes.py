@@ -167,8 +167,9 @@ def _cpu_seconds(pid: int) -> float | None:
 
     try:
         return float(sum(psutil.Process(pid).cpu_times()[:2]))
-    except psutil.NoSuchProcess:
-        return None  # The end of its output reports this.
+    except (psutil.NoSuchProcess, psutil.AccessDenied):
+        # The end of its output reports this. macOS may deny access to a process that is exiting.
+        return None
 
 
 def _kill_with_children(process: trio.Process) -> None:

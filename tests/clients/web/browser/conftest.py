@@ -70,7 +70,7 @@ class Pages:
         self._contexts.append(self._browser.new_context(base_url=server.url, **options))
         page = self._contexts[-1].new_page()
         page.set_default_timeout(1000 * PATIENCE_S)
-        page.on("pageerror", errors.append)
+        page.on("pageerror", lambda error: errors.append(error))
         page.on("console", lambda line: "Security Policy" in line.text and errors.append(line))
         page.on("request", lambda got: got.url.startswith(server.url) or errors.append(got.url))
         page.goto(f"/{path}")
