@@ -4,12 +4,13 @@ import ctypes
 import resource
 import socket
 import sys
-from unittest.mock import Mock
+from unittest.mock import MagicMock, Mock
 
 import psutil
 import pytest
 
 import tasks
+from oxo_cli import serve
 from oxo_cli.process import allow_open_files, prepare_process
 from oxo_clients.connecting import Connector
 from oxo_server.executors import processes
@@ -77,6 +78,16 @@ def test_the_limit_on_open_files_goes_as_high_as_it_may(
     prepare_process()
     assert limits.soft == at_start
     assert allow_open_files(100_000) == in_force
+
+
+@pytest.mark.parametrize(("accepted", "warned"), [(10_240, [10_240]), (24_576, [])])
+def test_a_server_warns_if_its_connections_exceed_that_limit(monkeypatch, accepted, warned):
+    FakeLimits(monkeypatch, 256, UNLIMITED, accepted, accepted)
+    monkeypatch.setattr(serve, "log", log := Mock())
+    monkeypatch.setattr(serve, "trio", Mock())
+    monkeypatch.setattr(serve, "logging_to_stderr", MagicMock())
+    serve.serve()
+    assert [warning.kwargs["allowed"] for warning in log.warning.call_args_list] == warned
 
 
 def test_the_real_limit_on_open_files_is_read():

@@ -10,6 +10,7 @@ import trio
 from cyclopts import Parameter
 
 from oxo_bots import HOUSE_BOTS
+from oxo_cli.process import allow_open_files
 from oxo_cli.serve_config import read_settings
 from oxo_engine import InputError
 from oxo_protocol.address import is_loopback, parse_address
@@ -18,8 +19,12 @@ from oxo_server.monitoring.logs import log, logging_to_stderr
 from oxo_server.monitoring.metrics import serving_metrics
 from oxo_server.serve.garbage_collection import collect_garbage
 from oxo_server.serve.server import Server, ServerConfig, load_config, open_server
+from oxo_server.serve.settings import Settings
 from oxo_server.serve.web_process import WebProcess
 from oxo_server.transport.listening import listening
+
+_FILES_PER_BOT = 5  # A bot has three pipes, a copy of one, and a handle on its process.
+_OWN_FILES = 100  # These cover the database, the helper processes and the idle bots.
 
 
 def serve(
@@ -90,7 +95,16 @@ def serve(
     with logging_to_stderr(settings.log_level, settings.log_format):
         if not is_loopback(settings.host) and not settings.tls_cert:
             log.warning("no_tls", advice="tokens cross the network in the clear; set tls_cert")
+        _check_open_files(settings)
         trio.run(_serve, server_config, public)
+
+
+def _check_open_files(settings: Settings) -> None:
+    bots = settings.limits.house_processes + settings.ladder.anchor_processes
+    needed = settings.limits.connections + _FILES_PER_BOT * bots + _OWN_FILES
+    if (allowed := allow_open_files(needed)) < needed:
+        advice = "raise the system's limit on open files, or lower limits.connections"
+        log.warning("few_open_files", allowed=allowed, needed=needed, advice=advice)
 
 
 async def _serve(config: ServerConfig, public: bool) -> None:

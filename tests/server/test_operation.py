@@ -160,6 +160,8 @@ def test_logs_and_metrics(tmp_path):
         assert values["oxo_refusals_total", "unexpected"] == 1
         wait_until(lambda: "game_over" in server.log.read_text())
     entries = [json.loads(line) for line in server.log.read_text().splitlines()]
+    # Whether this warning comes depends on the host's limit.
+    entries = [entry for entry in entries if entry["event"] != "few_open_files"]
     assert [entry["event"] for entry in entries][:4] == ["listening", "login", "login", "game_over"]
     assert entries[3].items() >= {"players": ["ann", "bob"], "level": "info"}.items()
 

@@ -3,6 +3,7 @@
 A file is a NumPy archive with one array for each layer, and a `label` that holds JSON.
 """
 
+import os
 import zipfile
 import zlib
 from pathlib import Path
@@ -119,4 +120,7 @@ def write_arrays(path: Path, arrays: dict[str, Any], *, compressed: bool = False
     temporary = path.with_suffix(".draft")
     with temporary.open("wb") as file:
         (np.savez_compressed if compressed else np.savez)(file, **arrays)
+        # Some file systems report a full disk only here, and the old file must outlive that.
+        file.flush()
+        os.fsync(file.fileno())
     temporary.replace(path)

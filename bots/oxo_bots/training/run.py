@@ -77,6 +77,9 @@ class TrainingRun:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise InputError(f"another `oxo train` is using {folder}") from None
+            except OSError as error:
+                advice = "use a --dir on a file system that has `flock`, such as a local disk"
+                raise InputError(f"cannot lock {lock.name}: {error.strerror}; {advice}") from None
             yield cls(plan, folder)
 
     @property
