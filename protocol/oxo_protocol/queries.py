@@ -58,6 +58,7 @@ class Standings(Message, frozen=True):
     conditions: str | None = None
     """The limits and boards of these games. Games under other conditions are rated apart."""
     all_conditions: tuple[str, ...] = ()
+    warnings: tuple[ResultWarning, ...] = ()
 
 
 class GetProfile(Message, frozen=True, tag="profile"):
@@ -99,6 +100,7 @@ class Profile(Message, frozen=True):
     opponents: list[HeadToHead]
     next: int | None = None
     conditions: str | None = None
+    warnings: tuple[ResultWarning, ...] = ()
 
 
 class GetHistory(Message, frozen=True, tag="history"):

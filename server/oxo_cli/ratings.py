@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from oxo_cli import output
+from oxo_cli import one_blas_thread, output  # noqa: F401 - the first must precede NumPy
 from oxo_engine import GAMES, InputError, get_game
 from oxo_engine.errors import unknown_name_message
 from oxo_protocol.queries import ResultWarning
@@ -77,8 +77,8 @@ def read_tables(
         for game in games
         for conditions in results.rating_tables(database, game, ladder_only=ladder_only)
     }
-    players = {player for rows in met.values() for row in rows for player in row[:2]}
-    pinned = None if anchor is None else _find_anchor(anchor, players)
+    players = (player for rows in met.values() for row in rows for player in row[:2])
+    pinned = None if anchor is None else _find_anchor(anchor, set(players))
     return [
         RatingTable(
             *table,
@@ -109,6 +109,7 @@ def print_tables(
                 "conditions": conditions,
                 "anchor": leaderboard.anchor and leaderboard.anchor.name,
                 "first_seat_advantage": leaderboard.first_seat_advantage,
+                "exact_intervals": leaderboard.summary.interval_excess is None,
             }
             for game, conditions, leaderboard, _ in tables
         ]
@@ -136,7 +137,7 @@ def _find_anchor(anchor: str, players: set[Player]) -> Player:
 
 def _warnings(table: RatingTable) -> list[ResultWarning]:
     rows = [row for key, row in table.leaderboard.standings.items() if key in table.builds]
-    found = table.leaderboard.warnings_of_repeats()
+    found = [*table.leaderboard.warnings_of_repeats(), *table.leaderboard.warnings_of_intervals()]
     if rows:
         names = listed([name_with_version(row.name, row.version) for row in rows])
         found.append(ResultWarning("build", f"Several builds share the rating of {names}."))

@@ -62,7 +62,7 @@ class BatchLadder:
         # A batch may repeat the games of earlier batches, and none of its own.
         if leaderboard and all(warning.code != "repeats" for warning in found):
             found += leaderboard.warnings_of_repeats(advice_on_repeats(self._event), self.players)
-        return found
+        return [*found, *leaderboard.warnings_of_intervals()] if leaderboard else found
 
     async def run(self, executor: Executor, on_game: Callable[[GameRecord], None]) -> None:
         playing = trio.Semaphore(executor.concurrency)
@@ -93,7 +93,7 @@ class BatchLadder:
     def _refresh(self, database: Database) -> None:
         with self._fit_duty.working():
             table = results.meetings(database, self._game, self.conditions, ladder_only=True)
-            leaderboard = Leaderboard(table)
+            leaderboard = Leaderboard(table, intervals=False)
             for candidate in self._indexes:
                 versions = results.ladder_versions(database, self._game, candidate.player.name)
                 candidate.update(leaderboard.estimate_of(candidate.player, versions))

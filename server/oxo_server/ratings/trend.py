@@ -15,6 +15,7 @@ from oxo_server.stats.ratings import RATING_PRIOR_SD
 
 MAX_GAMES = 5000  # A trend goes back at most this many games.
 _POINTS = 40
+_MAX_LEVELS = 1000
 _BISECTIONS = 24
 _SEARCH_RANGE = 20 * RATING_PRIOR_SD
 
@@ -45,6 +46,11 @@ def trend_of(
     scores *= weights[against.astype(int)]
     won = np.array([points @ weights - scores[:count].sum() for count in removed])
     evidence = played * weights
+    if len(elos) > _MAX_LEVELS:
+        # An anchor may have met every version, so opponents of almost one rating count as one.
+        level = np.rint((elos - elos.min()) / (np.ptp(elos) or 1) * _MAX_LEVELS).astype(int)
+        evidence = np.array([np.bincount(level, row) for row in evidence])
+        elos = np.bincount(level, elos) / np.bincount(level).clip(1)
 
     # The log posterior is concave, so bisection on its slope finds every point's maximum at once.
     strengths = (elos - field_elo) / ELO_PER_UNIT

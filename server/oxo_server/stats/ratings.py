@@ -7,25 +7,28 @@ variance (1 - d)p(1 - p): draws narrow the intervals, and leave the scale that o
 Where two players have repeated games, their results are scaled down to the number of distinct ones.
 """
 
-from collections.abc import Iterable
-from typing import Generic, TypeVar
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from oxo_server.stats.elo import ELO_PER_UNIT, Z95
+from oxo_server.stats.precision import ConvergenceError, DensePrecision, Floats, Indexes, Variances
+
+if TYPE_CHECKING:
+    from oxo_server.stats.sparse_precision import SparsePrecision
 
 # These are the standard deviations of weak priors. They keep an unbeaten bot's rating finite, and
 # move no other rating by more than a few Elo.
 RATING_PRIOR_SD = 1000 / ELO_PER_UNIT
 _ADVANTAGE_PRIOR_SD = 200 / ELO_PER_UNIT
 _MIN_DISPERSION = 0.05
-_MAX_STEPS = 200
-_TOLERANCE = 1e-10
+DENSE_PLAYERS = 500  # Up to this size, a dense fit takes less time than loading SciPy.
+_MAX_STEPS = 500
+_TOLERANCE = 1e-7  # The fit ends with a step this short, and is then far closer still.
 
 _Key = TypeVar("_Key", bound=str | tuple[str, ...])
-_Floats = NDArray[np.float64]
 
 
 class Rating(msgspec.Struct, Generic[_Key], frozen=True):
@@ -54,14 +57,22 @@ class Ratings(msgspec.Struct, Generic[_Key], frozen=True):
     first_seat_advantage: float
     ratings: list[Rating[_Key]]
     """The best comes first."""
+    interval_excess: float | None = None
+    """If the intervals are approximate, the largest share by which one may be too wide."""
 
 
 def fit_ratings(
-    meetings: Iterable[tuple[_Key, _Key, int, int, int, int]], anchor: _Key | None = None
+    meetings: Iterable[tuple[_Key, _Key, int, int, int, int]],
+    anchor: _Key | None = None,
+    *,
+    intervals: bool = True,
+    on_progress: Callable[[], None] = lambda: None,
 ) -> Ratings[_Key]:
     """Fit ratings to rows of: both seats, the first's wins, draws and losses, and the repeats.
 
-    The anchor is rated 0. Without an anchor, the mean rating is 0.
+    The anchor is rated 0. Without an anchor, the mean rating is 0. Without `intervals`, which take
+    most of a large fit's time, each `error95` is infinite. `on_progress` is called after each small
+    piece of work. A fit that does not converge raises a ConvergenceError.
     """
     rows = list(meetings)
     if not rows:
@@ -73,16 +84,21 @@ def fit_ratings(
     table = table[np.lexsort(table.T)]
     first, second, results = table[:, 0], table[:, 1], table[:, 2:5]
     weights = 1 - table[:, 5] / np.maximum(results.sum(axis=1), 1)
-    strengths, precision = _Model(len(names), first, second, results * weights[:, None]).fit()
+    pinned = None if anchor is None else place[anchor]
+    model = _Model(len(names), pinned, first, second, results * weights[:, None], on_progress)
+    strengths = model.fit()
 
-    origin = np.full(len(names), 1 / len(names))
-    if anchor is not None:
-        origin = (np.arange(len(names)) == place[anchor]).astype(np.float64)
-    covariance = np.linalg.inv(precision)[:-1, :-1]
-    variances = covariance.diagonal() - 2 * covariance @ origin + origin @ covariance @ origin
-    elos = (strengths[:-1] - strengths[:-1] @ origin) * ELO_PER_UNIT
-    errors = Z95 * np.sqrt(np.maximum(variances, 0)) * ELO_PER_UNIT
-    standard_errors = ELO_PER_UNIT / np.sqrt(precision.diagonal()[:-1])
+    origin = np.append(np.full(len(names), 1 / len(names)), 0)
+    if pinned is not None:
+        origin = (np.arange(len(origin)) == pinned).astype(np.float64)
+    variances = Variances(np.full(len(origin), np.inf))
+    if intervals:
+        variances = model.variances(strengths, origin)
+    elos = (strengths - strengths @ origin)[:-1] * ELO_PER_UNIT
+    errors = Z95 * np.sqrt(np.maximum(variances.values[:-1], 0)) * ELO_PER_UNIT
+    if pinned is not None:
+        errors[pinned] = 0
+    standard_errors = ELO_PER_UNIT / np.sqrt(model.own_precisions(strengths)[:-1])
     totals = np.zeros((len(names), 4), dtype=np.int64)
     np.add.at(totals, first, table[:, 2:])
     np.add.at(totals, second, table[:, [4, 3, 2, 5]])
@@ -98,57 +114,116 @@ def fit_ratings(
         )
     ]
     ratings.sort(key=lambda rating: (-round(rating.elo, 6), rating.name))
-    return Ratings(anchor, float(strengths[-1] * ELO_PER_UNIT), ratings)
+    return Ratings(anchor, float(strengths[-1] * ELO_PER_UNIT), ratings, variances.excess)
 
 
 class _Model:
     """The model's parameters are each player's strength, and then the first seat's advantage."""
 
     def __init__(
-        self, players: int, first: NDArray[np.int64], second: NDArray[np.int64], results: _Floats
+        self,
+        players: int,
+        anchor: int | None,
+        first: Indexes,
+        second: Indexes,
+        results: Floats,
+        on_progress: Callable[[], None],
     ) -> None:
         self._size = players + 1
-        self._terms = ((first, 1), (second, -1), (np.full(len(first), players), 1))
+        self._first, self._second = first, second
         self._games = results.sum(axis=1)
-        self._points = results[:, 0] + results[:, 1] / 2
+        self._won, self._lost = (results[:, side] + results[:, 1] / 2 for side in (0, 2))
         self._draws = float(results[:, 1].sum())
         self._prior = np.array([RATING_PRIOR_SD] * players + [_ADVANTAGE_PRIOR_SD]) ** -2
+        self._on_progress = on_progress
+        # These are the places of the values that `_precision_values` returns.
+        everyone, advantage = np.arange(players), np.full(players, players)
+        rows = np.concatenate([first, second, everyone, advantage, everyone, [players]])
+        columns = np.concatenate([second, first, advantage, everyone, everyone, [players]])
+        self._precision: DensePrecision | SparsePrecision
+        if players <= DENSE_PLAYERS:
+            self._precision = DensePrecision(self._size, rows, columns)
+        else:
+            from oxo_server.stats import sparse_precision
 
-    def fit(self) -> tuple[_Floats, _Floats]:
-        """Return the most probable parameters, by Newton's method, and their precision matrix."""
-        parameters = np.zeros(self._size)
-        for _ in range(_MAX_STEPS):
-            expected = self._expected(parameters)
-            residuals = self._points - self._games * expected
-            gradient = sum(
-                sign * np.bincount(at, residuals, self._size) for at, sign in self._terms
+            self._precision = sparse_precision.SparsePrecision(
+                self._size, rows, columns, anchor, on_progress
             )
-            hessian = self._information(expected) + np.diag(self._prior)
-            step = np.linalg.solve(hessian, gradient - self._prior * parameters)
-            longest = float(np.abs(step).max())
-            # Far from the optimum, a full step can overshoot.
-            parameters += step / max(longest, 1.0)
-            if longest < _TOLERANCE:
-                break
-        expected = self._expected(parameters)
+
+    def fit(self) -> Floats:
+        """Return the most probable parameters, by Newton's method."""
+        parameters: Floats = np.zeros(self._size)
+        for _ in range(_MAX_STEPS):
+            self._on_progress()
+            winning, losing = self._chances(parameters)
+            residuals = self._won * losing - self._lost * winning
+            gradient = self._by_parameter(residuals) - self._prior * parameters
+            hessian = self._precision_values(self._games * winning * losing)
+            step = self._precision.solve(hessian, gradient)
+            parameters += step * self._safe_share(parameters, step, float(gradient @ step))
+            if np.abs(step).max() < _TOLERANCE:
+                return parameters
+        raise ConvergenceError(f"{_MAX_STEPS} steps of Newton's method")
+
+    def variances(self, parameters: Floats, origin: Floats) -> Variances:
+        information = self._information(parameters)
+        by_meeting, by_prior = np.sqrt(information), np.sqrt(self._prior)
+
+        def noise(random: np.random.Generator) -> Floats:
+            of_results = self._by_parameter(by_meeting * random.standard_normal(len(by_meeting)))
+            return np.asarray(of_results + by_prior * random.standard_normal(self._size))
+
+        return self._precision.variances(self._precision_values(information), origin, noise)
+
+    def own_precisions(self, parameters: Floats) -> Floats:
+        """Return the precision matrix's diagonal."""
+        # A game against itself tells nothing of a player's strength.
+        information = self._information(parameters) * (self._first != self._second)
+        return self._precision_values(information)[-self._size :]
+
+    def _safe_share(self, parameters: Floats, step: Floats, slope: float) -> float:
+        """Return how much of a step to take, since far from the optimum a whole one overshoots."""
+        share, longest = 1.0, float(np.abs(self._leads(step)).max())
+        # A step that moves no lead by more than 1 is sure to gain, however little.
+        if longest > 1:
+            before = self._log_posterior(parameters)
+            while share * longest > 1 and (
+                self._log_posterior(parameters + share * step) < before + share * slope / 4
+            ):
+                share /= 2
+        return share
+
+    def _log_posterior(self, parameters: Floats) -> float:
+        leads = self._leads(parameters)
+        surprise = self._won @ np.logaddexp(0, -leads) + self._lost @ np.logaddexp(0, leads)
+        return -float(surprise + self._prior @ parameters**2 / 2)
+
+    def _leads(self, parameters: Floats) -> Floats:
+        return np.asarray(parameters[self._first] - parameters[self._second] + parameters[-1])
+
+    def _chances(self, parameters: Floats) -> tuple[Floats, Floats]:
+        """Return each seat's expected score. A tiny one would lose its digits as 1 - p."""
+        odds = np.exp(self._leads(parameters).clip(-500, 500))
+        return odds / (1 + odds), 1 / (1 + odds)
+
+    def _information(self, parameters: Floats) -> Floats:
+        """Return what each meeting tells of its lead, allowing for draws."""
+        winning, losing = self._chances(parameters)
+        decisive = self._games * winning * losing
         # We add two decisive games, or a short run of draws would give a tiny standard error.
-        drawable = float((4 * self._games * expected * (1 - expected)).sum()) + 2
-        dispersion = max(1 - self._draws / drawable, _MIN_DISPERSION)
-        precision = self._information(expected) / dispersion + np.diag(self._prior)
-        return parameters, precision
+        drawable = 4 * float(decisive.sum()) + 2
+        return np.asarray(decisive / max(1 - self._draws / drawable, _MIN_DISPERSION))
 
-    def _expected(self, parameters: _Floats) -> _Floats:
-        lead = np.sum([sign * parameters[at] for at, sign in self._terms], axis=0)
-        return np.asarray((1 + np.tanh(lead / 2)) / 2)
+    def _by_parameter(self, by_meeting: Floats) -> Floats:
+        """Add up a figure of each meeting for each parameter, with the sign of its effect."""
+        ahead, behind = self._by_seat(by_meeting)
+        return np.append(ahead - behind, by_meeting.sum())
 
-    def _information(self, expected: _Floats) -> _Floats:
-        weights = self._games * expected * (1 - expected)
-        (first, _), (second, _), _ = self._terms
-        information = np.zeros((self._size, self._size))
-        np.subtract.at(information, (first, second), weights)
-        information += information.T
-        ahead, behind = (np.bincount(seat, weights, self._size) for seat in (first, second))
-        information += np.diag(ahead + behind)
-        information[-1, :] = information[:, -1] = ahead - behind
-        information[-1, -1] = weights.sum()
-        return information
+    def _by_seat(self, by_meeting: Floats) -> list[Floats]:
+        seats = (self._first, self._second)
+        return [np.asarray(np.bincount(seat, by_meeting, self._size - 1), float) for seat in seats]
+
+    def _precision_values(self, information: Floats) -> Floats:
+        ahead, behind = self._by_seat(information)
+        diagonal = np.append(ahead + behind, information.sum()) + self._prior
+        return np.concatenate([-information, -information, *[ahead - behind] * 2, diagonal])

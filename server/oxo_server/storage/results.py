@@ -33,13 +33,19 @@ Meeting = tuple[Player, Player, int, int, int, int]
 
 def rating_tables(database: Database, game: str, *, ladder_only: bool) -> list[str]:
     """Return each set of conditions under which the game has results, the earliest first."""
-    rows = database.select(
-        "SELECT conditions FROM players WHERE game = ? AND kind IN (?, ?)"
-        " AND EXISTS (SELECT 1 FROM meetings WHERE player0 = id)"
-        " GROUP BY conditions ORDER BY min(id)",
-        *(game, LADDER, LADDER if ladder_only else EVENT),
+    # This steps through the index from one set of conditions to the next, and skips their players.
+    query = (
+        "WITH RECURSIVE tables (name) AS ("
+        " SELECT min(conditions) FROM players WHERE kind = ? AND game = ? UNION ALL"
+        " SELECT (SELECT min(conditions) FROM players WHERE kind = ? AND game = ?"
+        " AND conditions > tables.name) FROM tables WHERE name IS NOT NULL"
+        ") SELECT (SELECT id FROM players WHERE kind = ? AND game = ? AND conditions = tables.name"
+        " AND EXISTS (SELECT 1 FROM meetings WHERE player0 = id) ORDER BY id LIMIT 1) AS first,"
+        " name FROM tables WHERE first IS NOT NULL"
     )
-    return [conditions for (conditions,) in rows]
+    kinds = (LADDER,) if ladder_only else (LADDER, EVENT)
+    rows = sorted(row for kind in kinds for row in database.select(query, *(kind, game) * 3))
+    return list(dict.fromkeys(conditions for _, conditions in rows))
 
 
 def meetings(database: Database, game: str, conditions: str, *, ladder_only: bool) -> list[Meeting]:
@@ -96,6 +102,24 @@ def ladder_games(database: Database, game: str, conditions: str) -> int:
         *(game, conditions, LADDER),
     )
     return int(count)
+
+
+def count_ladder_rows(
+    database: Database, game: str, conditions: str, limit: int
+) -> tuple[int, int]:
+    """Return how many players and meetings a ladder's table has. Each count stops at `limit`."""
+    where = "WHERE game = ? AND conditions = ? AND kind = ? LIMIT ?"
+    ((players, met),) = database.select(
+        f"SELECT (SELECT count(*) FROM (SELECT 1 FROM players {where})), (SELECT count(*) FROM"
+        f" (SELECT 1 FROM players JOIN meetings ON player0 = id {where}))",
+        *(game, conditions, LADDER, limit) * 2,
+    )
+    return players, met
+
+
+def latest_row(database: Database) -> int:
+    """Return the row of the latest game. Games are never removed, so it changes with each."""
+    return next(iter(rows_of_latest(database, None, 1)), 0)
 
 
 def ladder_sizes(database: Database) -> dict[str, int]:
@@ -170,7 +194,7 @@ def head_to_head(database: Database, row: int) -> dict[int, tuple[Player, int, i
 
 def latest_results(database: Database, row: int, limit: int) -> list[tuple[int, float]]:
     """Return the opponent's row and the player's points for its latest games, newest first."""
-    # We fetch one JSON value, since each row would wait for the GIL while a ratings fit runs.
+    # One JSON value is quicker to fetch than thousands of rows.
     ((rows,),) = database.select(
         "SELECT json_group_array(json_array(id, opponent, points)) FROM ("
         " SELECT id, player1 AS opponent, coalesce(1 - winner, 0.5) AS points FROM games"
