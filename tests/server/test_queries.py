@@ -1,16 +1,22 @@
 """Standings, profiles and stored games over the protocol."""
 
 import json
+import signal
 from contextlib import closing
 from random import Random
+from unittest.mock import Mock
 
+import psutil
 import pytest
+import trio
 
 from oxo_engine import GameRecord, verify
 from oxo_protocol import MAX_LINE_BYTES
+from oxo_protocol.queries import GetEvents
+from oxo_server.queries import client, watchdog
 from oxo_server.storage.database import Database
 from oxo_server.storage.players import LADDER
-from tests.commands import oxo, scripted, stored
+from tests.commands import is_alive, oxo, scripted, stored, wait_until
 from tests.server.support import made_up
 from tests.wire import serving
 
@@ -125,3 +131,34 @@ def test_netcat_gets_every_answer_before_its_quit(archive):
         "Game 2-1: oxo-all, talker",
     ):
         assert expected in text
+
+
+async def test_a_stopped_query_process_is_killed_and_another_answers(tmp_path, monkeypatch):
+    Database(tmp_path / "server.db", create=True).close()
+    queries, others = client.QueryClient(tmp_path / "server.db"), psutil.Process().children()
+    # Only the stopped process is given so little time. The failure's log entry restores the rest.
+    log = Mock(**{"error.side_effect": lambda *_, **__: monkeypatch.undo()})
+    monkeypatch.setattr(client, "log", log)
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(queries.run)
+        assert (await queries.ask(GetEvents(), None)).events == []
+        (stopped,) = set(psutil.Process().children()) - set(others)
+        stopped.send_signal(signal.SIGSTOP)
+        monkeypatch.setattr(watchdog, "IDLE_S", watchdog.CHECK_S)
+        assert (await queries.ask(GetEvents(), None)).events == []
+        nursery.cancel_scope.cancel()
+    assert "did not run" in log.error.call_args.kwargs["cause"]
+    assert not stopped.is_running()
+
+
+def test_the_query_process_and_its_fitter_end_with_a_server_that_is_killed(tmp_path):
+    with closing(Database(tmp_path / "server.db", create=True)) as database:
+        database.add_games([made_up(database.add_event(LADDER, "{}"), 1, "ann", "bob", 0)])
+    with serving(tmp_path) as server:
+        assert server.join("reader").ask("standings", game="oxomium")["games"] == 1
+        family = psutil.Process(server.process.pid).children(recursive=True)
+        helpers = [p for p in family if any("oxo_server.queries" in word for word in p.cmdline())]
+        assert len(helpers) == 2
+        helpers[1].send_signal(signal.SIGSTOP)
+        server.process.kill()
+        wait_until(lambda: not any(is_alive(helper.pid) for helper in helpers))

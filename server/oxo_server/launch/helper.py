@@ -8,14 +8,19 @@ import math
 import os
 import subprocess
 import sys
+import threading
+import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
-from typing import Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import msgspec
+import psutil
 import trio
 
 _Incoming = TypeVar("_Incoming")
+
+_PARENT_POLL_S = 0.5
 
 
 @asynccontextmanager
@@ -26,8 +31,15 @@ async def open_helper(
     pass_fds: Sequence[int] = (),
     exit_s: float = 0,
     environment: Mapping[str, str] = {},
+    new_session: bool = True,
 ) -> AsyncIterator[trio.Process]:
-    """Run `python -m module argument`. After the block it has `exit_s` to end, and is killed."""
+    """Run `python -m module argument`. After the block it has `exit_s` to end, and is killed.
+
+    Without `new_session` it only leads a process group. Then, if we die while it is stopped, the
+    system sends it SIGHUP and SIGCONT.
+    """
+    # Either way it is out of our group, since Ctrl-C is for the parent to handle.
+    apart: dict[str, Any] = {"start_new_session": True} if new_session else {"process_group": 0}
     process = await trio.lowlevel.open_process(
         # With -P, a file in the working directory cannot shadow a library.
         [sys.executable, "-P", "-m", module, argument],
@@ -35,7 +47,7 @@ async def open_helper(
         stdout=subprocess.PIPE,
         pass_fds=pass_fds,
         env={**os.environ, **environment},
-        start_new_session=True,  # Ctrl-C is for the parent to handle.
+        **apart,
     )
     assert process.stdio
     try:
@@ -48,6 +60,20 @@ async def open_helper(
             process.kill()
             await process.wait()
             await process.stdio.aclose()
+
+
+def exit_with_parent() -> None:
+    """In a helper, end with our children when the parent dies, even if we are stuck or busy."""
+
+    def watch(parent: int) -> None:
+        while os.getppid() == parent:
+            time.sleep(_PARENT_POLL_S)
+        for child in psutil.Process().children():
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
+        os._exit(0)
+
+    threading.Thread(target=watch, args=(os.getppid(),), daemon=True).start()
 
 
 class MessagePipe(Generic[_Incoming]):

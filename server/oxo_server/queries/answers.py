@@ -1,7 +1,7 @@
 """The answer to each kind of question. Long answers come in pages that fit an OXI line."""
 
-from collections.abc import Sequence
-from typing import TypeVar
+from collections.abc import Iterator, Sequence
+from typing import Protocol, TypeVar
 
 import msgspec
 
@@ -11,9 +11,16 @@ from oxo_protocol import MAX_LINE_BYTES, Error, queries
 from oxo_protocol.queries import PAGE
 from oxo_protocol.text import name_with_version, normalise_version
 from oxo_server.errors import StorageError
-from oxo_server.queries.leaderboards import LeaderboardCache
-from oxo_server.queries.messages import Estimates, GetEstimates, LadderQuery, Reply, Request
+from oxo_server.queries.messages import (
+    Estimates,
+    GetEstimates,
+    LadderQuery,
+    Reply,
+    Request,
+    kind_of,
+)
 from oxo_server.ratings import trend
+from oxo_server.ratings.leaderboard import Ranking
 from oxo_server.stats.repeats import Evidence
 from oxo_server.storage import results
 from oxo_server.storage.database import Database
@@ -28,12 +35,18 @@ _MAX_OPTIONS_BYTES = 2048
 _Row = TypeVar("_Row")
 
 
-def answer(request: Request, database: Database, leaderboards: LeaderboardCache) -> Reply:
+class Leaderboards(Protocol):
+    """The source of each ladder's ratings."""
+
+    def get(self, game: str, conditions: str) -> Ranking: ...
+
+
+def answer(request: Request, database: Database, leaderboards: Leaderboards) -> Reply:
     """Answer a request, or reply with an `Error` that says why that cannot be done."""
     own_conditions = None
     if isinstance(request, LadderQuery):
         request, own_conditions = request.query, request.conditions
-    kind = str(request.__struct_config__.tag)
+    kind = kind_of(request)
     try:
         match request:
             case GetEstimates():
@@ -57,25 +70,25 @@ def answer(request: Request, database: Database, leaderboards: LeaderboardCache)
         return Error("limit", f"stored games cannot be read: {error.cause}", kind)
 
 
-def _estimates(
-    request: GetEstimates, database: Database, leaderboards: LeaderboardCache
-) -> Estimates:
-    leaderboard, estimates = leaderboards.get(request.game, request.conditions), []
+def _estimates(request: GetEstimates, database: Database, leaderboards: Leaderboards) -> Estimates:
+    leaderboard = leaderboards.get(request.game, request.conditions)
     if not leaderboard.games:
         # Until a new clock has its first result, another table is the best guide to pairing.
         tables = results.rating_tables(database, request.game, ladder_only=True)
         leaderboard = leaderboards.get(request.game, _default_table(request.conditions, tables))
-    for player in request.players:
-        versions = results.ladder_versions(database, request.game, player.name)
-        estimates.append(leaderboard.estimate_of(player, versions))
-    return Estimates(estimates)
+
+    def versions_of(player: Player) -> Iterator[str]:
+        """Read a name's versions only if they are needed, which is for a newcomer."""
+        yield from results.ladder_versions(database, request.game, player.name)
+
+    return Estimates([leaderboard.estimate_of(p, versions_of(p)) for p in request.players])
 
 
 def _standings(
     query: queries.GetStandings,
     own_conditions: str | None,
     database: Database,
-    leaderboards: LeaderboardCache,
+    leaderboards: Leaderboards,
 ) -> queries.Standings:
     game = get_game(query.game).name
     tables = results.rating_tables(database, game, ladder_only=True)
@@ -84,12 +97,14 @@ def _standings(
     else:
         conditions = _find_table(query.conditions, tables)
     leaderboard = leaderboards.get(game, conditions)
-    rows, next_offset = _page_of(list(leaderboard.standings.values()), query.offset)
+    entries, next_offset = _page_of(leaderboard.entries, query.offset)
+    rows = [entry.standing for entry in entries]
     players, ladders = len(leaderboard.standings), results.ladder_sizes(database)
     return queries.Standings(
         *(game, leaderboard.games, players, leaderboard.anchor, rows, ladders, next_offset),
         conditions=conditions,
         all_conditions=tuple(tables[:_MAX_TABLES_LISTED]),
+        warnings=leaderboard.warnings_of_intervals(),
     )
 
 
@@ -112,7 +127,7 @@ def _profile(
     query: queries.GetProfile,
     own_conditions: str | None,
     database: Database,
-    leaderboards: LeaderboardCache,
+    leaderboards: Leaderboards,
 ) -> queries.Profile:
     game = get_game(query.game).name
     asked = None if query.version is None else normalise_version(query.version) or ""
@@ -151,6 +166,7 @@ def _profile(
         opponents=page,
         next=next_offset,
         conditions=conditions,
+        warnings=leaderboard.warnings_of_intervals(),
     )
 
 
