@@ -11,7 +11,8 @@ PROMISED = {
     "oxo_protocol": """MAX_LINE_BYTES PROTOCOL BestMove Challenge ClientMessage Error Go Id Info
         IsReady Ladder Leave LineSplitter List Lobby Moved NewGame Notice OpenSeek Option Oxi
         Playing Position ProtocolError Queued Quit ReadyOk Resign Result Seek ServerMessage
-        SetOption Stop Watch Welcome decode_client_message decode_server_message encode""",
+        SetOption Stop Watch Welcome decode_client_message decode_server_message encode
+        Accept Cancelled Decline Withdraw""",
     "oxo_clients": "Bot Option Turn run_bot",
     "oxo_bots": "HOUSE_BOTS",
     "oxo_server": "",

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from oxo_clients.challenge_policy import ChallengePolicy
 from oxo_protocol import messages as oxi
 from oxo_protocol.readable import reason_with_cause
 from oxo_protocol.text import closest_name, numbered_name, printable
@@ -34,8 +35,8 @@ class BotSession:
     """Decides how a bot answers the server's messages, other than by choosing moves.
 
     Pass every message to `replies_to` and send what it returns, until `finished` is true. Without a
-    `seek` the bot waits for challenges, and without `games` it never leaves. If its name is taken
-    it tries `name-2` and so on, unless it has a token or `keep_name`.
+    `seek` the bot accepts the challenges that its `policy` allows, and without `games` it never
+    leaves. If its name is taken it tries `name-2` and so on, unless it has a token or `keep_name`.
     """
 
     def __init__(
@@ -46,8 +47,11 @@ class BotSession:
         games: int | None,
         notify: Callable[[str], None],
         keep_name: bool = False,
+        policy: ChallengePolicy | None = None,
     ) -> None:
-        self._identity = replace(identity, name=closest_name(identity.name))
+        self._identity = replace(identity, name=closest_name(identity.name), explicit_accept=True)
+        self._policy = policy or ChallengePolicy()
+        self._skips_next_ping = False
         self._seek = seek
         self._games_left = games
         self._notify = notify
@@ -72,6 +76,11 @@ class BotSession:
         self._notify(f"{error}; trying again in {delay_s:.1f} s")
         return delay_s
 
+    def should_answer_ping(self) -> bool:
+        """Call this once for each `isready`, and answer that only if it returns true."""
+        skips, self._skips_next_ping = self._skips_next_ping, False
+        return not skips
+
     def replies_to(self, message: oxi.ServerMessage) -> list[oxi.ClientMessage]:
         """Return the messages to send in reply, or raise a SessionError."""
         match message:
@@ -81,6 +90,8 @@ class BotSession:
                 waiting = "" if self._seek else "; waiting for challenges"
                 self._notify(f"connected as {printable(name)}{waiting}")
                 return self._next_game()
+            case oxi.Challenge() if self._seek is None:
+                return self._answer(message)
             case oxi.NewGame():
                 self._game, self._backoff_s = message, _MIN_BACKOFF_S
                 if self._on_ladder and self._games_left == 1:
@@ -99,6 +110,16 @@ class BotSession:
             case oxi.Quit(str(reason)):
                 raise ConnectionLostError(printable(reason))
         return []
+
+    def _answer(self, challenge: oxi.Challenge) -> list[oxi.ClientMessage]:
+        if objection := self._policy.objection_to(challenge):
+            about = f"{challenge.name}'s challenge to {challenge.game} ({challenge.tc})"
+            self._notify(printable(f"declined {about}: {objection}", 400))
+        if (challenge_id := challenge.challenge_id) is None:
+            # On a server of release 0.1.0, `readyok` accepts, and only silence declines.
+            self._skips_next_ping = objection is not None
+            return []
+        return [oxi.Decline(challenge_id, objection) if objection else oxi.Accept(challenge_id)]
 
     def _is_played_again(self, result: oxi.Result) -> bool:
         """Return whether this may be a game of an event, which the host spoiled and plays again."""

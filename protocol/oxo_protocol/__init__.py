@@ -16,9 +16,12 @@ from oxo_protocol.codec import (
 from oxo_protocol.errors import ProtocolError
 from oxo_protocol.messages import (
     PROTOCOL,
+    Accept,
     BestMove,
+    Cancelled,
     Challenge,
     ClientMessage,
+    Decline,
     Error,
     Go,
     Id,
@@ -47,14 +50,18 @@ from oxo_protocol.messages import (
     Stop,
     Watch,
     Welcome,
+    Withdraw,
 )
 
 __all__ = [
     "MAX_LINE_BYTES",
     "PROTOCOL",
+    "Accept",
     "BestMove",
+    "Cancelled",
     "Challenge",
     "ClientMessage",
+    "Decline",
     "Error",
     "Go",
     "Id",
@@ -85,6 +92,7 @@ __all__ = [
     "Stop",
     "Watch",
     "Welcome",
+    "Withdraw",
     "decode_client_message",
     "decode_server_message",
     "encode",

@@ -39,7 +39,7 @@ class IsReady(Message, frozen=True):
 
 
 class ReadyOk(Message, frozen=True):
-    """The answer to `IsReady`. After a `Challenge`, it accepts the challenge."""
+    """The answer to `IsReady`. If that one came with a `Challenge`, this accepts the challenge."""
 
 
 class Quit(Message, frozen=True):
@@ -77,14 +77,32 @@ class Queued(Message, frozen=True):
     """The server has accepted a `Seek` or a `Ladder`, and is looking for an opponent."""
 
     game: str
+    challenge_id: str | None = None
+    """The id of the challenge, if the seek named a client and has to wait for its answer."""
+    busy: str | None = None
+    """Why that client cannot be asked yet: it is `playing`, `seeking` or `challenged`."""
 
 
 class Challenge(Message, frozen=True):
-    """The player `name` seeks a game against this client. `IsReady` follows."""
+    """The player `name` seeks a game against this client, which answers `Accept` or `Decline`.
+
+    `IsReady` follows, unless the client's `Id` had `explicit_accept`.
+    """
 
     name: str
     game: str
     tc: str
+    challenge_id: str | None = None
+    """A server of release 0.1.0 gives none. It always sends `IsReady`, and knows no `Accept`."""
+
+
+class Cancelled(Message, frozen=True):
+    """The `Challenge` from the player `name` has ended before this client answered it."""
+
+    challenge_id: str
+    name: str
+    reason: str
+    """It is `withdrawn`, `replaced`, `expired`, `left` or `shutdown`."""
 
 
 class Notice(Message, frozen=True):
@@ -253,6 +271,8 @@ class Id(Message, frozen=True):
     """Whether it can play a game whose first moves were made for it."""
     startup_ms: Count = 0
     """How much uncharged time it asks for on its first move, because it starts for each game."""
+    explicit_accept: bool = False
+    """Whether it takes challenges only with `Accept` or `Seek`, and never with `ReadyOk`."""
 
     def plays(self, game: str) -> bool:
         """Return whether the client plays this game, whose name must be in lower case."""
@@ -304,6 +324,25 @@ class Seek(Message, frozen=True):
     options: Annotated[dict[Word, bool | Integer | Text], Meta(max_length=8)] | None = None
 
 
+class Accept(Message, frozen=True):
+    """Accepts a `Challenge`. Without an id, it is refused if it might mean an earlier one."""
+
+    challenge_id: Word | None = None
+
+
+class Decline(Message, frozen=True):
+    """Declines a `Challenge`, by default the present one. The challenger is shown the `reason`."""
+
+    challenge_id: Word | None = None
+    reason: str | None = None
+
+
+class Withdraw(Message, frozen=True):
+    """Takes back this client's own challenge."""
+
+    challenge_id: Word | None = None
+
+
 class Ladder(Message, frozen=True):
     """Asks for one rated game after another. The client's `Id` must have had a token."""
 
@@ -334,6 +373,7 @@ ServerMessage = (
     | ReadyOk
     | Queued
     | Challenge
+    | Cancelled
     | Notice
     | Lobby
     | NewGame
@@ -355,6 +395,9 @@ ClientMessage = (
     | BestMove
     | Resign
     | Seek
+    | Accept
+    | Decline
+    | Withdraw
     | Ladder
     | Leave
     | List

@@ -28,6 +28,7 @@ _CAUSES = {
     "hang": "input left unread",
     "connection": "a lost connection",
     "quit": "a player quit",
+    "idle": "no move for too long",
     "protocol": "a breach of the protocol",
     "time": "time ran out",
     "illegal": "an illegal move",
@@ -37,6 +38,19 @@ _CAUSES = {
     "shutdown": "the server shut down",
     "server": "the server failed",
 }
+_CANCELLATIONS = {
+    "withdrawn": "was withdrawn",
+    "replaced": "was replaced by another seek or game",
+    "expired": "has expired",
+    "left": "has ended, because its sender has left",
+    "shutdown": "has ended, because the server is shutting down",
+}
+
+
+def describe_cancellation(cancelled: oxi.Cancelled) -> str:
+    """Return a sentence that says how a challenge ended."""
+    ending = _CANCELLATIONS.get(cancelled.reason, "has ended")
+    return f"The challenge from {cancelled.name} {ending}."
 
 
 def reason_with_cause(reason: str, cause: str | None) -> str:
@@ -65,8 +79,13 @@ class TextFormatter:
                 return [f"Welcome, {name}. Try: seek oxomium greedy. Or: list, help."]
             case oxi.Queued(game):
                 return [f"Seeking a game of {game}. Type leave to stop."]
-            case oxi.Challenge(name, game, tc):
-                return [f"{name} challenges you to {game} ({tc}). To accept: seek {game} {name}"]
+            case oxi.Challenge(name, game, tc, challenge_id):
+                return [
+                    f"{name} challenges you to {game} ({tc}). To accept: seek {game} {name}",
+                    f"Or type: accept {challenge_id}. To refuse: decline {challenge_id} [REASON]",
+                ]
+            case oxi.Cancelled():
+                return [describe_cancellation(message)]
             case oxi.Notice(text):
                 return [text]
             case oxi.Lobby():

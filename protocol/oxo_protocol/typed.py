@@ -15,6 +15,9 @@ Commands:
   id NAME               say who you are; do this first (you may add token=TOKEN)
   seek GAME [OPPONENT]  play a house bot, someone by name, or whoever comes next
                         (you may add seat=0, seat=1, tc=SECONDS+INCREMENT, seed=TEXT, level=N)
+  accept [ID]           take a challenge that you were sent
+  decline [ID] [REASON] turn it down
+  withdraw              take back your own challenge
   ladder GAME           keep getting rated games; needs a token
   list                  who and what is here
   watch ID              follow a game
@@ -46,6 +49,9 @@ _COMMANDS = {
     "seek": _Command(
         oxi.Seek, "GAME [OPPONENT]", "game", "opponent", ("seat", "tc", "seed", "level")
     ),
+    "accept": _Command(oxi.Accept, "[ID]", "challenge_id"),
+    "decline": _Command(oxi.Decline, "[ID] [REASON]"),
+    "withdraw": _Command(oxi.Withdraw, "[ID]", "challenge_id"),
     "ladder": _Command(oxi.Ladder, "GAME", "game"),
     "watch": _Command(oxi.Watch, "ID", "game_id"),
     "list": _Command(oxi.List, settings=("offset",)),
@@ -95,6 +101,11 @@ def parse_command(line: bytes | None) -> oxi.ClientMessage | None:
 
 
 def _fields(command: _Command, words: list[str]) -> dict[str, object]:
+    if command.kind is oxi.Decline:
+        # A reason is free text, in which `=` marks no setting.
+        has_id = bool(words) and words[0].isdecimal()
+        reason = " ".join(words[has_id:])
+        return {"challenge_id": words[0] if has_id else None, "reason": reason or None}
     fields: dict[str, object] = {"live": True} if command.kind is oxi.Id else {}
     plain = [word for word in words if "=" not in word]
     for key, _, value in (word.partition("=") for word in words if "=" in word):

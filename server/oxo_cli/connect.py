@@ -17,6 +17,7 @@ from oxo_bots import HOUSE_BOTS
 from oxo_cli.signals import until_signal
 from oxo_cli.values import MAX_COUNT, MAX_TIMEOUT_S, within
 from oxo_clients.bot_session import BotSession, ConnectionLostError, SessionError, connection_lost
+from oxo_clients.challenge_policy import ChallengePolicy
 from oxo_clients.connecting import CONNECT_TIMEOUT_S, Connector, read_token
 from oxo_engine import InputError, get_game
 from oxo_protocol import ProtocolError, decode_server_message, encode
@@ -56,11 +57,13 @@ def connect(
     seek: str | None = None,
     opponent: str | None = None,
     tc: str | None = None,
+    accept_game: Annotated[list[str] | None, Parameter(json_list=False, negative=())] = None,
+    max_tc: str | None = None,
     games: int | None = None,
     set: Annotated[list[str] | None, Parameter(json_list=False)] = None,
     timeout: float = DEFAULT_TIMEOUT_S,
 ) -> None:
-    """Put a bot on a server. Without --seek or --ladder it waits, and accepts every challenge.
+    """Put a bot on a server. Without --seek or --ladder it waits, and accepts challenges.
 
     Parameters
     ----------
@@ -84,6 +87,10 @@ def connect(
         Whom to seek.
     tc
         The clock to seek, as SECONDS+INCREMENT or codingame.
+    accept_game
+        Accept challenges to this game, and decline others. It may be given several times.
+    max_tc
+        Decline challenges with more time, or a larger increment, than this SECONDS+INCREMENT.
     games
         Leave after this many games.
     set
@@ -104,6 +111,9 @@ def connect(
         within("games", games, 1, MAX_COUNT)
     if ladder is not None and (seek is not None or token_file is None):
         raise InputError("--ladder needs --token-file, and goes without --seek")
+    if (accept_game or max_tc) and (seek or ladder):
+        raise InputError("--accept-game and --max-tc go without --seek and --ladder")
+    policy = ChallengePolicy(accept_game or (), max_tc)
     request: oxi.Seek | oxi.Ladder | None = None
     if seek is not None:
         request = oxi.Seek(get_game(seek).name, opponent, tc=tc)
@@ -111,7 +121,7 @@ def connect(
         request = oxi.Ladder(get_game(ladder).name)
     token = None if token_file is None else read_token(token_file)
     timeout_s = within("timeout", timeout, 0.001, MAX_TIMEOUT_S)
-    trio.run(_connect, connector, spec, set or [], token, request, games, timeout_s)
+    trio.run(_connect, connector, spec, set or [], token, request, games, timeout_s, policy)
 
 
 async def _connect(
@@ -122,6 +132,7 @@ async def _connect(
     request: oxi.Seek | oxi.Ladder | None,
     games: int | None,
     timeout_s: float,
+    policy: ChallengePolicy,
 ) -> None:
     async with until_signal(), open_pool(timeout_s, max_idle=1) as pool:
         (entrant,) = await resolve_entrants(
@@ -135,6 +146,7 @@ async def _connect(
             games=games,
             notify=lambda text: print(text, flush=True),
             keep_name=spec.labelled,
+            policy=policy,
         )
         try:
             while not session.finished:
@@ -215,7 +227,10 @@ class Relay:
                     greeting.deadline = math.inf
                     if message := decode_server_message(text):
                         self._send(session.replies_to(message))
-                        await self._pass_on(message)
+                        if not isinstance(message, oxi.IsReady):
+                            await self._pass_on(message)
+                        elif session.should_answer_ping():
+                            self._link.send(encode(oxi.ReadyOk()))
                     if session.finished:
                         return
                     self._check_build()
@@ -258,8 +273,6 @@ class Relay:
     async def _pass_on(self, message: oxi.ServerMessage) -> None:
         assert self._bot
         match message:
-            case oxi.IsReady():
-                self._link.send(encode(oxi.ReadyOk()))
             case oxi.NewGame():
                 await self._join_game(message)
             case oxi.Queued() if self._awaiting_rejoin:

@@ -92,6 +92,18 @@ def test_a_bot_that_fails_to_get_ready_is_restarted_with_the_cause(shared_server
     assert "lost against random (resign)" in done.stdout
 
 
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--max-tc", "codingame"], "--max-tc is SECONDS+INCREMENT"),
+        (["--accept-game", "chess"], "unknown game"),
+        (["--max-tc", "60", "--seek", "oxomium"], "go without --seek"),
+    ],
+)
+def test_a_bad_choice_of_challenges_is_refused(shared_server, flags, cause):
+    assert cause in oxo("connect", shared_server.address, "random", *flags, status=2).stderr
+
+
 def test_a_chosen_name_that_is_taken_is_an_error(shared_server):
     shared_server.join("ann")
     assert "is taken" in oxo("connect", shared_server.address, "ann=random", status=1).stderr

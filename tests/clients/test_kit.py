@@ -142,6 +142,21 @@ def test_a_bot_that_raises_tells_the_server_at_once(
     assert (record.winner, record.detail == f"{name} quit") == (1, False)
 
 
+def test_it_accepts_only_the_challenges_that_its_flags_allow(shared_server):
+    flags = ["--connect", shared_server.address, "--name", "picky", "--games", 1]
+    flags += ["--accept-game", "Ultimate", "--max-tc", "600+5"]
+    with running(sys.executable, EXAMPLES / "kit_bot.py", *flags) as bot:
+        assert "waiting for challenges" in bot.stdout.readline()
+        ann = shared_server.join("challenger")
+        for game, tc in (("oxomium", "600"), ("ultimate", "601")):
+            ann.send("seek", game=game, opponent="picky", tc=tc)
+            assert ann.until("error")["code"] == "declined"
+        ann.send("seek", game="ultimate", opponent="picky")
+        ann.until("go")
+        ann.send("resign")
+        assert bot.wait() == 0
+
+
 def test_a_refused_seek_ends_the_bot_with_the_cause(shared_server):
     flags = ["--connect", shared_server.address, "--seek", "chess"]
     with running(sys.executable, EXAMPLES / "kit_bot.py", *flags) as bot:

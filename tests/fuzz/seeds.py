@@ -44,10 +44,12 @@ CLIENT = [
     '"options":[{"name":"D","kind":"spin","default":1,"min":0,"max":9}]}',
     '{"type":"info","depth":1,"nodes":2,"score":0.5,"pv":["e5"],"string":"\\u00e9"}',
     '{"type":"seek","game":"oxo-a","seat":1,"tc":"1+1","options":{"Level":2}}',
+    '{"type":"decline","challenge_id":"1","reason":"too long"}',
     '{"type":"history","name":"a","offset":5}',
 ]
 TYPED = [
     "id Ann Lee token=t",
+    "decline 1 try tc=60",
     "seek oxo-a bob seat=1 tc=1+1 level=2",
     "history a offset=1",
     "event 1",

@@ -18,6 +18,10 @@ CONFIG = """
 grace = 0.1
 margin = 0
 timeout = 5
+[limits]
+trusted = []
+connections_per_address = 10000
+house_processes_per_address = 2
 [ladder]
 anchors = ["random"]
 tc = "0.3"
@@ -106,6 +110,7 @@ class Crowd(RuleBasedStateMachine):
     @rule(player=PLAYERS)
     def log_in_again(self, player):
         identity = {"name": self.names[player], "live": player == 0, **self.proofs[player]}
+        identity["explicit_accept"] = player % 2 == 1
         self.latest[player] = Connection(self.server.port, identity)
         self.mine.append(self.latest[player])
 
@@ -137,6 +142,32 @@ class Crowd(RuleBasedStateMachine):
     @rule(player=PLAYERS, type=st.sampled_from(["resign", "leave", "quit", "readyok", "nonsense"]))
     def say(self, player, type):
         self.peer(player).send(type)
+
+    @rule(player=PLAYERS, other=PLAYERS, type=st.sampled_from(["accept", "decline", "withdraw"]))
+    def challenge_and_answer(self, player, other, type):
+        self.seek(player, "oxomium", other)
+        challenger, challenged = self.peer(player), self.peer(other)
+        offers = [message["challenge_id"] for message in challenged.all("challenge")]
+        peer = challenger if type == "withdraw" else challenged
+        peer.send(type, challenge_id=offers[-1] if offers else None)
+
+    @rule(player=PLAYERS)
+    def ask_and_move(self, player):
+        peer = self.peer(player)
+        before = len(peer.heard)
+        peer.send("events")
+        if go := peer.go:
+            peer.send("bestmove", id=go["id"], move=go["legal"][0])
+        peer.catch_up()
+        # A guest whose name was taken is refused instead.
+        replies = [message.get("request", message["type"]) for message in peer.heard[before:]]
+        assert "events" in replies or not peer.is_open
+
+    @rule(player=PLAYERS)
+    def ask_and_disconnect(self, player):
+        peer = self.peer(player)
+        peer.send("events")
+        peer.reset()
 
     @rule(player=PLAYERS, other=PLAYERS)
     def watch(self, player, other):

@@ -9,11 +9,12 @@ from socket import socket
 from msgspec.structs import replace
 
 from oxo_clients.bot_session import BotSession, ConnectionLostError, SessionError
+from oxo_clients.challenge_policy import ChallengePolicy
 from oxo_clients.connecting import CONNECT_TIMEOUT_S, Connector, read_token
 from oxo_clients.kit.bot import Bot
 from oxo_clients.kit.driver import BotDriver, Connection
 from oxo_engine import InputError
-from oxo_protocol import Id, Ladder, Quit, Resign, Seek
+from oxo_protocol import Id, IsReady, Ladder, Quit, Resign, Seek
 
 _FAREWELL_S = 2.0  # After a crash, we wait this long for the server to close the connection.
 
@@ -29,6 +30,7 @@ def play_on_server(bot: Bot, identity: Id, arguments: argparse.Namespace) -> Non
             games=arguments.games,
             notify=lambda text: print(text, flush=True),
             keep_name=arguments.name is not None,
+            policy=ChallengePolicy(arguments.accept_game or (), arguments.max_tc),
         )
         # A game from a seek starts without `isready`, so get ready before anyone is waiting.
         bot.prepare(lambda text: print(text, file=sys.stderr, flush=True))
@@ -55,6 +57,8 @@ def _play_one_connection(bot: Bot, connector: Connector, session: BotSession) ->
             message = connection.receive()
             for reply in session.replies_to(message):
                 connection.send(reply)
+            if isinstance(message, IsReady) and not session.should_answer_ping():
+                continue
             try:
                 driver.handle(message)
             except (Exception, SystemExit) as error:

@@ -79,6 +79,10 @@ def _parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     parser.add_argument("--seek", metavar="GAME", help="seek games, rather than await challenges")
     parser.add_argument("--opponent", metavar="NAME", help="whom to seek")
     parser.add_argument("--tc", metavar="SECONDS+INCREMENT", help="the clock to seek, or codingame")
+    parser.add_argument(
+        "--accept-game", action="append", metavar="GAME", help="decline challenges to other games"
+    )
+    parser.add_argument("--max-tc", metavar="SECONDS+INCREMENT", help="decline longer clocks")
     parser.add_argument("--games", type=int, metavar="N", help="leave after this many games")
     parser.add_argument("--ladder", metavar="GAME", help="play rated games; needs --token-file")
     parser.add_argument("--token-file", metavar="FILE", help="holds the name's token")
@@ -91,6 +95,8 @@ def _parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         parser.error("--ladder needs --token-file, and goes without --seek")
     if arguments.connect and (arguments.opponent or arguments.tc) and not arguments.seek:
         parser.error("--opponent and --tc need --seek")
+    if (arguments.accept_game or arguments.max_tc) and (arguments.seek or arguments.ladder):
+        parser.error("--accept-game and --max-tc go without --seek and --ladder")
     if arguments.connect and arguments.games is not None and arguments.games < 1:
         parser.error("--games must be at least 1")
     return arguments

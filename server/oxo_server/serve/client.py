@@ -1,109 +1,34 @@
-"""A client of the server: one connection, and the state machine of the player behind it.
+"""A client of the server: one connection, and the player behind it.
 
 A client is always in exactly one `State`, and only the `Client` itself changes that or any other of
 its fields. The rest of the server reports what has happened by calling its methods, and reads its
-properties. `_TRANSITIONS` lists every change that may happen, and any other is a bug:
-
-    ANONYMOUS ──log in──▶ IDLE ◀──▶ SEEKING
-                           ▲ ▲         │
-                           │ └──▶ PLAYING ◀──▶ PLAYING_ON_LADDER ◀──▶ ON_LADDER
-
-    IDLE and SEEKING may join a ladder, and ON_LADDER may leave it for IDLE.
-    Any state may end in GONE. A player who may reconnect to its game is AWAY until then.
-
-Watching a game is not a state, since a client may watch while it seeks or waits on a ladder. A
-player that reconnects is a new `Client`, which takes the old one's seat.
+properties. A player that reconnects is a new `Client`, which takes the old one's seat.
 """
 
 from collections.abc import Callable, Sequence
-from enum import Enum, auto
-
-import trio
 
 from oxo_engine import GAMES, get_game
 from oxo_engine.record import HOST_CAUSES
 from oxo_protocol import PROTOCOL, ProtocolError, decode_client_message, encode
 from oxo_protocol import messages as oxi
 from oxo_protocol.codec import encode_all
-from oxo_protocol.queries import Query
 from oxo_protocol.readable import TextFormatter
 from oxo_protocol.text import normalise_version
 from oxo_protocol.typed import HELP, HINT, is_typed, parse_command
 from oxo_server.monitoring.metrics import REFUSALS
 from oxo_server.referee.referee import Referee
 from oxo_server.referee.seat import Fault, Seat, SeatListener
+from oxo_server.serve.client_state import Change, State, state_after
+from oxo_server.serve.pings import Pings
+from oxo_server.serve.questions import ExpensiveRequest, QuestionQueue, Received
 from oxo_server.transport import stalls
 from oxo_server.transport.link import Link, Wait
 from oxo_server.transport.throttle import Throttle
 
 GREETING = encode(oxi.Oxi(PROTOCOL, list(GAMES), HINT))
 
-_ExpensiveRequest = oxi.List | oxi.Watch | oxi.Seek | oxi.Ladder | oxi.Id | Query
-
 Handler = Callable[["Client", oxi.ClientMessage], Wait | None]
-"""Acts on a message, or raises a ProtocolError. The next message waits for what it returns."""
-
-
-class State(Enum):
-    """What a client is doing."""
-
-    ANONYMOUS = auto()  # It is connected, and has not logged in.
-    IDLE = auto()  # It is logged in, and may be challenged.
-    SEEKING = auto()  # It has a seek open, or has challenged someone.
-    ON_LADDER = auto()  # It waits for the ladder's next game.
-    PLAYING = auto()
-    PLAYING_ON_LADDER = auto()  # It is in a game, and waits for the ladder afterwards.
-    AWAY = auto()  # Its connection is lost, and its seat is kept for a while.
-    GONE = auto()
-
-
-class _Event(Enum):
-    LOG_IN = auto()
-    SEEK = auto()
-    STOP_SEEKING = auto()
-    JOIN_LADDER = auto()
-    LEAVE_LADDER = auto()
-    JOIN_GAME = auto()
-    LEAVE_GAME = auto()
-    GO_AWAY = auto()
-    LOG_OUT = auto()
-
-
-_TRANSITIONS = {
-    State.ANONYMOUS: {_Event.LOG_IN: State.IDLE, _Event.LOG_OUT: State.GONE},
-    State.IDLE: {
-        _Event.SEEK: State.SEEKING,
-        _Event.JOIN_LADDER: State.ON_LADDER,
-        _Event.JOIN_GAME: State.PLAYING,
-        _Event.LOG_OUT: State.GONE,
-    },
-    State.SEEKING: {
-        _Event.STOP_SEEKING: State.IDLE,
-        _Event.JOIN_LADDER: State.ON_LADDER,
-        _Event.JOIN_GAME: State.PLAYING,
-        _Event.LOG_OUT: State.GONE,
-    },
-    State.ON_LADDER: {
-        _Event.LEAVE_LADDER: State.IDLE,
-        _Event.JOIN_GAME: State.PLAYING_ON_LADDER,
-        _Event.LOG_OUT: State.GONE,
-    },
-    State.PLAYING: {
-        _Event.JOIN_LADDER: State.PLAYING_ON_LADDER,
-        _Event.LEAVE_GAME: State.IDLE,
-        _Event.GO_AWAY: State.AWAY,
-        _Event.LOG_OUT: State.GONE,
-    },
-    State.PLAYING_ON_LADDER: {
-        _Event.LEAVE_LADDER: State.PLAYING,
-        _Event.LEAVE_GAME: State.ON_LADDER,
-        _Event.GO_AWAY: State.AWAY,
-        _Event.LOG_OUT: State.GONE,
-    },
-    State.AWAY: {_Event.LEAVE_GAME: State.GONE, _Event.LOG_OUT: State.GONE},
-    # A player that has gone keeps its seat until the game that it forfeited is stored.
-    State.GONE: {_Event.LEAVE_GAME: State.GONE},
-}
+"""Acts on a message, or raises a ProtocolError. For a question, it returns what will answer it."""
 
 
 class Client(Seat):
@@ -135,8 +60,12 @@ class Client(Seat):
         self._connected_at = self._silent_since = stalls.running_time()
         self._spoke_since_check = False
         """Setting this flag for each line is cheaper than reading the clock."""
-        self._unanswered_pings = 0
-        self._pong = trio.Event()
+        self._timed_go_id = 0
+        self._turn_since = 0.0
+        self._pings = Pings()
+        self._offer: oxi.Challenge | None = None
+        self._questions: QuestionQueue | None = None
+        """Exists only while a question, or a line that came after one, is being dealt with."""
         link.send(GREETING)
 
     # Who the client is
@@ -175,6 +104,11 @@ class Client(Seat):
     def startup_ms(self) -> int:
         return self._identity.startup_ms
 
+    @property
+    def accepts_explicitly(self) -> bool:
+        """Whether its `readyok` never accepts a challenge."""
+        return self._identity.explicit_accept or self.types_commands
+
     # The state machine
 
     @property
@@ -198,6 +132,11 @@ class Client(Seat):
         return self._state in (State.ON_LADDER, State.PLAYING_ON_LADDER)
 
     @property
+    def may_be_asked_to_move(self) -> bool:
+        """Whether it is in a game, or has asked for one."""
+        return self.is_playing or self._state in (State.SEEKING, State.ON_LADDER)
+
+    @property
     def referee(self) -> Referee | None:
         """The referee of the game in which it has a seat."""
         return self.listener if isinstance(self.listener, Referee) else None
@@ -205,7 +144,7 @@ class Client(Seat):
     def log_in(
         self, name: str, identity: oxi.Id, token_hash: bytes | None, credential: bytes | None
     ) -> None:
-        self._transition(_Event.LOG_IN)
+        self._transition(Change.LOG_IN)
         self.name, self.live, self.version = (
             name,
             identity.live,
@@ -215,51 +154,60 @@ class Client(Seat):
         self._token_hash, self._credential = token_hash, credential
         # The rest of an `id` can be 64 KiB, and its token must not be kept.
         self._identity = oxi.Id(
-            name, games=identity.games, openings=identity.openings, startup_ms=identity.startup_ms
+            name,
+            games=identity.games,
+            openings=identity.openings,
+            startup_ms=identity.startup_ms,
+            explicit_accept=identity.explicit_accept,
         )
         self.send(oxi.Welcome(name))
 
     def start_seeking(self) -> None:
-        self._transition(_Event.SEEK)
+        self._transition(Change.SEEK)
 
     def stop_seeking(self) -> None:
         """Do nothing if the seek has already led to a game, a ladder or the client's leaving."""
         if self._state is State.SEEKING:
-            self._transition(_Event.STOP_SEEKING)
+            self._transition(Change.STOP_SEEKING)
 
     def join_ladder(self) -> None:
-        self._transition(_Event.JOIN_LADDER)
-        self._unanswered_pings = 0
+        self._transition(Change.JOIN_LADDER)
+        self._pings.waive_all()
 
     def leave_ladder(self) -> None:
         """Do nothing if the client has already left the server."""
         if self.is_connected:
-            self._transition(_Event.LEAVE_LADDER)
+            self._transition(Change.LEAVE_LADDER)
 
     def join_game(self, listener: SeatListener) -> None:
-        self._transition(_Event.JOIN_GAME)
+        self._transition(Change.JOIN_GAME)
         super().join_game(listener)
 
     def leave_game(self) -> None:
-        self._transition(_Event.LEAVE_GAME)
+        self._transition(Change.LEAVE_GAME)
         super().leave_game()
+
+    def take_seat_of(self, earlier: "Client", referee: Referee) -> None:
+        """Go on with the game of this player's earlier connection, and with its present turn."""
+        now = stalls.running_time()
+        turn_s = earlier.measure_turn(now)
+        referee.replace_seat(earlier, self)
+        self._timed_go_id, self._turn_since = self.go_id, now - turn_s
 
     def go_away(self) -> None:
         """Keep the seat of a player whose connection is lost. Its clock keeps running."""
-        self._transition(_Event.GO_AWAY)
+        self._transition(Change.GO_AWAY)
 
     def log_out(self, why: str, cause: str) -> None:
         """Leave for good, and forfeit any game, unless the `cause` is the host's.
 
         `why` is what the client did, such as "quit".
         """
-        self._transition(_Event.LOG_OUT)
+        self._transition(Change.LOG_OUT)
         self.fail(Fault("aborted" if cause in HOST_CAUSES else "disconnect", why, cause))
 
-    def _transition(self, event: _Event) -> None:
-        if (state := _TRANSITIONS[self._state].get(event)) is None:
-            raise RuntimeError(f"a client that is {self._state.name} cannot {event.name}")
-        self._state = state
+    def _transition(self, change: Change) -> None:
+        self._state = state_after(self._state, change)
 
     # Sending
 
@@ -280,10 +228,6 @@ class Client(Seat):
         self._throttle.expect_answer()
         self.send(position, go)
 
-    def send_challenge(self, challenge: oxi.Challenge) -> None:
-        self._throttle.expect_answer()
-        self.send(challenge, oxi.IsReady())
-
     def refuse(self, error: ProtocolError, request: str | None = None) -> None:
         """Send an error. The connection stays open."""
         REFUSALS.labels(error.code).inc()
@@ -297,6 +241,35 @@ class Client(Seat):
     def disconnect(self, reason: str | None = None) -> None:
         self.send(oxi.Quit(reason))
         self._link.close()
+        if self._questions:
+            self._questions.cancel()
+
+    # Challenges
+
+    @property
+    def offer(self) -> oxi.Challenge | None:
+        """The challenge that it has been asked to answer."""
+        return self._offer
+
+    @property
+    def has_accepted_by_readyok(self) -> bool:
+        return self._pings.is_offer_answered
+
+    def send_offer(self, challenge: oxi.Challenge) -> None:
+        """Ask it to answer a challenge. Only the same one may be sent before `end_offer`."""
+        self._offer = challenge
+        self._throttle.expect_answer()
+        if self.accepts_explicitly:
+            self.send(challenge)
+        else:
+            self._pings.add_for_offer()
+            self.send(challenge, oxi.IsReady())
+        if self._questions:
+            self._questions.note_change()
+
+    def end_offer(self) -> None:
+        self._offer = None
+        self._pings.end_offer()
 
     # Liveness
 
@@ -307,35 +280,40 @@ class Client(Seat):
 
     @property
     def has_unanswered_ping(self) -> bool:
-        return self._unanswered_pings > 0
+        return self._pings.any_unanswered
 
     def measure_silence(self, now: float, *, excused: bool) -> float:
         """Return the seconds since a call last found that it had spoken, or was `excused`.
 
-        `now` is a `running_time`, so the server's own stalls do not count.
+        `now` is a `running_time`, so the server's own stalls do not count. Nor does the time that
+        it waits for an answer.
         """
-        if self._spoke_since_check or excused:
+        if self._spoke_since_check or excused or self._questions:
             self._spoke_since_check, self._silent_since = False, now
         return now - self._silent_since
+
+    def measure_turn(self, now: float) -> float:
+        """Return the seconds since a call first found it with its present move to make, or 0."""
+        if (referee := self.referee) is None or not referee.is_waiting_for(self):
+            return 0.0
+        if self._timed_go_id != self.go_id:
+            self._timed_go_id, self._turn_since = self.go_id, now
+        return now - self._turn_since
 
     def ping(self) -> None:
         """Send `isready`, unless the peer is a person who types."""
         if not self.types_commands:
-            self._unanswered_pings += 1
+            self._pings.add()
             self._throttle.expect_answer()
             self.send(oxi.IsReady())
 
     def on_readyok(self) -> None:
-        self._unanswered_pings = max(self._unanswered_pings - 1, 0)
-        self._pong.set()
+        self._pings.on_readyok()
 
     async def wait_until_ready(self) -> None:
-        """Ping the client. Return once it has answered every ping, or has disconnected."""
+        """Ping the client. Return once it has answered that ping, or has disconnected."""
         self.ping()
-        while self._unanswered_pings and self.is_connected:
-            if self._pong.is_set():
-                self._pong = trio.Event()
-            await self._pong.wait()
+        await self._pings.wait_for_latest()
 
     # Receiving
 
@@ -344,7 +322,14 @@ class Client(Seat):
         try:
             await self._link.run(self._on_line)
         finally:
-            self._pong.set()
+            self._pings.close()
+            # The throttle refers to us, which would leave a reference cycle.
+            self._throttle, self._link.throttle = Throttle(self._lines_per_second, _ignore), None
+            if self._questions:
+                self._questions.cancel()
+        if questions := self._questions:
+            self._questions = None
+            questions.raise_failure()
 
     def waited_ms(self) -> int:
         # A browser's link leads to the web process, so it cannot tell when a line reached the host.
@@ -358,18 +343,42 @@ class Client(Seat):
         message = None
         try:
             message = parse_command(line) if self._formatter else decode_client_message(line)
-            if message is not None:
-                if isinstance(message, _ExpensiveRequest):
-                    self._throttle.charge_expensive_request()
+            if self.listener and type(message) is oxi.BestMove:
                 return self._handler(self, message)
-            self.send(oxi.Notice(HELP))
+            if self._questions:
+                return self._questions.receive(message, len(line or b""))
+            if isinstance(message, ExpensiveRequest):
+                self._throttle.charge_expensive_request()
+            if answer := self.handle(message):
+                self._questions = QuestionQueue(self, answer, self._lines_per_second)
+                return self._questions.pause()
         except ProtocolError as error:
+            if self._questions and message is None:
+                return self._questions.receive(error.to_message(), len(line or b""))
             self.refuse(error, oxi.type_of(message) if message else None)
         return None
+
+    def handle(self, received: Received) -> Wait | None:
+        """Act on a line whose turn has come, as a `Handler` does."""
+        if received is None:
+            self.send(oxi.Notice(HELP))
+        elif isinstance(received, oxi.Error):
+            REFUSALS.labels(received.code).inc()
+            self.send(received)
+        else:
+            return self._handler(self, received)
+        return None
+
+    def on_questions_done(self) -> None:
+        self._questions, self._spoke_since_check = None, True
 
     def _warn_of_flood(self) -> None:
         limit = f"send at most {self._lines_per_second} lines a second"
         self.refuse(ProtocolError("limit", f"{limit}; yours are now read more slowly"))
+
+
+def _ignore() -> None:
+    pass
 
 
 def _draw(game: oxi.NewGame, fen: str) -> str:

@@ -3,39 +3,90 @@
 The server chose these programs and their limits, so any fault of theirs aborts the game.
 """
 
+import math
 from collections import Counter
 
 from oxo_engine import GameRecord, InputError
 from oxo_engine.record import PLAYER_CAUSES
 from oxo_protocol import ProtocolError
+from oxo_protocol.address import AddressGrouper
 from oxo_server.errors import StartError
 from oxo_server.launch.bot import Bot, GameContext, Notify
 from oxo_server.launch.pool import BotPool
 from oxo_server.launch.program import Program
 from oxo_server.monitoring.logs import log
 from oxo_server.seeds import bot_seed, random_seed
+from oxo_server.serve.settings import Limits
 
 NON_SEARCHING_BOTS = ("random", "greedy")
 MOVETIME_MS = 500  # A person's clock would let a house bot think for half a minute a move.
 SEEDED_NODES = 20_000  # Unlike a time limit, a node limit gives the same moves on every run.
 NICENESS = 5  # The referee gets the CPU first.
+_DEFAULT_SHARE = 1 / 4
+
+
+class AddressShares:
+    """How many house bots each address has in use, and how many it may have."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._groups = AddressGrouper(limits.trusted)
+        self._max_bots = limits.house_processes_per_address or math.ceil(
+            _DEFAULT_SHARE * limits.house_processes
+        )
+        self._max_searching = limits.searching_processes_per_address or math.ceil(
+            _DEFAULT_SHARE * min(limits.searching_processes, limits.house_processes)
+        )
+        self._in_use: dict[str, list[str]] = {}
+        """The names of the bots that each group of addresses has. A trusted address has none."""
+
+    def check_available(self, name: str, address: str) -> None:
+        """Raise a ProtocolError if the address's share has no room for this bot."""
+        in_use = self._in_use.get(self._groups.of(address) or "", [])
+        searching = sum(bot not in NON_SEARCHING_BOTS for bot in in_use)
+        if len(in_use) >= self._max_bots:
+            share = f"at most {self._max_bots} of the house bots"
+        elif name not in NON_SEARCHING_BOTS and searching >= self._max_searching:
+            share = f"at most {self._max_searching} of the searching house bots"
+        else:
+            return
+        raise ProtocolError("limit", f"an address may play {share} at once; try again later")
+
+    def add(self, name: str, address: str) -> None:
+        if group := self._groups.of(address):
+            self._in_use.setdefault(group, []).append(name)
+
+    def remove(self, name: str, address: str) -> None:
+        if group := self._groups.of(address):
+            self._in_use[group].remove(name)
+            if not self._in_use[group]:
+                del self._in_use[group]
 
 
 class HouseBotPool:
-    """A quota of house bots, of which only some may be the searching kind that needs a core."""
+    """A quota of house bots, of which only some may be the searching kind that needs a core.
 
-    def __init__(self, pool: BotPool, max_bots: int, max_searching: int) -> None:
+    A bot counts from the moment that it is asked for. With `shares`, it also counts against the
+    address that asked, until it is released.
+    """
+
+    def __init__(
+        self, pool: BotPool, max_bots: int, max_searching: int, shares: AddressShares | None = None
+    ) -> None:
         self._pool = pool
         self._max_bots = max_bots
         self._max_searching = max_searching
         self._in_use: Counter[str] = Counter()
+        self._shares = shares
+        self._addresses: dict[Bot, str | None] = {}
 
     @property
     def available(self) -> int:
         return self._max_bots - self._in_use.total()
 
-    def check_available(self, name: str) -> None:
-        """Raise a ProtocolError if the quota has no room for this bot."""
+    def check_available(self, name: str, address: str | None = None) -> None:
+        """Raise a ProtocolError if the quota, or the address's share, has no room for this bot."""
+        if self._shares and address is not None:
+            self._shares.check_available(name, address)
         searching = sum(n for bot, n in self._in_use.items() if bot not in NON_SEARCHING_BOTS)
         if self.available <= 0:
             busy = f"the house bots play {self._max_bots} games at once"
@@ -52,6 +103,7 @@ class HouseBotPool:
         notify: Notify,
         seed: str | None = None,
         level: int | None = None,
+        address: str | None = None,
     ) -> Bot:
         """Return a bot that is ready to play. `release` must follow.
 
@@ -62,19 +114,25 @@ class HouseBotPool:
             log.info("house_bot_notice", bot=name, text=text)
             notify(text)
 
-        self.check_available(name)
+        self.check_available(name, address)
         options = () if level is None else (("Level", str(level)),)
         program = Program("house", (name,), options=options, niceness=NICENESS)
         self._in_use[name] += 1
+        if self._shares and address is not None:
+            self._shares.add(name, address)
+        bot = None
         try:
             context = GameContext(log_and_notify, bot_seed(seed or random_seed(), 0, 0))
             bot = await self._pool.acquire_ready(program, name, context)
-        except (StartError, InputError) as error:
-            self._in_use[name] -= 1
-            if isinstance(error, InputError):
-                raise ProtocolError("unknown", f"{name} has no level {level}") from None
+        except InputError:
+            raise ProtocolError("unknown", f"{name} has no level {level}") from None
+        except StartError as error:
             log.error("house_bot_failed", bot=name, cause=str(error))
             raise ProtocolError("limit", f"{name} could not be started") from None
+        finally:
+            if bot is None:
+                self._give_back(name, address)
+        self._addresses[bot] = address
         if bot.identity and not bot.identity.plays(game):
             self.release(bot)
             raise ProtocolError("unknown", f"{name} does not play {game}")
@@ -87,8 +145,13 @@ class HouseBotPool:
 
     def release(self, bot: Bot, record: GameRecord | None = None) -> None:
         """Take a bot back, with the record of its game if it played one."""
-        self._in_use[bot.name] -= 1
+        self._give_back(bot.name, self._addresses.pop(bot))
         if record and bot.is_to_blame(record):
             output = bot.connection.last_output()
             log.error("house_bot_failed", bot=bot.name, cause=record.detail, output=output)
         self._pool.release(bot, record)
+
+    def _give_back(self, name: str, address: str | None) -> None:
+        self._in_use[name] -= 1
+        if self._shares and address is not None:
+            self._shares.remove(name, address)

@@ -11,7 +11,8 @@ from oxo_protocol.text import name_key
 from oxo_server.queries.client import Ask
 from oxo_server.queries.messages import Estimates, LadderQuery
 from oxo_server.referee.seat import PlayerMessage
-from oxo_server.serve.client import Client, State
+from oxo_server.serve.client import Client
+from oxo_server.serve.client_state import State
 from oxo_server.serve.ladder import Ladders
 from oxo_server.serve.live_games import LiveGames
 from oxo_server.serve.matchmaker import Matchmaker
@@ -72,10 +73,10 @@ class Lobby:
             case oxi.Leave():
                 self._games.stop_watching(client)
                 self._ladders.leave(client)
-                self._matchmaker.withdraw(client)
+                self._matchmaker.stop_seeking(client)
                 if client.types_commands:
                     client.send(oxi.Notice("You are not seeking, watching or on a ladder."))
-            case oxi.Seek() | oxi.Watch() if client.is_playing:
+            case oxi.Seek() | oxi.Accept() | oxi.Watch() if client.is_playing:
                 raise ProtocolError("unexpected", "you are in a game; finish it or resign")
             case oxi.Seek() | oxi.Ladder() if self._closed:
                 raise ProtocolError("limit", f"{SHUTDOWN}, and starts no games")
@@ -83,14 +84,20 @@ class Lobby:
                 raise ProtocolError("unexpected", "you are on a ladder; `leave` it first")
             case oxi.Seek():
                 self._matchmaker.seek(self._validator.validate(client, message))
+            case oxi.Accept(challenge_id):
+                self._matchmaker.accept(client, challenge_id)
+            case oxi.Decline(challenge_id, reason):
+                self._matchmaker.decline(client, challenge_id, reason)
+            case oxi.Withdraw(challenge_id):
+                self._matchmaker.withdraw(client, challenge_id)
             case oxi.Ladder(game):
                 self._ladders.join(client, self._validator.find_game(game))
-                self._matchmaker.remove_client(client, "has joined a ladder")
+                self._matchmaker.remove_client(client)
             case oxi.Watch(game_id):
                 self._games.watch(client, game_id)
             case oxi.ReadyOk():
                 client.on_readyok()
-                self._matchmaker.accept_challenge(client)
+                self._matchmaker.on_readyok(client)
             case oxi.BestMove(id=None) if client.has_unanswered_ping:
                 pass  # The client has not read our ping yet, so this is late for its last game.
             case oxi.BestMove(id=None) | oxi.Resign():
@@ -113,14 +120,13 @@ class Lobby:
         self._games.stop_watching(client)
         self._sessions.log_out(client, how, cause, may_return=may_return)
         self._ladders.leave(client)
-        self._matchmaker.remove_client(client, "has left")
+        self._matchmaker.remove_client(client)
 
     def close(self) -> None:
         """Start no more games."""
         self._closed = True
         self._ladders.close()
-        for seek in list(self._matchmaker.seeks):
-            self._matchmaker.refuse(seek, ProtocolError("limit", SHUTDOWN))
+        self._matchmaker.close(SHUTDOWN)
 
     def _log_in(self, client: Client, identity: oxi.Id) -> None:
         if client.state is not State.ANONYMOUS:

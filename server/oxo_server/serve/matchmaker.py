@@ -1,20 +1,24 @@
 """Turning seeks into games: with another seeker, a challenged client or a house bot.
 
-A client has at most one seek. Challenges to a client wait in the order that they came, and it is
-offered one at a time, whenever it is idle.
+A client has at most one seek.
 """
+
+from functools import partial
 
 import trio
 
 from oxo_engine import GameRecord, Limit
-from oxo_protocol import Challenge, Notice, ProtocolError, Queued
+from oxo_protocol import Error, Notice, ProtocolError, Queued
+from oxo_protocol.text import printable
 from oxo_server.launch.bot import Bot
 from oxo_server.referee.seat import Seat
-from oxo_server.serve.client import Client, State
+from oxo_server.serve.challenges import Challenges, Ending
+from oxo_server.serve.client import Client
 from oxo_server.serve.house_bots import HouseBotPool
 from oxo_server.serve.live_games import LiveGames
 from oxo_server.serve.seeks import PendingSeek, SeekIndex, with_startup_time
-from oxo_server.transport import stalls
+
+MAX_REASON_CHARS = 200
 
 
 class Matchmaker:
@@ -27,53 +31,95 @@ class Matchmaker:
         self._nursery = nursery
         self._games = games
         self._house_bots = house_bots
-        self._timeout_s = timeout_s
-        self._offers: dict[Client, tuple[PendingSeek, trio.CancelScope]] = {}
-        """The one challenge that each client has been asked to answer, and its timer."""
+        on_expired = partial(self._refuse, ending="expired")
+        self._challenges = Challenges(nursery, self.seeks, timeout_s, on_expired)
         self._awaiting_house_bot: set[Client] = set()
-        games.on_client_free.append(self._offer_next_challenge)
+        games.on_client_free.append(self._challenges.offer_next)
 
     def seek(self, seek: PendingSeek) -> None:
         """Replace the client's seek with this one, and start its game if a partner is waiting."""
         client = seek.client
-        if seek.house_bot:
-            self._house_bots.check_available(seek.house_bot)
-        self._remove_seek(client)
-        self._cancel_offer(client)
-        client.send(Queued(seek.game.name))
+        # A bot that is starting for the client's last seek is given back first, and leaves room.
+        if seek.house_bot and client not in self._awaiting_house_bot:
+            self._house_bots.check_available(seek.house_bot, client.address)
+        self._remove_seek(client, "replaced")
         if earlier := self.seeks.find_match(seek):
+            client.send(Queued(seek.game.name))
             self._start_game(earlier, client, earlier.limit_with(seek), seek.seat)
             return
         client.start_seeking()
+        self._challenges.suspend_offer(client)
         self.seeks.add(seek)
         if seek.opponent:
-            self._offer_next_challenge(seek.opponent)
-        elif seek.house_bot and client not in self._awaiting_house_bot:
+            self._challenges.add(seek, seek.opponent)
+            return
+        client.send(Queued(seek.game.name))
+        if seek.house_bot and client not in self._awaiting_house_bot:
             self._awaiting_house_bot.add(client)
             self._nursery.start_soon(self._acquire_house_bot, client)
 
-    def accept_challenge(self, client: Client) -> None:
-        """Start the game of the challenge that the client was last offered, if that stands."""
-        if offer := self._offers.get(client):
-            seek, _ = offer
+    def stop_seeking(self, client: Client, ending: Ending | None = "withdrawn") -> None:
+        """Remove the client's seek, which leaves it free to be challenged."""
+        self._remove_seek(client, ending)
+        self._challenges.offer_next(client)
+
+    def remove_client(self, client: Client) -> None:
+        """End the seek of a client that has left or joined a ladder, and the challenges to it."""
+        why = "has joined a ladder" if client.is_connected else "has left"
+        self._remove_seek(client, "replaced" if client.is_connected else "left")
+        for seek in list(self.seeks.challenges_to(client)):
+            self._refuse(seek, ProtocolError("unknown", f"{client.name} {why}"))
+        self._challenges.forget(client)
+
+    def close(self, why: str) -> None:
+        """Refuse every seek, because the server is shutting down."""
+        # The newest go first, so that none is offered in place of another.
+        for seek in reversed(list(self.seeks)):
+            seek.client.refuse(ProtocolError("limit", why), "seek")
+            self._remove_seek(seek.client, "shutdown")
+
+    # Answers to challenges
+
+    def accept(self, client: Client, challenge_id: str | None) -> None:
+        seek = self._challenges.answered_by(client, challenge_id, accepts=True)
+        self._start_game(seek, client, seek.limit)
+
+    def on_readyok(self, client: Client) -> None:
+        if seek := self._challenges.accepted_by_readyok(client):
             self._start_game(seek, client, seek.limit)
 
-    def withdraw(self, client: Client) -> None:
-        """Remove the client's seek, which leaves it free to be challenged."""
-        self._remove_seek(client)
-        self._offer_next_challenge(client)
+    def decline(self, client: Client, challenge_id: str | None, reason: str | None) -> None:
+        seek = self._challenges.answered_by(client, challenge_id, accepts=False)
+        text = f"{client.name} declined"
+        if said := (reason or "").strip():
+            # A client wrote it, so it is marked as a quotation. Escapes lengthen the text, so it is
+            # cut a second time.
+            said = printable(printable(said, MAX_REASON_CHARS), MAX_REASON_CHARS).replace('"', "'")
+            text += f', saying "{said}"'
+        seek.client.send(Error("declined", text, "seek"))
+        if client.types_commands:
+            client.send(Notice(f"You have declined the challenge from {seek.client.name}."))
+        self.stop_seeking(seek.client, None)
 
-    def remove_client(self, client: Client, why: str) -> None:
-        """Remove the client's seek, and refuse challenges to it with the error "NAME `why`"."""
-        self._remove_seek(client)
-        for seek in list(self.seeks.challenges_to(client)):
-            self.refuse(seek, ProtocolError("unknown", f"{client.name} {why}"))
+    def withdraw(self, client: Client, challenge_id: str | None) -> None:
+        own_id = self._challenges.id_of(self.seeks.get(client))
+        if own_id is None:
+            raise ProtocolError("unknown", "you have no challenge to withdraw")
+        if challenge_id not in (None, own_id):
+            raise ProtocolError("unknown", f"the id of your challenge is {own_id}")
+        if client.types_commands:
+            client.send(Notice("You have withdrawn your challenge."))
+        self.stop_seeking(client)
 
-    def refuse(self, seek: PendingSeek, error: ProtocolError) -> None:
+    # Ending a seek
+
+    def _refuse(
+        self, seek: PendingSeek, error: ProtocolError, ending: Ending | None = None
+    ) -> None:
         """Remove a seek and tell its client why, unless it has been replaced meanwhile."""
         if self.seeks.get(seek.client) is seek:
             seek.client.refuse(error, "seek")
-            self.withdraw(seek.client)
+            self.stop_seeking(seek.client, ending)
 
     def _start_game(
         self, seek: PendingSeek, other: Seat, limit: Limit, other_seat: int | None = None
@@ -88,42 +134,16 @@ class Matchmaker:
         limit = with_startup_time(limit, seats)
         # We seat the players first, so that removing their seeks cannot offer them another game.
         self._games.start_game(seats, seek.game, limit, on_end, seed=seek.seed)
-        for seat in seats:
-            if isinstance(seat, Client):
-                self._remove_seek(seat)
-                self._cancel_offer(seat)
+        self._remove_seek(seek.client, None)
+        self._challenges.suspend_offer(seek.client)
+        if isinstance(other, Client):
+            self._remove_seek(other, "replaced")
+            self._challenges.suspend_offer(other)
 
-    def _remove_seek(self, client: Client) -> None:
-        seek = self.seeks.remove(client)
+    def _remove_seek(self, client: Client, ending: Ending | None) -> None:
         client.stop_seeking()
-        if seek and seek.opponent and seek in self._offers.get(seek.opponent, ()):
-            self._cancel_offer(seek.opponent)
-            self._offer_next_challenge(seek.opponent)
-
-    # Challenges
-
-    def _offer_next_challenge(self, client: Client) -> None:
-        if client.state is not State.IDLE or client in self._offers:
-            return
-        if seek := next(self.seeks.challenges_to(client), None):
-            timer = trio.CancelScope()
-            self._offers[client] = (seek, timer)
-            self._nursery.start_soon(self._expire_offer, client, seek, timer)
-            client.send_challenge(Challenge(seek.client.name, seek.game.name, seek.limit.tc or ""))
-
-    def _cancel_offer(self, client: Client) -> None:
-        if offer := self._offers.pop(client, None):
-            _, timer = offer
-            timer.cancel()
-
-    async def _expire_offer(
-        self, client: Client, seek: PendingSeek, timer: trio.CancelScope
-    ) -> None:
-        with timer:
-            await stalls.sleep(self._timeout_s)
-        if self._offers.get(client) == (seek, timer):
-            late = f"{client.name} did not accept within {self._timeout_s:g} s"
-            self.refuse(seek, ProtocolError("limit", late))
+        if seek := self.seeks.remove(client):
+            self._challenges.remove(seek, ending)
 
     # House bots
 
@@ -137,9 +157,10 @@ class Matchmaker:
                     lambda text: client.send(Notice(text)),
                     seek.seed,
                     seek.level,
+                    client.address,
                 )
             except ProtocolError as error:
-                self.refuse(seek, error)
+                self._refuse(seek, error)
             else:
                 if self.seeks.get(client) is seek:
                     self._start_game(seek, bot, seek.limit)

@@ -13,7 +13,8 @@ from oxo_protocol import Id, ProtocolError
 from oxo_protocol.text import checked_name, name_key
 from oxo_server.errors import StorageError
 from oxo_server.monitoring.logs import log
-from oxo_server.serve.client import Client, State
+from oxo_server.serve.client import Client
+from oxo_server.serve.client_state import State
 from oxo_server.storage import names
 from oxo_server.storage.database import Database
 from oxo_server.transport import stalls
@@ -74,7 +75,7 @@ class Sessions:
         if earlier and (referee := earlier.referee):
             if earlier.credential == client.credential:
                 log.info("rejoined", name=name, game_id=referee.config.game_id)
-                referee.replace_seat(earlier, client)
+                client.take_seat_of(earlier, referee)
             else:
                 earlier.log_out("lost the name to its owner", "other")
 
@@ -90,6 +91,10 @@ class Sessions:
             self._away[key] = (client, trio.current_time())
         else:
             client.log_out(how, cause)
+
+    def away(self) -> list[Client]:
+        """Return the clients whose seats are kept for them."""
+        return [client for client, _ in self._away.values() if client.is_away]
 
     def forfeit_overdue(self) -> None:
         """End the games of the clients that have been away for longer than the grace period."""

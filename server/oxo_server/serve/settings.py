@@ -34,6 +34,9 @@ class Limits(msgspec.Struct, frozen=True, kw_only=True):
     house_processes: Amount = 64
     searching_processes: Amount = 8
     """How many of the house bots may be of the kind that takes a core and a few hundred MB."""
+    house_processes_per_address: Amount | None = None
+    searching_processes_per_address: Amount | None = None
+    """Each of these two defaults to a quarter of its total, rounded up."""
     versions: Amount = 500
 
     def __post_init__(self) -> None:

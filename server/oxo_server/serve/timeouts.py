@@ -1,13 +1,16 @@
-"""The deadlines of connections: to log in, to say something, and to come back to a game.
+"""The deadlines of connections: to log in, to say something, to move, and to come back to a game.
 
 One task that visits every connection costs less than a timer for each. None of these
 deadlines counts the server's own stalls.
 """
 
+from weakref import WeakKeyDictionary
+
 import trio
 
-from oxo_protocol import ProtocolError
-from oxo_server.serve.client import Client, State
+from oxo_protocol import Notice, ProtocolError
+from oxo_server.serve.client import Client
+from oxo_server.serve.client_state import State
 from oxo_server.serve.connections import ConnectionManager
 from oxo_server.serve.live_games import LiveGames
 from oxo_server.serve.lobby import Lobby
@@ -35,6 +38,8 @@ class TimeoutSweeper:
         self._sessions = sessions
         self._games = games
         self._settings = settings
+        self._warned: WeakKeyDictionary[Client, int] = WeakKeyDictionary()
+        """The id of the `go` that each client was last warned to answer."""
 
     async def run(self) -> None:
         settings = self._settings
@@ -47,12 +52,33 @@ class TimeoutSweeper:
                 why = "your token was revoked"
                 client.kick(ProtocolError("unauthorized", why))
                 self._lobby.remove(client, f"was sent away: {why}", "other")
-            now = stalls.running_time()
-            for count, client in enumerate(list(self._connections.clients), 1):
-                if client.is_connected:
-                    self._check(client, now)
-                if count % _CLIENTS_PER_YIELD == 0:
-                    await trio.lowlevel.checkpoint()
+            await self._check_all(stalls.running_time())
+
+    async def _check_all(self, now: float) -> None:
+        for count, client in enumerate([*self._connections.clients, *self._sessions.away()], 1):
+            if client.listener:
+                self._check_turn(client, now)
+            if client.is_connected:
+                self._check(client, now)
+            if count % _CLIENTS_PER_YIELD == 0:
+                await trio.lowlevel.checkpoint()
+
+    def _check_turn(self, client: Client, now: float) -> None:
+        """End the game of a player who leaves a move unmade for `idle`, whatever else it sends."""
+        max_s = self._settings.limits.idle
+        turn_s = client.measure_turn(now)
+        if turn_s <= max_s / 2 or _has_only_its_clock(client):
+            return
+        if turn_s > max_s:
+            how = f"made no move for {max_s:g} s"
+            if client.is_connected:
+                client.kick(ProtocolError("limit", f"you {how}, and have lost the game"))
+                self._lobby.remove(client, how, "idle")
+            elif client.is_away:
+                client.log_out(how, "idle")
+        elif self._warned.get(client) != client.go_id:
+            self._warned[client] = client.go_id
+            client.send(Notice(f"move within {max_s - turn_s:.0f} s, or you lose the game"))
 
     def _check(self, client: Client, now: float) -> None:
         settings = self._settings
@@ -79,3 +105,15 @@ class TimeoutSweeper:
     def _kick(self, client: Client, why: str) -> None:
         client.kick(ProtocolError("limit", why))
         self._lobby.remove(client, f"was sent away: {why}", "connection", may_return=True)
+
+
+def _has_only_its_clock(client: Client) -> bool:
+    """Return whether a player may think for as long as its clock allows.
+
+    The operator chose the clock of a rated game, and can revoke a registered name. But nobody may
+    keep a house bot waiting.
+    """
+    referee = client.referee
+    assert referee
+    against_client = all(isinstance(seat, Client) for seat in referee.seats)
+    return referee.config.rated or (client.token_hash is not None and against_client)

@@ -74,7 +74,7 @@ class Arena:
         self.database, self.logs, self._nursery = database, logs, nursery
         self.storage, self.pool = DirectStore(database), MemoryPool(nursery)
         self.leaderboards = FreshLeaderboards(database)
-        self.query_delay_s = 0
+        self.query_delay_s = self.questions_open = 0
         self.server = Server(
             load_config(settings, HOUSE_BOTS),
             nursery,
@@ -86,7 +86,11 @@ class Arena:
         )
 
     async def _ask(self, request, address):
-        await trio.sleep(self.query_delay_s)
+        self.questions_open += 1
+        try:
+            await trio.sleep(self.query_delay_s)
+        finally:
+            self.questions_open -= 1
         return answer(request, self.database, self.leaderboards)
 
     def stored(self):
@@ -95,9 +99,12 @@ class Arena:
     def logged(self, event):
         return [entry for entry in self.logs if entry["event"] == event]
 
-    def state_of(self, name):
+    def client(self, name):
         (client,) = (c for c in self.server.connections.clients if c.name == name)
-        return client.state.name
+        return client
+
+    def state_of(self, name):
+        return self.client(name).state.name
 
     def open(self, address="127.0.0.1", *, is_browser=False):
         """Return a new connection that has read nothing."""
@@ -114,8 +121,8 @@ class Arena:
         await peer.expect("oxi", protocol=1)
         return peer
 
-    async def join(self, name, **fields):
-        peer = await self.connect()
+    async def join(self, name, address="127.0.0.1", **fields):
+        peer = await self.connect(address)
         peer.send("id", name=name, **fields)
         await peer.expect("welcome", name=name)
         return peer

@@ -106,6 +106,7 @@ async def test_a_challenge_waits_for_a_game_to_end_and_ends_with_its_target(aren
     ann.close()
     await bob.expect("result", winner=1, reason="disconnect")
     await bob.expect("challenge", name="cat")
+    await dan.expect("notice")
     await dan.expect("error", code="unknown", message="ann has left")
 
 
@@ -118,10 +119,11 @@ async def test_challenges_are_offered_one_at_a_time_the_oldest_first(arena):
     await target.expect("isready")
     assert await target.hears_nothing()
     challengers[0].send("leave")
+    await target.expect("cancelled", name="ann")
     await target.expect("challenge", name="bob")
     assert (await target.until("challenge"))["name"] == "cat"
     assert trio.current_time() == 60
-    await challengers[1].expect("error", message="target did not accept within 60 s")
+    assert (await challengers[1].until("error"))["message"] == "target did not accept within 60 s"
 
 
 async def test_every_wait_has_a_deadline(start):
@@ -132,7 +134,7 @@ async def test_every_wait_has_a_deadline(start):
     await silent.expect("error", code="limit")
     await silent.expect("quit")
     assert 8 < trio.current_time() <= 9
-    await bob.until("isready")
+    await bob.until("cancelled")
     bob.send("readyok")
     assert await bob.hears_nothing()
 

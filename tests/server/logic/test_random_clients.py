@@ -11,7 +11,7 @@ import pytest
 import trio
 from trio.testing import wait_all_tasks_blocked
 
-from oxo_server.serve.client import State
+from oxo_server.serve.client_state import State
 from oxo_server.storage.names import register
 
 NAMES = ("ann", "bob", "cat", "dan", "eve")
@@ -31,6 +31,7 @@ def read_all(peer):
 
 def act(peer, random, game_ids):
     game, go = random.choice(GAMES), next((m for m in peer.heard[::-1] if m["type"] == "go"), None)
+    offers = [None, *[m["challenge_id"] for m in peer.heard if m["type"] == "challenge"][-2:]]
     messages = [
         ("seek", {"game": game, "tc": "20"}),
         ("seek", {"game": game, "tc": "20", "opponent": random.choice([*NAMES, "random"])}),
@@ -38,9 +39,12 @@ def act(peer, random, game_ids):
         ("watch", {"game_id": random.choice([*game_ids, "0-0"])}),
         ("bestmove", {"move": random.choice(go["legal"]) if go else "e5"}),
         *((kind, {}) for kind in ("readyok", "resign", "leave", "quit")),
+        *((kind, {"challenge_id": random.choice(offers)}) for kind in ("accept", "decline")),
+        *((kind, {}) for kind in ("withdraw", "events", "isready")),
     ]
-    ((kind, fields),) = random.choices(messages, [4, 4, 3, 1, 4, 8, 2, 3, 0.5])
+    ((kind, fields),) = random.choices(messages, [3, 9, 2, 1, 4, 8, 3, 3, 0.5, 3, 2, 1, 2, 1])
     peer.send(kind, **fields)
+    peer.said.append({"type": kind, **fields})
 
 
 def assert_consistent(server):
@@ -52,19 +56,53 @@ def assert_consistent(server):
         assert client.is_playing == (client.is_connected and client in seated)
         logged_in = client.is_connected and client.state is not State.ANONYMOUS
         assert logged_in == (client in lobby._sessions.online.values())
+        waiting = next(lobby._matchmaker.seeks.challenges_to(client), None)
+        assert bool(client.offer) == (client.state is State.IDLE and waiting is not None)
+    matchmaker = lobby._matchmaker
+    assert set(matchmaker._challenges._by_seek) == {s for s in matchmaker.seeks if s.opponent}
+    # Every client has the same address, whose share is one house bot.
+    house_games = [
+        referee
+        for referee in lobby._games.referees.values()
+        if "random" in referee.players and not referee.config.rated
+    ]
+    assert len(house_games) <= 1
+
+
+def assert_answered_in_order(peer):
+    """A `readyok` is a barrier, however long the questions before it take."""
+    asked = [m["type"] for m in peer.said if m["type"] in ("events", "isready")]
+    answers = [m["type"] for m in peer.heard if m["type"] in ("events", "readyok")]
+    assert answers == [kind.replace("isready", "readyok") for kind in asked[: len(answers)]]
+
+
+def assert_told_of_each_ending(peer):
+    """A client hears of one challenge at a time, unless it did something itself about the last."""
+    offered, unexplained = None, 0
+    for message in peer.heard:
+        if message["type"] == "challenge":
+            unexplained += offered not in (None, message["challenge_id"])
+            offered = message["challenge_id"]
+        elif message["type"] == "newgame" or message.get("challenge_id") == offered:
+            offered = None
+    assert unexplained <= sum(m["type"] in ("decline", "seek", "ladder") for m in peer.said)
 
 
 @pytest.mark.parametrize("seed", range(4))
 async def test_the_states_stay_consistent_and_every_game_ends_once(start, seed):
-    arena = start(grace=5, timeout=10, ladder={"anchors": ["random"], "tc": "20", "answer": 5})
+    ladder = {"anchors": ["random"], "tc": "20", "answer": 5}
+    limits = {"idle": 12, "house_processes_per_address": 1}
+    arena = start(grace=5, timeout=10, ladder=ladder, limits=limits)
+    arena.query_delay_s = seed // 2 * 1.5
     arena.storage.delay_s = seed % 2 * 0.5
     proofs = {name: {"token": register(arena.database, name)} for name in NAMES[:3]}
-    proofs |= {"dan": {"resume": "mine"}, "eve": {}}
+    proofs |= {"dan": {"resume": "mine"}, "eve": {"explicit_accept": True}}
     random, latest, peers, clients, states = Random(seed), {}, [], set(), set()
-    for _ in range(600):
+    for _ in range(900):
         name = random.choice(NAMES)
         if name not in latest or not read_all(latest[name]) or random.random() < 0.02:
-            latest[name] = arena.open()
+            latest[name] = arena.open("192.0.2.1")
+            latest[name].said = []
             latest[name].send("id", name=name, **proofs[name])
             peers.append(latest[name])
         elif random.random() < 0.04:
@@ -81,12 +119,17 @@ async def test_the_states_stay_consistent_and_every_game_ends_once(start, seed):
     await arena.server.shut_down()
 
     assert states >= set(State) - {State.ANONYMOUS}
+    assert arena.questions_open == 0
     records = {record.game_id: record for record in arena.stored()}
     assert list(records) == [f"1-{number + 1}" for number in range(len(records))]
     for peer in peers:
         read_all(peer)
+        assert_answered_in_order(peer)
+        assert_told_of_each_ending(peer)
         results = [m for m in peer.heard if m["type"] == "result"]
         assert len({result["game_id"] for result in results}) == len(results)
         for result in results:
             record = records[result["game_id"]]
             assert (result["winner"], result["moves"]) == (record.winner, record.moves)
+    heard = {m.get("code", m["type"]) for peer in peers for m in peer.heard}
+    assert heard >= {"cancelled", "declined", "events"}

@@ -1,14 +1,17 @@
 """`oxo connect` with a CodinGame program that keeps its own board, and a server, all in memory."""
 
 from contextlib import asynccontextmanager
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
 import trio
 
 from oxo_cli import connect
+from oxo_clients.bot_session import BotSession
+from oxo_clients.challenge_policy import ChallengePolicy
 from oxo_engine import Limit, get_game
-from oxo_protocol import Ladder, Seek
+from oxo_protocol import Challenge, Id, Ladder, Seek
 from oxo_server.events.bot_spec import parse_bot
 from oxo_server.storage.names import register
 from tests.memory import FakeBot, MemoryPool
@@ -51,12 +54,15 @@ class Connect:
         # A thread would let the mock clock jump.
         monkeypatch.setattr(trio.to_thread, "run_sync", lambda *_, **__: trio.sleep(self._outage_s))
 
-    async def run(self, arena, request, games, bot="codingame:own", token=None, settings=()):
+    async def run(
+        self, arena, request, games, bot="codingame:own", token=None, settings=(), **policy
+    ):
         self._arena = arena
         if isinstance(request, Ladder):
             token = token or register(arena.database, "own")
         connector = SimpleNamespace(connect_tcp=None, tls=None, host="")
-        await connect._connect(connector, parse_bot(bot, ()), settings, token, request, games, 30)
+        spec, wanted = parse_bot(bot, ()), ChallengePolicy(policy.get("only", ()), policy.get("tc"))
+        await connect._connect(connector, spec, settings, token, request, games, 30, wanted)
 
     def cut(self, outage_s):
         self._outage_s = outage_s
@@ -111,6 +117,43 @@ async def test_it_plays_challenges_in_either_seat(arena, relay, nursery):
     for seat in (0, 1):
         ann.send("seek", game=GAME, opponent="own", seat=seat)
         assert (await ann.play_out())["reason"] in ("line", "exhausted")
+
+
+async def test_it_declines_what_its_owner_does_not_want(arena, relay, nursery, capsys):
+    nursery.start_soon(partial(relay.run, arena, None, 1, "cmd:bot", only=[GAME], tc="60+1"))
+    await trio.sleep(1)
+    ann = await arena.join("ann")
+    for game, tc, reason in [
+        (GAME, "61", "my longest clock is 60+1"),
+        (GAME, "1+86400", "my longest clock is 60+1"),
+        ("oxo-a", "60", f"I play only {GAME}"),
+    ]:
+        refusal = await ann.ask("seek", game=game, opponent="bot", tc=tc)
+        assert refusal["message"] == f'bot declined, saying "{reason}"'
+    assert "declined ann's challenge to oxo-a (60+0): I play only" in capsys.readouterr().out
+    ann.send("seek", game=GAME, opponent="bot", tc="60+1")
+    assert (await ann.play_out())["reason"] in ("line", "exhausted")
+
+
+async def test_one_that_seeks_accepts_no_challenge_between_its_games(arena, relay, nursery):
+    ann = await arena.join("ann")
+
+    async def challenge():
+        await wait_for_turn(relay, 1)
+        ann.send("seek", game=GAME, opponent="own")
+
+    nursery.start_soon(challenge)
+    await relay.run(arena, Seek(GAME, "random", 0), 2)
+    assert [record.players for record in arena.stored()] == [("own", "random")] * 2
+    assert (await ann.until("error"))["message"] == "own has left"
+
+
+@pytest.mark.parametrize(("tc", "answers"), [("60", [True, True]), ("61", [False, True])])
+def test_on_a_server_of_the_first_release_it_accepts_by_readyok(tc, answers):
+    policy = ChallengePolicy(max_tc="60")
+    session = BotSession(Id("bot"), seek=None, games=None, notify=print, policy=policy)
+    assert session.replies_to(Challenge("ann", GAME, tc)) == []
+    assert [session.should_answer_ping() for _ in answers] == answers
 
 
 async def test_it_plays_a_ladder_from_the_empty_board_in_each_seat_in_turn(start, relay):

@@ -6,7 +6,8 @@ from trio.testing import wait_all_tasks_blocked
 
 from oxo_protocol import Id
 from oxo_protocol.text import name_key, normalise_version
-from oxo_server.serve.client import Client, State
+from oxo_server.serve.client import Client
+from oxo_server.serve.client_state import State
 from oxo_server.storage import names
 from tests.memory import MemoryLink
 

@@ -8,7 +8,7 @@ from oxo_clients.terminal.play.help import help_pages
 from oxo_clients.terminal.play.session import Display, Session
 from oxo_engine import InputError, UnreadableMoveError
 from oxo_engine.errors import quote
-from oxo_protocol import ProtocolError
+from oxo_protocol import Accept, Decline, ProtocolError, Withdraw
 from oxo_protocol.text import printable
 from oxo_protocol.typed import parse_command
 
@@ -19,11 +19,10 @@ _COMMANDS: dict[str, Callable[[Session], None]] = {
     "auto off": lambda session: session.set_auto_strike(False),
     "resign": Session.resign,
     "again": Session.play_again,
-    "accept": Session.accept,
     "quit": Session.leave,
 }
 _ALIASES = {"h": "help", "?": "help", "rules": "help", "q": "quit", "exit": "quit", "new": "again"}
-_SERVER_COMMANDS = ("list", "seek", "watch", "leave")
+_SERVER_COMMANDS = ("list", "seek", "watch", "leave", "accept", "decline", "withdraw")
 _WORDS = (*_COMMANDS, *_SERVER_COMMANDS, "help", "roll", "reroll", "end")
 
 
@@ -50,8 +49,15 @@ def _dispatch(session: Session, display: Display, command: str, line: str) -> No
     elif verb in _SERVER_COMMANDS:
         if not session.on_server:
             raise InputError(f"{verb} is for a server: oxo play HOST:PORT")
-        if request := parse_command(line.encode(errors="replace")):
-            session.request(request)
+        match parse_command(line.encode(errors="replace")):
+            case Accept() as answer:
+                session.accept(answer)
+            case Decline() as answer:
+                session.decline(answer)
+            case Withdraw():
+                session.withdraw()
+            case request if request:
+                session.request(request)
     elif state and state.go:
         session.move(read_move(state.history.position, line))
     elif command and session.is_playing:

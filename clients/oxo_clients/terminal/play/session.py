@@ -16,7 +16,7 @@ from oxo_clients.terminal.play.game_state import GameState
 from oxo_clients.terminal.play.help import prompt
 from oxo_engine import InputError
 from oxo_protocol import messages as oxi
-from oxo_protocol.readable import TextFormatter
+from oxo_protocol.readable import TextFormatter, describe_cancellation
 from oxo_protocol.text import printable
 
 _MAX_MESSAGE_CHARS = 400
@@ -87,7 +87,12 @@ class Session:
         self._last_seek: oxi.Seek | None = None
         self._challenge: oxi.Challenge | None = None
         self._was_challenged = False
-        """Whether the next `isready` follows a challenge, so that answering would accept it."""
+        """Whether the next `isready` follows a challenge, so that answering would accept it.
+
+        That is so only on a server of release 0.1.0, whose challenges have no ids.
+        """
+        self._accepting: oxi.Challenge | None = None
+        """The challenge that we have accepted, until its game starts."""
         self._listing = oxi.List()
 
     # What there is to show
@@ -137,10 +142,14 @@ class Session:
                 self._display.notify(f"Asked for a game of {printable(message.game)}.", "dim")
             case oxi.Lobby():
                 self._on_lobby(message)
-            case oxi.Challenge(name, game, tc):
-                self._challenge, self._was_challenged = message, True
-                text = f"{name} challenges you to {game} ({tc}). Type accept to play."
+            case oxi.Challenge(name, game, tc, challenge_id):
+                self._challenge, self._was_challenged = message, challenge_id is None
+                text = f"{name} challenges you to {game} ({tc}). Type accept or decline."
                 self._display.notify(printable(text), "advice")
+            case oxi.Cancelled():
+                if self._challenge and self._challenge.challenge_id == message.challenge_id:
+                    self._challenge = None
+                self._display.notify(printable(describe_cancellation(message)))
             case oxi.IsReady():
                 if not self._was_challenged:
                     self._send(oxi.ReadyOk())
@@ -173,6 +182,8 @@ class Session:
         self.awaits_reply = False
         if error.request == "seek":
             self._seeking = None
+        if error.request == "accept":
+            self._accepting = None
         if error.code == "illegal" and self.game_state:
             self.game_state.undo_answer()
         self._display.notify(text, "error")
@@ -208,7 +219,8 @@ class Session:
         self.game_state = GameState(start, self._display.show_move)
         self._challenge, self._on_first_request, self.awaits_reply = None, False, False
         if start.seat is not None:
-            self._last_seek, self._seeking = self._seeking, None
+            accepted = self._accepting and oxi.Seek(self._accepting.game, self._accepting.name)
+            self._last_seek, self._seeking, self._accepting = accepted or self._seeking, None, None
         history = self.game_state.history
         players = " against ".join(history.players)
         self._display.notify(f"Game {history.game_id}: {players}. Type help for the rules.", "dim")
@@ -256,11 +268,35 @@ class Session:
             raise InputError("you have not played yet; type seek GAME [OPPONENT]")
         self.request(self._last_seek)
 
-    def accept(self) -> None:
+    def accept(self, answer: oxi.Accept) -> None:
+        challenge = self._challenge_for(answer)
+        if challenge.challenge_id is None:
+            # Unlike `readyok`, a seek is answered even if the challenge has lapsed.
+            self.request(oxi.Seek(challenge.game, challenge.name))
+        else:
+            # We add no id. The person may have meant a challenge that this one has just replaced,
+            # and then the server asks for it.
+            self._accepting, self.awaits_reply = challenge, True
+            self._send(answer)
+
+    def decline(self, answer: oxi.Decline) -> None:
+        challenge = self._challenge_for(answer)
+        self._challenge = None
+        if challenge.challenge_id is not None:
+            self._send(oxi.Decline(challenge.challenge_id, answer.reason))
+        self._display.notify(printable(f"You have declined the challenge from {challenge.name}."))
+
+    def withdraw(self) -> None:
+        if not (self._seeking and self._seeking.opponent):
+            raise InputError("you have challenged nobody")
+        self.request(oxi.Leave())  # Unlike `withdraw`, every server knows this.
+
+    def _challenge_for(self, answer: oxi.Accept | oxi.Decline) -> oxi.Challenge:
         if not self._challenge:
-            raise InputError("nobody has challenged you")
-        # Unlike `readyok`, a seek is answered even if the challenge has lapsed.
-        self.request(oxi.Seek(self._challenge.game, self._challenge.name))
+            raise InputError("you have no challenge to answer")
+        if answer.challenge_id not in (None, self._challenge.challenge_id):
+            raise InputError(f"you have no challenge {answer.challenge_id} to answer")
+        return self._challenge
 
     def request(self, request: oxi.ClientMessage) -> None:
         """Stop showing the present game, and send a `seek`, `watch`, `list` or `leave`."""

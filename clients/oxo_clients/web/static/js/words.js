@@ -29,6 +29,7 @@ const CAUSES = {
   hang: "input left unread",
   connection: "a lost connection",
   quit: "a player quit",
+  idle: "no move for too long",
   protocol: "a breach of the protocol",
   time: "time ran out",
   illegal: "an illegal move",

@@ -42,6 +42,7 @@ export class Seat {
     fill(this.#words,
       h("p", { class: "headline" }, headline),
       advice && h("p", { class: "advice" }, advice),
+      game.go && session.notice && h("p", { class: "advice problem" }, sentence(session.notice)),
       session.problem && h("p", { class: "advice problem" }, sentence(session.problem)));
     fill(this.#controls, controls);
     fill(this.#leaving, !game.result && this.#resignation());

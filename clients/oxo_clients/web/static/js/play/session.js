@@ -14,12 +14,12 @@ class Session extends EventTarget {
   seek = null;
   lastSeek = null;
   challenge = null;
+  cancelled = null;
   game = null;
   problem = "";
   notice = "";
   #socket = null;
   #pauseMs = FIRST_PAUSE_MS;
-  #lastType = null;
   #wanted = null;
   #nextFrame = null;
 
@@ -40,13 +40,23 @@ class Session extends EventTarget {
   /** Before the login is done, the seek waits for it. */
   startSeeking(seek) {
     this.seek = this.lastSeek = seek;
-    this.game = this.challenge = null;
+    this.game = this.challenge = this.cancelled = null;
     this.#act("seek", seek);
   }
 
   stopSeeking() {
     this.seek = null;
     this.#act("leave");
+  }
+
+  accept(id) {
+    this.challenge = this.lastSeek = null;
+    this.#act("accept", { challenge_id: id });
+  }
+
+  decline(id) {
+    this.challenge = null;
+    this.#act("decline", { challenge_id: id });
   }
 
   move(move) {
@@ -75,14 +85,11 @@ class Session extends EventTarget {
   }
 
   #hear(message) {
-    const followsChallenge = this.#lastType === "challenge";
-    this.#lastType = message.type;
     switch (message.type) {
       case "oxi":
         return this.#logIn();
       case "isready":
-        // After a challenge, `readyok` would accept it.
-        return followsChallenge || this.#socket.send("readyok");
+        return this.#socket.send("readyok");
       case "welcome":
         this.#welcomed(message.name);
         break;
@@ -91,14 +98,19 @@ class Session extends EventTarget {
         break;
       case "challenge":
         this.challenge = message;
+        this.cancelled = null;
+        break;
+      case "cancelled":
+        if (this.challenge?.challenge_id === message.challenge_id) this.challenge = null;
+        this.cancelled = message;
         break;
       case "notice":
         this.notice = message.message;
         break;
       case "newgame":
         this.game = new LiveGame(message);
-        this.seek = this.challenge = null;
-        this.problem = "";
+        this.seek = this.challenge = this.cancelled = null;
+        this.problem = this.notice = "";
         sessionStorage.playing = "yes";
         break;
       case "error":
@@ -119,7 +131,7 @@ class Session extends EventTarget {
   }
 
   #logIn() {
-    this.#socket.send("id", { name: this.#wanted, live: true, resume: sessionStorage.resume });
+    this.#socket.send("id", { name: this.#wanted, live: true, resume: sessionStorage.resume, explicit_accept: true });
   }
 
   #welcomed(name) {

@@ -51,13 +51,13 @@ export class Setup {
   }
 
   show() {
-    const { lobby, name, seek, challenge, problem, notice } = session;
+    const { lobby, name, seek, challenge, cancelled, problem, notice } = session;
     const people = lobby?.clients.filter((other) => other !== name) ?? [];
     if (name && this.#changed("name", name) && document.activeElement !== this.#name) this.#name.value = name;
     if (lobby && this.#changed("opponents", [lobby.bots, people])) this.#listOpponents(lobby.bots, people);
     this.#level.hidden = this.#opponents.value !== BOT_WITH_LEVELS;
     if (this.#changed("others", [lobby?.seeks, people])) fill(this.#others, this.#whoIsHere(people));
-    if (!this.#changed("status", [seek, challenge, problem, notice, Boolean(lobby)])) return;
+    if (!this.#changed("status", [seek, challenge, cancelled, problem, notice, Boolean(lobby)])) return;
     fill(this.#status,
       problem && h("p", { class: "problem" }, sentence(problem)),
       challengeRow(),
