@@ -132,6 +132,8 @@ async def test_held_questions_are_paced_and_do_not_slow_the_reading_of_a_move(st
     arena.query_delay_s = 0
     for _ in range(50):
         ann.send("events")
+    await wait_all_tasks_blocked()
+    assert arena.client("ann")._throttle.pause_s() == 0
     for _ in range(51):
         await ann.expect("events")
         assert arena.client("ann")._throttle.pause_s() == 0

@@ -88,17 +88,26 @@ def assert_told_of_each_ending(peer):
     assert unexplained <= sum(m["type"] in ("decline", "seek", "ladder") for m in peer.said)
 
 
+def yet_unseen(states, peers):
+    heard = {m.get("code") or m.get("cause") or m["type"] for peer in peers for m in peer.heard}
+    wanted = {*State, "cancelled", "declined", "events", "idle"} - {State.ANONYMOUS}
+    return wanted - states - heard
+
+
 @pytest.mark.parametrize("seed", range(4))
 async def test_the_states_stay_consistent_and_every_game_ends_once(start, seed):
     ladder = {"anchors": ["random"], "tc": "20", "answer": 5}
-    limits = {"idle": 12, "house_processes_per_address": 1}
+    limits = {"idle": 8, "house_processes_per_address": 1}
     arena = start(grace=5, timeout=10, ladder=ladder, limits=limits)
     arena.query_delay_s = seed // 2 * 1.5
     arena.storage.delay_s = seed % 2 * 0.5
     proofs = {name: {"token": register(arena.database, name)} for name in NAMES[:3]}
     proofs |= {"dan": {"resume": "mine"}, "eve": {"explicit_accept": True}}
     random, latest, peers, clients, states = Random(seed), {}, [], set(), set()
-    for _ in range(900):
+    # The dice and trio's scheduling differ from run to run, so we go on until all has been seen.
+    for step in range(20_000):
+        if step >= 600 and step % 100 == 0 and not yet_unseen(states, peers):
+            break
         name = random.choice(NAMES)
         if name not in latest or not read_all(latest[name]) or random.random() < 0.02:
             latest[name] = arena.open("192.0.2.1")
@@ -118,18 +127,17 @@ async def test_the_states_stay_consistent_and_every_game_ends_once(start, seed):
             states |= {client.state for client in clients}
     await arena.server.shut_down()
 
-    assert states >= set(State) - {State.ANONYMOUS}
+    assert not yet_unseen(states, peers)
     assert arena.questions_open == 0
     records = {record.game_id: record for record in arena.stored()}
     assert list(records) == [f"1-{number + 1}" for number in range(len(records))]
     for peer in peers:
         read_all(peer)
-        assert_answered_in_order(peer)
+        if any(m["type"] == "welcome" for m in peer.heard):
+            assert_answered_in_order(peer)
         assert_told_of_each_ending(peer)
         results = [m for m in peer.heard if m["type"] == "result"]
         assert len({result["game_id"] for result in results}) == len(results)
         for result in results:
             record = records[result["game_id"]]
             assert (result["winner"], result["moves"]) == (record.winner, record.moves)
-    heard = {m.get("code", m["type"]) for peer in peers for m in peer.heard}
-    assert heard >= {"cancelled", "declined", "events"}

@@ -64,7 +64,7 @@ On a server
   list                   who is here, and what is being played
   seek GAME [OPPONENT]   play a house bot, a client or anyone
                          (you may add tc=60+1, seat=1 or level=3)
-  accept, withdraw       take a challenge; take back your own
+  accept [ID], withdraw  take a challenge; take back your own
   decline [REASON]       turn a challenge down
   watch ID, leave        follow a game; stop seeking or watching"""
 

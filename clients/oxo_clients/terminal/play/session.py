@@ -144,7 +144,8 @@ class Session:
                 self._on_lobby(message)
             case oxi.Challenge(name, game, tc, challenge_id):
                 self._challenge, self._was_challenged = message, challenge_id is None
-                text = f"{name} challenges you to {game} ({tc}). Type accept or decline."
+                accept = f"accept {challenge_id}" if challenge_id else "accept"
+                text = f"{name} challenges you to {game} ({tc}). Type {accept}, or decline."
                 self._display.notify(printable(text), "advice")
             case oxi.Cancelled():
                 if self._challenge and self._challenge.challenge_id == message.challenge_id:

@@ -21,6 +21,7 @@ class Session extends EventTarget {
   #socket = null;
   #pauseMs = FIRST_PAUSE_MS;
   #wanted = null;
+  #farewell = null;
   #nextFrame = null;
 
   connect() {
@@ -104,6 +105,9 @@ class Session extends EventTarget {
         if (this.challenge?.challenge_id === message.challenge_id) this.challenge = null;
         this.cancelled = message;
         break;
+      case "quit":
+        this.#farewell = message.reason;
+        break;
       case "notice":
         this.notice = message.message;
         break;
@@ -138,8 +142,9 @@ class Session extends EventTarget {
     this.name = sessionStorage.name = name;
     this.#pauseMs = FIRST_PAUSE_MS;
     // If it is still on, `newgame` follows.
-    if (this.game && !this.game.result) this.update({ game: null, problem: "your game ended while you were away" });
+    if (this.game && !this.game.result) this.update({ game: null, problem: this.#farewell ?? "your game ended while you were away" });
     else if (this.problem.startsWith("the connection")) this.problem = "";
+    this.#farewell = null;
     sessionStorage.removeItem("playing");
     if (this.seek) this.#socket.send("seek", this.seek);
     this.refreshLobby();
