@@ -64,8 +64,7 @@ On a server
   list                   who is here, and what is being played
   seek GAME [OPPONENT]   play a house bot, a client or anyone
                          (you may add tc=60+1, seat=1 or level=3)
-  accept [ID], withdraw  take a challenge; take back your own
-  decline [REASON]       turn a challenge down
+  accept, decline [WHY]  answer a challenge; withdraw takes back your own
   watch ID, leave        follow a game; stop seeking or watching"""
 
 
