@@ -14,13 +14,14 @@ class Session extends EventTarget {
   seek = null;
   lastSeek = null;
   challenge = null;
+  cancelled = null;
   game = null;
   problem = "";
   notice = "";
   #socket = null;
   #pauseMs = FIRST_PAUSE_MS;
-  #lastType = null;
   #wanted = null;
+  #farewell = null;
   #nextFrame = null;
 
   connect() {
@@ -40,13 +41,23 @@ class Session extends EventTarget {
   /** Before the login is done, the seek waits for it. */
   startSeeking(seek) {
     this.seek = this.lastSeek = seek;
-    this.game = this.challenge = null;
+    this.game = this.challenge = this.cancelled = null;
     this.#act("seek", seek);
   }
 
   stopSeeking() {
     this.seek = null;
     this.#act("leave");
+  }
+
+  accept(id) {
+    this.challenge = this.lastSeek = null;
+    this.#act("accept", { challenge_id: id });
+  }
+
+  decline(id) {
+    this.challenge = null;
+    this.#act("decline", { challenge_id: id });
   }
 
   move(move) {
@@ -75,14 +86,11 @@ class Session extends EventTarget {
   }
 
   #hear(message) {
-    const followsChallenge = this.#lastType === "challenge";
-    this.#lastType = message.type;
     switch (message.type) {
       case "oxi":
         return this.#logIn();
       case "isready":
-        // After a challenge, `readyok` would accept it.
-        return followsChallenge || this.#socket.send("readyok");
+        return this.#socket.send("readyok");
       case "welcome":
         this.#welcomed(message.name);
         break;
@@ -91,14 +99,22 @@ class Session extends EventTarget {
         break;
       case "challenge":
         this.challenge = message;
+        this.cancelled = null;
+        break;
+      case "cancelled":
+        if (this.challenge?.challenge_id === message.challenge_id) this.challenge = null;
+        this.cancelled = message;
+        break;
+      case "quit":
+        this.#farewell = message.reason;
         break;
       case "notice":
         this.notice = message.message;
         break;
       case "newgame":
         this.game = new LiveGame(message);
-        this.seek = this.challenge = null;
-        this.problem = "";
+        this.seek = this.challenge = this.cancelled = null;
+        this.problem = this.notice = "";
         sessionStorage.playing = "yes";
         break;
       case "error":
@@ -119,15 +135,16 @@ class Session extends EventTarget {
   }
 
   #logIn() {
-    this.#socket.send("id", { name: this.#wanted, live: true, resume: sessionStorage.resume });
+    this.#socket.send("id", { name: this.#wanted, live: true, resume: sessionStorage.resume, explicit_accept: true });
   }
 
   #welcomed(name) {
     this.name = sessionStorage.name = name;
     this.#pauseMs = FIRST_PAUSE_MS;
     // If it is still on, `newgame` follows.
-    if (this.game && !this.game.result) this.update({ game: null, problem: "your game ended while you were away" });
+    if (this.game && !this.game.result) this.update({ game: null, problem: this.#farewell ?? "your game ended while you were away" });
     else if (this.problem.startsWith("the connection")) this.problem = "";
+    this.#farewell = null;
     sessionStorage.removeItem("playing");
     if (this.seek) this.#socket.send("seek", this.seek);
     this.refreshLobby();
