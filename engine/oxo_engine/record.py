@@ -13,7 +13,7 @@ Reason = Literal[
 ]
 PLAYER_CAUSES = frozenset(
     ("crash", "memory", "hang", "connection", "quit", "protocol", "time", "illegal", "other")
-)
+) | {"idle"}
 """The causes that lie with a player. docs/faults.md says what each means."""
 HOST_CAUSES = frozenset(("stall", "house_bot", "shutdown", "server"))
 """The causes that lie with the host. A game with one of them is aborted."""

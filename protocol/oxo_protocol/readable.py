@@ -223,6 +223,7 @@ def _standings(standings: queries.Standings) -> list[str]:
             for row in standings.rows
         ),
         *_conditions(standings),
+        *(f"Warning: {warning.message}" for warning in standings.warnings),
     ]
 
 
@@ -245,6 +246,7 @@ def _profile(profile: queries.Profile) -> list[str]:
             f"  {name_with_version(row.name, row.version)}, {row.elo:+z.0f}"
             for row in profile.opponents
         ),
+        *(f"Warning: {warning.message}" for warning in profile.warnings),
     ]
 
 

@@ -22,6 +22,7 @@ from oxo_server.events.bot_spec import BotSpec, parse_bot
 from oxo_server.events.ladder_players import continuing
 from oxo_server.storage.async_database import AsyncDatabase
 from oxo_server.storage.database import DEFAULT_PATH, Database
+from oxo_server.storage.monitor import monitoring
 from oxo_server.storage.players import LADDER
 
 
@@ -79,6 +80,8 @@ class _LadderRun:
                 if self._batch and self._batch.tally.played == event.games:
                     # Every game is stored, so a failure after the last is only a warning.
                     self._display.notify(cause)
+            if database.loss:
+                raise database.loss
             if self._batch is None:
                 raise JobError(cause)
             tables = read_tables(database, [event.rules[0].name], ladder_only=True)
@@ -103,7 +106,8 @@ class _LadderRun:
             event = await self._builder.build(pool, display.notify)
             event = continuing(event, self._specs, database)
             event_id = database.add_event(LADDER, event.to_json())
-            self._batch = batch = BatchLadder(event, event_id, AsyncDatabase(database))
+            async_db = AsyncDatabase(database)
+            self._batch = batch = BatchLadder(event, event_id, async_db)
             display.announce(
                 f"Event {event_id}: {event.games:,} games of {event.rules[0].name} for the ladder,"
                 f" among {len(event.entrants)} bots"
@@ -116,5 +120,8 @@ class _LadderRun:
                 display.report_fault(record)
                 display.log_game(record, batch.tally.played, event.games)
 
-            async with open_executor(event, self._flags, pool_config, pool, display) as executor:
+            async with (
+                monitoring(async_db),
+                open_executor(event, self._flags, pool_config, pool, display) as executor,
+            ):
                 await batch.run(executor, on_game)

@@ -57,8 +57,13 @@ class Connection:
         sys.stdout = sys.stderr
 
         def write(data: bytes) -> None:
-            while data:
-                data = data[os.write(output, data) :]
+            try:
+                while data:
+                    data = data[os.write(output, data) :]
+            except ConnectionError:
+                raise  # The referee has gone, which ends the session.
+            except OSError as error:
+                sys.exit(f"cannot write to standard output: {error.strerror}")
 
         return cls(0, lambda size: os.read(0, size), write)
 

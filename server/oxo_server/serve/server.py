@@ -18,7 +18,7 @@ from oxo_server.launch.pool import BotPool, open_pool
 from oxo_server.monitoring.logs import log
 from oxo_server.queries.client import Ask, QueryClient
 from oxo_server.serve.connections import ConnectionManager
-from oxo_server.serve.house_bots import HouseBotPool
+from oxo_server.serve.house_bots import AddressShares, HouseBotPool
 from oxo_server.serve.ladder import Anchor, Ladders, LadderServices, read_anchors
 from oxo_server.serve.live_games import GameStore, LiveGames
 from oxo_server.serve.lobby import SHUTDOWN, Lobby
@@ -81,7 +81,9 @@ class Server:
         limits, names = settings.limits, config.house_bots
         self._games = games = LiveGames(nursery, storage, event, settings)
         sessions = Sessions(reader, names, settings.grace)
-        house_bots = HouseBotPool(pool, limits.house_processes, limits.searching_processes)
+        house_bots = HouseBotPool(
+            pool, limits.house_processes, limits.searching_processes, AddressShares(limits)
+        )
         matchmaker = Matchmaker(nursery, games, house_bots, settings.timeout)
         # The ladders have a quota of their own, so that guests cannot take their anchors.
         quota = settings.ladder.anchor_processes

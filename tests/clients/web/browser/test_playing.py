@@ -203,6 +203,13 @@ def test_two_people_play_by_keyboard_through_a_reload(open_page, shared_server):
         page.get_by_label("Your name").fill(name)
         page.get_by_label("Your name").blur()
     start(ann, "oxomium", "Bob")
+    bob.get_by_role("button", name="Decline").click()
+    expect(ann.locator(".problem")).to_have_text("Bob declined.")
+    ann.get_by_role("button", name="Start the game").click()
+    ann.get_by_role("button", name="Cancel").click()
+    expect(bob.get_by_text("The challenge from Ann was withdrawn.")).to_be_visible()
+    expect(bob.get_by_role("button", name="Accept")).to_have_count(0)
+    ann.get_by_role("button", name="Start the game").click()
     bob.get_by_role("button", name="Accept").press("Enter")
     expect(ann.locator(".headline")).to_have_text("Your turn")
     while not ann.evaluate("document.activeElement.dataset.cell"):

@@ -26,7 +26,7 @@ export async function botPage({ path: [game, name], query }) {
       [standing.provisional ? "Elo, provisional" : "Elo", `${signed(standing.elo)} ${standing.error95 ? plusMinus(standing.error95) : "(anchor)"}`],
       ["Games", `${count(standing.games)}${standing.repeats ? `, ${count(standing.repeats)} repeated` : ""}`],
       ["Won, drawn, lost", [standing.wins, standing.draws, standing.losses].map(count).join(" · ")],
-    ])),
+    ]), ...(first.warnings ?? []).map(({ message }) => h("p", { class: "soft small" }, message))),
     h("div", { class: "split" },
       card("Against each opponent", pagedTable(columns, first, "opponents", (offset) => ask("profile", { ...who, conditions, offset }))),
       card("How its rating settled", trendChart([first]),

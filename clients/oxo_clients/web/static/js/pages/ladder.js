@@ -47,6 +47,7 @@ export async function ladderPage({ path: [wanted], query }) {
     card(null,
       h("p", { class: "soft small" }, `${plural(first.players, "bot")} and ${plural(first.games, "game")} at ${conditions}, fitted all at once. `,
         named(anchor.name, anchor.version), " is rated 0. A ? marks a provisional rating."),
+      ...(first.warnings ?? []).map(({ message }) => h("p", { class: "soft small" }, message)),
       pagedTable(columns, first, "rows", page)),
     card("How the leaders' ratings settled", trendChart(profiles)));
 }
