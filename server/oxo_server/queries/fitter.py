@@ -71,7 +71,7 @@ def _fit(path: Path, request: Fit) -> Fitted:
             _send(Progress([]))
 
     table = (request.game, request.conditions)
-    with closing(Database(path)) as database:
+    with closing(Database(path, read_only=True)) as database:
         if request.known_games == ladder_games(database, *table):
             return Fitted(None, time.process_time() - started)
         met = meetings(database, *table, ladder_only=True)

@@ -65,7 +65,7 @@ def main(path: Path) -> None:
     exit_with_parent()
     os.nice(_NICENESS)
     try:
-        database = Database(path, wait_s=_LOCK_WAIT_S)
+        database = Database(path, read_only=True, wait_s=_LOCK_WAIT_S)
     except StorageError as error:
         sys.exit(str(error))
     trio.run(_answer_questions, path, database)

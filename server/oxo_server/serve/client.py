@@ -226,7 +226,10 @@ class Client(Seat):
 
     def ask(self, position: oxi.Position, go: oxi.Go) -> None:
         self._throttle.expect_answer()
-        self.send(position, go)
+        if self._formatter:
+            self.send(position, go)
+        else:
+            self._link.send(encode_all((position, go)))
 
     def refuse(self, error: ProtocolError, request: str | None = None) -> None:
         """Send an error. The connection stays open."""
@@ -323,8 +326,7 @@ class Client(Seat):
             await self._link.run(self._on_line)
         finally:
             self._pings.close()
-            # The throttle refers to us, which would leave a reference cycle.
-            self._throttle, self._link.throttle = Throttle(self._lines_per_second, _ignore), None
+            self._throttle.close()
             if self._questions:
                 self._questions.cancel()
         if questions := self._questions:
@@ -344,7 +346,8 @@ class Client(Seat):
         try:
             message = parse_command(line) if self._formatter else decode_client_message(line)
             if self.listener and type(message) is oxi.BestMove:
-                return self._handler(self, message)
+                self.listener.on_message(self, message)  # A move takes the shortest way.
+                return None
             if self._questions:
                 return self._questions.receive(message, len(line or b""))
             if isinstance(message, ExpensiveRequest):
@@ -375,10 +378,6 @@ class Client(Seat):
     def _warn_of_flood(self) -> None:
         limit = f"send at most {self._lines_per_second} lines a second"
         self.refuse(ProtocolError("limit", f"{limit}; yours are now read more slowly"))
-
-
-def _ignore() -> None:
-    pass
 
 
 def _draw(game: oxi.NewGame, fen: str) -> str:

@@ -45,21 +45,6 @@ class ConnectionManager:
 
     async def serve(self, link: Link, address: str, *, is_browser: bool = False) -> None:
         """Serve any kind of link until it closes."""
-        try:
-            await self._serve(link, address, is_browser)
-        finally:
-            if link.throttle:
-                link.throttle.close()
-
-    async def close(self) -> None:
-        """Disconnect every client, and wait a moment for their last lines to go out."""
-        for client in self.clients:
-            client.disconnect(SHUTDOWN)
-        with trio.move_on_after(FLUSH_S):
-            while self.clients:
-                await trio.sleep(0.01)
-
-    async def _serve(self, link: Link, address: str, is_browser: bool) -> None:
         rate = self._limits.lines_per_second
         client = Client(link, address, self._lobby.handle, rate, is_browser=is_browser)
         group = self._address_groups.of(address)
@@ -90,6 +75,14 @@ class ConnectionManager:
                 self._lobby.remove(client, "stopped reading", "hang", may_return=True)
             else:
                 self._lobby.remove(client, "disconnected", "connection", may_return=True)
+
+    async def close(self) -> None:
+        """Disconnect every client, and wait a moment for their last lines to go out."""
+        for client in self.clients:
+            client.disconnect(SHUTDOWN)
+        with trio.move_on_after(FLUSH_S):
+            while self.clients:
+                await trio.sleep(0.01)
 
     def _refusal(self, group: str | None) -> str | None:
         while self._cooling_down and self._cooling_down[0][0] <= trio.current_time():

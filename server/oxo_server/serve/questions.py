@@ -23,10 +23,10 @@ from oxo_protocol.queries import Query
 from oxo_protocol.text import name_key
 from oxo_server.referee.seat import PlayerMessage
 from oxo_server.transport.link import Wait
+from oxo_server.transport.throttle import LINES_PER_EXPENSIVE_REQUEST
 
 MAX_HELD_LINES = 1000
 MAX_HELD_BYTES = 64 * 1024  # The line that passes this is the last to be held.
-_LINES_PER_HELD_REQUEST = 16
 
 ExpensiveRequest = oxi.List | oxi.Watch | oxi.Seek | oxi.Ladder | oxi.Id | Query
 Received = oxi.ClientMessage | oxi.Error | None
@@ -63,7 +63,7 @@ class QuestionQueue:
 
     def __init__(self, client: Asker, answer: Wait, lines_per_second: int) -> None:
         self._client = client
-        self._request_s = _LINES_PER_HELD_REQUEST / lines_per_second
+        self._request_s = LINES_PER_EXPENSIVE_REQUEST / lines_per_second
         self._held: deque[tuple[Received, int]] = deque()
         """Each line with its length."""
         self._held_bytes = 0

@@ -8,7 +8,7 @@ BURST_S = 4  # A client may send this many seconds' worth of lines at once.
 BYTES_PER_LINE = 1024  # A long line counts as several, so that an endless one is slowed too.
 _MIN_PAUSE_S = 0.005  # Waking up for each line would cost more than handling it.
 _LINES_PER_ANSWER = 16
-_LINES_PER_EXPENSIVE_REQUEST = 16
+LINES_PER_EXPENSIVE_REQUEST = 16
 
 
 class Throttle:
@@ -44,7 +44,7 @@ class Throttle:
         return True
 
     def charge_expensive_request(self) -> None:
-        self._tokens -= _LINES_PER_EXPENSIVE_REQUEST
+        self._tokens -= LINES_PER_EXPENSIVE_REQUEST
 
     def charge_read(self, lines: int, data: bytes) -> None:
         """Charge for what `charge_line` misses: blank lines, long ones, and partial reads."""
