@@ -6,7 +6,7 @@ uncertain player chooses first, and takes the opponent with the highest expected
 
 import math
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import msgspec
@@ -47,6 +47,15 @@ class Candidate:
     takes_openings: bool = True
     owes_first_seat: deque[Player] = field(default_factory=lambda: deque(maxlen=_SEATS_REMEMBERED))
     """The opponents against whom it has started from the empty board once more than they have."""
+    is_client: bool = False
+    """Whether it chooses its own version, which may then be new for every game."""
+    sat_out: bool = False
+    """Whether it has been left without an opponent since its last game."""
+
+    @property
+    def identity(self) -> Player:
+        """Who its opponents remember having met. A client's new version is no new opponent."""
+        return Player(self.player.name) if self.is_client else self.player
 
     @property
     def standard_error(self) -> float:
@@ -61,18 +70,31 @@ Pair = tuple[Candidate, Candidate]
 """The players of one game, by seat."""
 
 
-def pair_everyone(waiting: Iterable[Candidate], anchors: Sequence[Candidate]) -> list[Pair]:
-    """Give each waiting player a game. If there are no anchors to fill in, one may be left."""
-    unpaired = sorted(waiting, key=lambda candidate: candidate.variance)
+def pair_everyone(
+    waiting: Iterable[Candidate],
+    anchors: Sequence[Candidate],
+    optional: Iterable[Candidate] = (),
+    may_meet: Callable[[Candidate, Candidate], bool] = lambda chooser, opponent: True,
+) -> list[Pair]:
+    """Give each waiting player a game. One that has no opponent left chooses first next time.
+
+    The `optional` players get a game only if they are chosen. Anyone may meet an anchor.
+    """
+    choosers = sorted(waiting, key=lambda candidate: (candidate.sat_out, candidate.variance))
+    unpaired = [*choosers, *optional]
     pairs = []
-    while unpaired and (len(unpaired) > 1 or anchors):
-        chooser = unpaired.pop()
+    for chooser in reversed(choosers):
+        if chooser not in unpaired:
+            continue
+        allowed = [other for other in unpaired if other is not chooser and may_meet(chooser, other)]
+        if not (allowed or anchors):
+            chooser.sat_out = True
+            continue
         # We avoid an immediate rematch while anyone else waits, even if it would tell us more.
         last = chooser.recent_opponents[-1] if chooser.recent_opponents else None
-        others = [other for other in unpaired if other.player != last]
-        opponent = _best_opponent(chooser, [*(others or unpaired), *anchors])
-        if not opponent.is_anchor:
-            unpaired.remove(opponent)
+        others = [other for other in allowed if other.identity != last]
+        opponent = _best_opponent(chooser, [*(others or allowed), *anchors])
+        unpaired = [other for other in unpaired if other not in (chooser, opponent)]
         pairs.append(schedule_game(chooser, opponent))
     return pairs
 
@@ -108,7 +130,8 @@ def schedule_game(one: Candidate, other: Candidate) -> Pair:
     for candidate, opponent, change in ((*pair, 1), (*pair[::-1], -1)):
         candidate.seat_balance += change
         candidate.variance /= 1 + candidate.variance * information
-        candidate.recent_opponents.append(opponent.player)
+        candidate.recent_opponents.append(opponent.identity)
+        candidate.sat_out = False
     return pair
 
 
@@ -131,7 +154,7 @@ def _take_turns(first: Candidate, second: Candidate) -> Pair:
 def _best_opponent(chooser: Candidate, others: Sequence[Candidate]) -> Candidate:
     def weighted_gain(opponent: Candidate) -> float:
         gain = (chooser.variance + opponent.variance) * _information(chooser, opponent)
-        rematches = chooser.recent_opponents.count(opponent.player)
+        rematches = chooser.recent_opponents.count(opponent.identity)
         return gain * _REMATCH_WEIGHT**rematches * _ANCHOR_WEIGHT**opponent.is_anchor
 
     return max(others, key=weighted_gain)

@@ -2,12 +2,14 @@
 
 One game comes about in these steps:
 
-1. `Ladders.join` checks a client, and queues it on the `Ladder` of its game.
-2. The ladder pairs in rounds. If it paired clients the moment that they were free, the two players
-   of a game would meet each other for ever. So they wait a little for others, and then everyone
-   who waits gets a game. An anchor, which is a house bot of fixed strength, fills an empty seat.
-3. Both players get ready, off the clock. If either cannot, the other is queued again.
-4. `LiveGames` plays and stores the game, and its clients are queued again.
+1. `Ladders.join` checks a client, and adds it to the `Ladder` of its game.
+2. Once there is someone for it to play, it is sent `isready`. It has no opponent yet.
+3. Its `readyok` puts it in the `LadderQueue`, which decides when to pair it and with whom. An
+   anchor, which is a house bot of fixed strength, fills an empty seat.
+4. `LiveGames` plays and stores the game, and its clients are sent `isready` again.
+
+Two clients are seated in the same step that pairs them. So neither can keep the other waiting
+before the clocks run, or learn of its opponent in time to avoid it.
 """
 
 import math
@@ -15,10 +17,12 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import cycle, islice
+from itertools import chain, cycle, takewhile
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import trio
+from msgspec.structs import replace
 
 from oxo_engine import Game, GameRecord, Limit, get_game
 from oxo_engine.errors import InputError, quote
@@ -29,10 +33,11 @@ from oxo_server.monitoring import metrics
 from oxo_server.monitoring.logs import log
 from oxo_server.queries.client import Ask
 from oxo_server.queries.messages import Estimates, GetEstimates
-from oxo_server.ratings.pairing import Candidate, Pair, pair_everyone, schedule_game
-from oxo_server.referee.seat import Seat
+from oxo_server.ratings.pairing import Candidate, Pair, RatingEstimate, schedule_game
+from oxo_server.referee.seat import FAULT_REASONS, Seat
 from oxo_server.serve.client import Client
 from oxo_server.serve.house_bots import NON_SEARCHING_BOTS, HouseBotPool
+from oxo_server.serve.ladder_queue import LadderQueue, Member
 from oxo_server.serve.live_games import LiveGames
 from oxo_server.serve.seeks import with_startup_time
 from oxo_server.serve.settings import LadderSettings
@@ -42,14 +47,17 @@ from oxo_server.storage.results import Player, ladder_versions, latest_build
 from oxo_server.transport import stalls
 
 RETRY_S = 5.0  # We wait this long after failing to start an anchor, or to store a game.
-_ENOUGH_FOR_A_ROUND = 16  # With this many clients waiting, a round starts at once.
-_MAX_IN_A_ROUND = 32  # Pairing takes quadratic time, and runs on the event loop.
+REJOIN_S = 1.0  # A name that leaves after an `isready` is not sent another for this long.
+_PROMPT_S = 1.0  # A client that takes longer to answer `isready` is no reason for others to wait.
+_RECHECK_S = 1.0  # We look this often for an anchor that is free, or a wait that has run out.
 _REFRESH_S = 1.0  # We ask for new ratings at most this often.
+_LATE_S = 2.0  # We log ratings that take longer than this to come.
 # Strong clients meet only the top anchor, so the anchors must meet each other to hold one scale.
 # Two of them play once for every `_GAMES_PER_ANCHOR_GAME` games of the clients, until each anchor's
 # standard error is below `_ANCHOR_STANDARD_ERROR` Elo.
 _GAMES_PER_ANCHOR_GAME = 10
 _ANCHOR_STANDARD_ERROR = 15
+_FORFEITS = ("resign", *FAULT_REASONS)
 
 _NEW_BUILD = (
     "This is a new build under a name and version that are already rated, so its rating mixes the"
@@ -109,6 +117,8 @@ class Ladders:
         self._offered = [get_game(name).name for name in services.settings.games]
         self._by_game: dict[str, Ladder] = {}
         self._by_client: dict[Client, Ladder] = {}
+        self._has_room: WeakKeyDictionary[Client, dict[str, bool]] = WeakKeyDictionary()
+        """For each game that a client has asked for, whether its version is within the limit."""
         services.games.on_client_free.append(self._requeue)
 
     def join(self, client: Client, game: Game) -> None:
@@ -116,7 +126,7 @@ class Ladders:
         is_new_build = False
         if ladder is None or self._by_client.get(client) is not ladder:
             self._check_may_join(client, game.name)
-            is_new_build = self._is_new_build(client, game.name)
+            is_new_build = self._check_version(client, game.name)
             self.leave(client)
             ladder = self._by_client[client] = ladder or self._open(game)
             client.join_ladder()
@@ -142,12 +152,12 @@ class Ladders:
 
     def sizes(self) -> dict[str, int]:
         """Return the number of clients on each ladder that has any."""
-        sizes = {game: len(ladder.candidates) for game, ladder in self._by_game.items()}
+        sizes = {game: len(ladder.stays) for game, ladder in self._by_game.items()}
         return {game: size for game, size in sizes.items() if size}
 
     def _open(self, game: Game) -> "Ladder":
         ladder = self._by_game[game.name] = Ladder(game, self._services)
-        metrics.LADDER_CLIENTS.labels(game.name).set_function(ladder.candidates.__len__)
+        metrics.LADDER_CLIENTS.labels(game.name).set_function(ladder.stays.__len__)
         self._services.nursery.start_soon(ladder.run)
         return ladder
 
@@ -166,14 +176,21 @@ class Ladders:
             raise ProtocolError("unknown", f"this server has a ladder for: {offered}")
         if not client.plays(game):
             raise ProtocolError("unknown", f"your `id` does not list {game} among its `games`")
-        with _reading_the_ladder():
-            versions = ladder_versions(self._database, game, client.name)
-        if len(versions) >= self._max_versions and (client.version or "") not in versions:
-            raise ProtocolError("limit", f"a name may have at most {self._max_versions} versions")
 
-    def _is_new_build(self, client: Client, game: str) -> bool:
-        with _reading_the_ladder():
-            known = latest_build(self._database, game, Player(client.name, client.version or ""))
+    def _check_version(self, client: Client, game: str) -> bool:
+        """Refuse a version too many. Return whether to tell the client that its build is new.
+
+        This reads the database on the event loop, so it does that once for a connection and a game.
+        """
+        has_room, known = self._has_room.setdefault(client, {}), None
+        if game not in has_room:
+            player = Player(client.name, client.version or "")
+            with _reading_the_ladder():
+                versions = ladder_versions(self._database, game, client.name)
+                known = latest_build(self._database, game, player)
+            has_room[game] = len(versions) < self._max_versions or player.version in versions
+        if not has_room[game]:
+            raise ProtocolError("limit", f"a name may have at most {self._max_versions} versions")
         return bool(known and client.build and known != client.build)
 
 
@@ -190,39 +207,81 @@ def _conditions(game: Game, settings: LadderSettings) -> str:
     return describe_conditions(describe_limits(Limit.from_tc(settings.tc)), game.name, game.layout)
 
 
+@dataclass(eq=False, slots=True)
+class _Stay:
+    """A client's time on a ladder, from joining to leaving."""
+
+    client: Client
+    member: Member
+    readiness: trio.CancelScope | None = None
+    """Cancels the wait for its `readyok`. It is set from `isready` until its game starts."""
+
+
 class Ladder:
-    """One game's ladder. Its `run` task pairs the waiting clients in rounds."""
+    """One game's ladder. Its `run` task asks the free clients to get ready, and starts games."""
 
     def __init__(self, game: Game, services: LadderServices) -> None:
-        self.candidates: dict[Client, Candidate] = {}
-        """Every client on the ladder, whether it is waiting or playing."""
+        self.stays: dict[str, _Stay] = {}
+        """Every client on the ladder, by name, whether it is waiting or playing."""
         self._game = game
         self._services = services
         self._settings = services.settings
         self._anchors = {Candidate(a.player, is_anchor=True): a for a in services.anchors}
-        self._waiting_since: dict[Client, float] = {}
-        """The clients that wait for a round, with the longest waiting first."""
+        self._queue = LadderQueue(services.settings.wait)
+        self._members: dict[str, Member] = {}
+        """Every name that has joined. Only the operator makes names, which bounds their number."""
+        self._free: set[_Stay] = set()
+        """The clients that wait for a game, whether or not they are ready."""
+        self._unasked: dict[_Stay, None] = {}
+        """The free clients that have yet to be sent `isready`, in the order that they came."""
+        self._asked_at: dict[_Stay, float] = {}
+        """The clients that have yet to answer `isready`, with the earliest first."""
+        self._ask_after: dict[Member, float] = {}
+        """When each name that left after an `isready` may be sent another."""
+        self._awaiting_anchor: set[Member] = set()
+        self._has_stored_seats: set[Candidate] = set()
         self._changed = trio.Event()
+        self._needs_ratings = trio.Event()
         self._cancel_scope = trio.CancelScope()
-        self._refresh_at = self._paused_until = -math.inf
+        self._paused_until = -math.inf
         self._games_paired = 0
         self._anchor_ranks = cycle(range(1, len(self._anchors)))
 
     def add(self, client: Client) -> None:
         player = Player(client.name, client.version or "")
-        self.candidates[client] = Candidate(player, takes_openings=client.takes_openings)
-        self._refresh_at = -math.inf
+        if (member := self._members.get(client.name)) is None:
+            member = self._members[client.name] = Member(Candidate(player, is_client=True))
+        if (candidate := member.candidate).player != player:
+            candidate.player = player
+            candidate.update(RatingEstimate(candidate.elo))
+            self._has_stored_seats.discard(candidate)
+        candidate.takes_openings = client.takes_openings
+        self.stays[client.name] = _Stay(client, member)
+        self._queue.add(member)
+        self._needs_ratings.set()
         self.enqueue(client)
 
     def remove(self, client: Client) -> None:
-        del self.candidates[client]
-        self._waiting_since.pop(client, None)
+        stay = self.stays.pop(client.name)
+        if stay.readiness is not None:
+            stay.readiness.cancel()
+            self._ask_after[stay.member] = trio.current_time() + REJOIN_S
+        self._free.discard(stay)
+        self._unasked.pop(stay, None)
+        self._asked_at.pop(stay, None)
+        self._queue.remove(stay.member)
         self._changed.set()
 
     def enqueue(self, client: Client) -> None:
-        """Have the client wait for a round. One that is playing is queued when its game ends."""
-        if not client.is_playing:
-            self._waiting_since[client] = trio.current_time()
+        """Have the client wait for a game. One that is playing is queued when its game ends."""
+        stay = self.stays[client.name]
+        # A name waits for one anchor at a time, however often it leaves and joins.
+        if not client.is_playing and stay.member not in self._awaiting_anchor:
+            self._free.add(stay)
+            if stay.readiness is None:
+                self._unasked[stay] = None
+            else:
+                self._queue.set_ready(stay.member, trio.current_time())
             self._changed.set()
 
     def close(self) -> None:
@@ -230,58 +289,69 @@ class Ladder:
 
     async def run(self) -> None:
         with self._cancel_scope:
-            while True:
-                self._changed = trio.Event()
-                if (due := self._next_round_at()) > trio.current_time():
-                    with trio.move_on_at(due):
-                        await self._changed.wait()
-                    continue
-                await self._refresh_ratings()
-                if not self._pair_round():
-                    with trio.move_on_after(_REFRESH_S):
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._keep_ratings_fresh)
+                while True:
+                    self._changed = trio.Event()
+                    wake_at = self._paused_until
+                    if wake_at <= (now := trio.current_time()):
+                        wake_at = min(self._ask_free_clients(now, nursery), self._start_games(now))
+                    with trio.move_on_at(wake_at):
                         await self._changed.wait()
 
-    def _next_round_at(self) -> float:
-        if not self._waiting_since:
-            return math.inf
-        if len(self._waiting_since) >= min(len(self.candidates), _ENOUGH_FOR_A_ROUND):
-            return self._paused_until
-        earliest = next(iter(self._waiting_since.values()))
-        return max(earliest + self._settings.wait, self._paused_until)
+    # Getting ready
 
-    async def _refresh_ratings(self) -> None:
-        await trio.lowlevel.checkpoint()
-        if trio.current_time() < self._refresh_at:
+    def _ask_free_clients(self, now: float, nursery: trio.Nursery) -> float:
+        """Send `isready` to those that may get a game. Return when the next may be asked."""
+        self._ask_after = {member: at for member, at in self._ask_after.items() if at > now}
+        if self._anchors or len(self._free) > 1:
+            for stay in [stay for stay in self._unasked if stay.member not in self._ask_after]:
+                del self._unasked[stay]
+                self._asked_at[stay] = now
+                stay.readiness = trio.CancelScope()
+                nursery.start_soon(self._queue_when_ready, stay, stay.readiness)
+        return min(self._ask_after.values(), default=math.inf)
+
+    async def _queue_when_ready(self, stay: _Stay, readiness: trio.CancelScope) -> None:
+        client, answer_s = stay.client, self._settings.answer
+        if readiness.cancel_called:
             return
-        self._refresh_at = trio.current_time() + _REFRESH_S
-        candidates = [*self.candidates.values(), *self._anchors]
-        players = [candidate.player for candidate in candidates]
-        request = GetEstimates(self._game.name, players, _conditions(self._game, self._settings))
-        reply = None
-        with trio.move_on_after(2 * _REFRESH_S):
-            reply = await self._services.ask(request, None)
-        if isinstance(reply, Estimates):
-            for candidate, estimate in zip(candidates, reply.estimates, strict=True):
-                candidate.update(estimate)
+        with readiness, stalls.move_on_after(answer_s) as timeout:
+            await client.wait_until_ready()
+        if readiness.cancel_called:
+            return
+        if timeout.cancelled_caught:
+            client.kick(ProtocolError("limit", f"`readyok` must come within {answer_s:g} s"))
         else:
-            # Stale ratings give worse pairings, which is better than none.
-            cause = reply.message if isinstance(reply, Error) else "the answer was late"
-            log.warning("pairing_on_stale_ratings", game=self._game.name, cause=cause)
+            del self._asked_at[stay]
+            self.enqueue(client)
 
-    def _pair_round(self) -> bool:
-        """Start a game for the clients that wait. Return whether any of them got one."""
-        clients = {self.candidates[c]: c for c in islice(self._waiting_since, _MAX_IN_A_ROUND)}
+    def _count_expected(self, now: float) -> int:
+        """Return the number of clients, without those that left or are late in getting ready."""
+        late = takewhile(lambda asked_at: asked_at <= now - _PROMPT_S, self._asked_at.values())
+        rejoined = (stay for stay in self._unasked if stay.member in self._ask_after)
+        return len(self.stays) - sum(1 for _ in chain(late, rejoined))
+
+    # Pairing
+
+    def _start_games(self, now: float) -> float:
+        """Start the games that are due. Return when to look again, if nothing changes."""
         anchors = list(self._anchors) if self._services.anchor_pool.available > 0 else []
-        if len(clients) % 2 and not anchors:
-            clients.popitem()  # The last to come sits out, and is first in the next round.
-        for client in clients.values():
-            del self._waiting_since[client]
-        for pair in pair_everyone(clients, anchors):
-            self._start_soon(pair, clients)
+
+        def can_play(member: Member) -> bool:
+            # A long wait brings heartbeats, and the last of those must have been answered too.
+            return not self.stays[member.name].client.has_unanswered_ping
+
+        pairs, due_at = self._queue.pair(now, anchors, self._count_expected(now), can_play)
+        for pair in pairs:
+            self._start(pair)
             self._games_paired += 1
             if self._games_paired % _GAMES_PER_ANCHOR_GAME == 0:
                 self._pair_anchors()
-        return bool(clients)
+        if pairs:
+            self._needs_ratings.set()
+            return now
+        return min(due_at, now + _RECHECK_S) if self._queue.has_ready_members else math.inf
 
     def _pair_anchors(self) -> None:
         """Start a game between two anchors of neighbouring rank, taking the ranks in turn."""
@@ -290,79 +360,131 @@ class Ladder:
         # This game takes two processes, and must leave one for the clients.
         has_room = self._services.anchor_pool.available > 2
         if uncertain and has_room and (rank := next(self._anchor_ranks, 0)):
-            self._start_soon(schedule_game(ranked[rank - 1], ranked[rank]), {})
+            self._start(schedule_game(ranked[rank - 1], ranked[rank]))
 
-    def _start_soon(self, pair: Pair, round_clients: dict[Candidate, Client]) -> None:
-        clients = {c: round_clients[c] for c in pair if c in round_clients}
-        players = [clients.get(c) or self._anchors[c] for c in pair]
-        self._services.nursery.start_soon(self._start_game, players, clients)
+    async def _keep_ratings_fresh(self) -> None:
+        """Ask for the ratings that pairing uses. It never waits for them, but takes the last."""
+        conditions = _conditions(self._game, self._settings)
+        while True:
+            await self._needs_ratings.wait()
+            self._needs_ratings = trio.Event()
+            candidates = [*(stay.member.candidate for stay in self.stays.values()), *self._anchors]
+            players = [candidate.player for candidate in candidates]
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._warn_when_late)
+                reply = await self._services.ask(
+                    GetEstimates(self._game.name, players, conditions), None
+                )
+                nursery.cancel_scope.cancel()
+            if isinstance(reply, Estimates):
+                estimates = dict(zip(players, reply.estimates, strict=True))
+                for candidate in candidates:
+                    if estimate := estimates.get(candidate.player):
+                        self._update(candidate, estimate)
+            elif isinstance(reply, Error):
+                log.warning("pairing_on_stale_ratings", game=self._game.name, cause=reply.message)
+            await trio.sleep(_REFRESH_S)
 
-    async def _start_game(
-        self, players: Sequence[Client | Anchor], clients: dict[Candidate, Client]
-    ) -> None:
-        ready = await self._get_ready(players)
+    def _update(self, candidate: Candidate, estimate: RatingEstimate) -> None:
+        # The stored games lack those in play, so their count of seats is taken only once.
+        seat_balance = candidate.seat_balance
+        if candidate not in self._has_stored_seats:
+            self._has_stored_seats.add(candidate)
+            seat_balance += estimate.seat_balance
+        candidate.update(replace(estimate, seat_balance=seat_balance))
 
-        def release_anchors(record: GameRecord | None = None) -> None:
-            for seat in ready.values():
-                if isinstance(seat, Bot):
-                    self._services.anchor_pool.release(seat, record)
+    async def _warn_when_late(self) -> None:
+        await stalls.sleep(_LATE_S)
+        log.warning("pairing_on_stale_ratings", game=self._game.name, cause="the answer was late")
 
-        # A client that left and joined again meanwhile is a new candidate, and is queued already.
-        staying = [client for c, client in clients.items() if self.candidates.get(client) is c]
-        if len(ready) < 2 or len(staying) < len(clients) or self._cancel_scope.cancel_called:
-            release_anchors()
-            for client in staying:
-                self.enqueue(client)
+    # Playing
+
+    def _start(self, pair: Pair) -> None:
+        players = [self._anchors[c] if c.is_anchor else self.stays[c.player.name] for c in pair]
+        stays = [player for player in players if isinstance(player, _Stay)]
+        self._free.difference_update(stays)
+        if len(stays) == len(players):
+            self._start_game(players, [stay.client for stay in stays])
+        else:
+            self._awaiting_anchor.update(stay.member for stay in stays)
+            self._services.nursery.start_soon(self._start_with_anchors, players)
+
+    async def _start_with_anchors(self, players: Sequence[_Stay | Anchor]) -> None:
+        stays = [player for player in players if isinstance(player, _Stay)]
+        seats = await self._fill_seats(players, [stay.client for stay in stays])
+        self._awaiting_anchor.difference_update(stay.member for stay in stays)
+        # An anchor may have had to compile, and meanwhile its opponent may have left or hung.
+        can_play = all(
+            self.stays.get(stay.member.name) is stay and not stay.client.has_unanswered_ping
+            for stay in stays
+        )
+        if len(seats) == len(players) and can_play and not self._cancel_scope.cancel_called:
+            self._start_game(players, seats)
             return
+        self._release_anchors(seats)
+        for stay in stays:
+            if latest := self.stays.get(stay.member.name):
+                self.enqueue(latest.client)
+
+    async def _fill_seats(
+        self, players: Sequence[_Stay | Anchor], clients: Sequence[Client]
+    ) -> list[Seat]:
+        """Return the players' seats, as far as the first anchor that cannot be acquired."""
+
+        def notify(text: str) -> None:
+            for client in clients:
+                client.send(Notice(text))
+
+        seats: list[Seat] = []
+        for player in players:
+            if isinstance(player, _Stay):
+                seats.append(player.client)
+                continue
+            try:
+                bot = await self._services.anchor_pool.acquire(player.bot, self._game.name, notify)
+            except ProtocolError as error:
+                await self._on_anchor_unavailable(player, error)
+                break
+            bot.version = player.player.version or None
+            bot.search_limits = {"nodes": player.nodes} if player.nodes else {}
+            seats.append(bot)
+        return seats
+
+    def _start_game(self, players: Sequence[_Stay | Anchor], seats: Sequence[Seat]) -> None:
+        members = [player.member if isinstance(player, _Stay) else None for player in players]
+        started_at, plies = trio.current_time(), self._settings.opening_plies
+        for player in players:
+            if isinstance(player, _Stay):
+                player.readiness = None
+                plies = plies if player.client.takes_openings else 0
 
         def on_end(record: GameRecord | None) -> None:
-            release_anchors(record)
+            self._release_anchors(seats, record)
             if record is None:
                 self._paused_until = trio.current_time() + RETRY_S
+            elif record.reason != "aborted":
+                self._queue.record_game(
+                    members,
+                    _times_by_seat(self._game, record, stalls.elapsed_s(started_at)),
+                    started_at,
+                    forfeit_winner=record.winner if record.reason in _FORFEITS else None,
+                    has_anchors=bool(self._anchors),
+                )
 
-        plies = self._settings.opening_plies if all(c.takes_openings for c in clients) else 0
         self._services.games.start_game(
-            (ready[0], ready[1]),
+            (seats[0], seats[1]),
             self._game,
-            with_startup_time(Limit.from_tc(self._settings.tc), ready.values()),
+            with_startup_time(Limit.from_tc(self._settings.tc), seats),
             on_end,
             rated=True,
             opening_plies=self._game.opening_plies if plies is None else plies,
         )
 
-    async def _get_ready(self, players: Sequence[Client | Anchor]) -> dict[int, Seat]:
-        """Return those of the players that are ready, by seat. Anchors among them are acquired."""
-        ready: dict[int, Seat] = {}
-        answer_s = self._settings.answer
-
-        def notify(text: str) -> None:
-            for player in players:
-                if isinstance(player, Client):
-                    player.send(Notice(text))
-
-        async def wait_for(seat: int, client: Client) -> None:
-            with stalls.move_on_after(answer_s) as timeout:
-                await client.wait_until_ready()
-                ready[seat] = client
-            if timeout.cancelled_caught:
-                client.kick(ProtocolError("limit", f"`readyok` must come within {answer_s:g} s"))
-
-        # Anchors go first, since one may have to compile, and a client's `readyok` should be fresh.
-        pool = self._services.anchor_pool
-        for seat, player in enumerate(players):
-            if isinstance(player, Anchor):
-                try:
-                    ready[seat] = bot = await pool.acquire(player.bot, self._game.name, notify)
-                except ProtocolError as error:
-                    await self._on_anchor_unavailable(player, error)
-                    return ready
-                bot.version = player.player.version or None
-                bot.search_limits = {"nodes": player.nodes} if player.nodes else {}
-        async with trio.open_nursery() as nursery:
-            for seat, player in enumerate(players):
-                if isinstance(player, Client):
-                    nursery.start_soon(wait_for, seat, player)
-        return ready
+    def _release_anchors(self, seats: Sequence[Seat], record: GameRecord | None = None) -> None:
+        for seat in seats:
+            if isinstance(seat, Bot):
+                self._services.anchor_pool.release(seat, record)
+                self._changed.set()
 
     async def _on_anchor_unavailable(self, anchor: Anchor, error: ProtocolError) -> None:
         if error.code == "unknown":
@@ -373,3 +495,14 @@ class Ladder:
             # The pool has logged a bot that failed. A full pool is ordinary, and needs no pause.
             log.debug("anchor_unavailable", bot=anchor.bot, cause=str(error))
             await trio.sleep(RETRY_S if self._services.anchor_pool.available > 0 else 0)
+
+
+def _times_by_seat(game: Game, record: GameRecord, duration_s: float) -> list[float]:
+    """Return the seconds that each seat took, with the move that a game cut short waited for."""
+    times_s, position = [0.0, 0.0], game.start()
+    for move, time_ms in zip(record.moves, record.times_ms, strict=True):
+        times_s[position.seat] += (time_ms or 0) / 1000
+        position = position.play(move)
+    if position.outcome is None:
+        times_s[position.seat] += max(duration_s - sum(times_s), 0)
+    return times_s

@@ -5,7 +5,8 @@ from collections import Counter
 import trio
 
 from oxo_server.queries.leaderboards import LeaderboardCache
-from oxo_server.serve.ladder import RETRY_S
+from oxo_server.serve import ladder
+from oxo_server.serve.ladder import REJOIN_S, RETRY_S
 from tests.commands import oxo_json
 from tests.memory import FakeBot, UltimateOnly
 
@@ -63,8 +64,10 @@ async def test_a_free_client_waits_for_others_but_not_for_long(start):
     arena = start(ladder=ALONE | {"wait": 7, "tc": "600"})
     await arena.rated_pair()
     cat, dan = await arena.on_ladder("cat"), await arena.on_ladder("dan")
-    await cat.expect("isready")
-    await dan.expect("isready")
+    for peer in (cat, dan):
+        await peer.expect("isready")
+        peer.send("readyok")
+    await cat.expect("newgame")
     assert trio.current_time() == 7
 
 
@@ -132,9 +135,67 @@ async def test_a_client_that_never_gets_ready_costs_its_opponent_nothing(start):
 async def test_pairing_goes_on_when_the_ratings_are_late_and_says_so(start):
     arena = start(ladder=LIGHT)
     arena.query_delay_s = 600
-    assert len(await play_games([await arena.on_ladder("ann")], 1)) == 1
-    assert trio.current_time() < 5
-    assert arena.logged("pairing_on_stale_ratings")[0]["cause"] == "the answer was late"
+    assert len(await play_games([await arena.on_ladder("ann")], 2)) == 2
+    assert trio.current_time() == 0
+    await trio.sleep(10)
+    assert [e["cause"] for e in arena.logged("pairing_on_stale_ratings")] == ["the answer was late"]
+
+
+async def test_joining_again_and_again_costs_no_reads_and_no_fits(start, monkeypatch):
+    calls = Counter()
+
+    def count_calls(module, name):
+        function = getattr(module, name)
+
+        def counted(*arguments):
+            calls[name] += 1
+            return function(*arguments)
+
+        monkeypatch.setattr(module, name, counted)
+
+    count_calls(ladder, "ladder_versions")
+    count_calls(ladder, "GetEstimates")
+    ann = await start(ladder=ALONE).on_ladder("ann")
+    for _ in range(25):
+        ann.send("leave")
+        ann.send("ladder", game="oxomium")
+        await trio.sleep(0.1)
+    assert calls == {"ladder_versions": 1, "GetEstimates": 3}
+
+
+async def test_no_game_starts_for_a_client_that_was_ready_and_then_fell_silent(start):
+    arena = start(ladder=ALONE | {"heartbeat": 2})
+    ann, mute = await arena.on_ladder("ann"), await arena.on_ladder("mute")
+    await ann.expect("isready")
+    ann.send("readyok")
+    await ann.expect("isready")
+    await mute.expect("isready")
+    mute.send("readyok")
+    await trio.sleep(1.5)
+    assert arena.state_of("ann") == "ON_LADDER"
+    ann.send("readyok")
+    await ann.expect("newgame")
+
+
+class SlowToStart(FakeBot):
+    async def on_isready(self, message):
+        await trio.sleep(10)
+        await super().on_isready(message)
+
+
+async def test_a_client_that_comes_and_goes_holds_one_anchor_at_most(start):
+    arena = start(ladder={"anchors": ["random"]})
+    arena.pool.kinds["random"] = SlowToStart
+    ann = await arena.on_ladder("ann")
+    for _ in range(4):
+        await trio.sleep(REJOIN_S + 0.1)
+        ann.send("readyok")
+        await trio.sleep(0.1)
+        ann.send("leave")
+        ann.send("ladder", game="oxomium")
+    assert len(arena.pool.started) == 1
+    await ann.expect("isready")
+    await ann.ready_until("newgame")
 
 
 async def test_the_ladder_pauses_after_a_game_that_cannot_be_stored(start):
@@ -156,6 +217,8 @@ async def test_an_anchor_that_fails_to_start_is_logged_and_tried_again_later(sta
     arena = start(ladder={"anchors": ["random"]})
     arena.pool.kinds["random"] = NeverStarts
     ann = await arena.on_ladder("ann")
+    await ann.expect("isready")
+    ann.send("readyok")
     await trio.sleep(RETRY_S / 2)
     assert ["cannot start" in entry["cause"] for entry in arena.logged("house_bot_failed")] == [
         True

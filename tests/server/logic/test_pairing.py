@@ -42,6 +42,22 @@ def test_nobody_meets_one_opponent_twice_running_while_there_is_another():
     assert not any(before & after for before, after in pairwise(rounds))
 
 
+def test_whoever_sits_out_chooses_first_the_next_time():
+    field = [candidate("a", 0, 300), candidate("b", 0, 300), candidate("far", 2000)]
+    assert names(pair_everyone(field, [])) == {frozenset("ab")}
+    field[0].recent_opponents.clear()
+    field[1].recent_opponents.clear()
+    assert field[2] in pair_everyone(field, [])[0]
+
+
+def test_a_clients_new_version_is_no_new_opponent():
+    ann, far, changing = candidate("ann", 0, 400), candidate("far", 900), candidate("changing")
+    changing.is_client = True
+    schedule_game(ann, changing)
+    changing.player = Player("changing", "2")
+    assert names(pair_everyone([ann], [], [far, changing])) == {frozenset(("ann", "far"))}
+
+
 @given(st.lists(st.tuples(st.floats(-9000, 9000), st.floats(1, 2000)), min_size=2, max_size=12))
 def test_nobody_is_starved_and_seats_are_shared_out(forms):
     field = [candidate(str(number), *form) for number, form in enumerate(forms)]
