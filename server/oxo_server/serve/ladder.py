@@ -22,22 +22,21 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import trio
-from msgspec.structs import replace
 
 from oxo_engine import Game, GameRecord, Limit, get_game
 from oxo_engine.errors import InputError, quote
-from oxo_protocol import Error, Notice, ProtocolError, Queued
+from oxo_protocol import Notice, ProtocolError, Queued
 from oxo_server.errors import StorageError
 from oxo_server.launch.bot import Bot
 from oxo_server.monitoring import metrics
 from oxo_server.monitoring.logs import log
 from oxo_server.queries.client import Ask
-from oxo_server.queries.messages import Estimates, GetEstimates
-from oxo_server.ratings.pairing import Candidate, Pair, RatingEstimate, schedule_game
+from oxo_server.ratings.pairing import Candidate, Pair, schedule_game
 from oxo_server.referee.seat import FAULT_REASONS, Seat
 from oxo_server.serve.client import Client
 from oxo_server.serve.house_bots import NON_SEARCHING_BOTS, HouseBotPool
 from oxo_server.serve.ladder_queue import LadderQueue, Member
+from oxo_server.serve.ladder_ratings import LadderRatings
 from oxo_server.serve.live_games import LiveGames
 from oxo_server.serve.seeks import with_startup_time
 from oxo_server.serve.settings import LadderSettings
@@ -50,8 +49,6 @@ RETRY_S = 5.0  # We wait this long after failing to start an anchor, or to store
 REJOIN_S = 1.0  # A name that leaves after an `isready` is not sent another for this long.
 _PROMPT_S = 1.0  # A client that takes longer to answer `isready` is no reason for others to wait.
 _RECHECK_S = 1.0  # We look this often for an anchor that is free, or a wait that has run out.
-_REFRESH_S = 1.0  # We ask for new ratings at most this often.
-_LATE_S = 2.0  # We log ratings that take longer than this to come.
 # Strong clients meet only the top anchor, so the anchors must meet each other to hold one scale.
 # Two of them play once for every `_GAMES_PER_ANCHOR_GAME` games of the clients, until each anchor's
 # standard error is below `_ANCHOR_STANDARD_ERROR` Elo.
@@ -228,6 +225,7 @@ class Ladder:
         self._settings = services.settings
         self._anchors = {Candidate(a.player, is_anchor=True): a for a in services.anchors}
         self._queue = LadderQueue(services.settings.wait)
+        self._ratings = LadderRatings(game.name, _conditions(game, services.settings), services.ask)
         self._members: dict[str, Member] = {}
         """Every name that has joined. Only the operator makes names, which bounds their number."""
         self._free: set[_Stay] = set()
@@ -239,9 +237,7 @@ class Ladder:
         self._ask_after: dict[Member, float] = {}
         """When each name that left after an `isready` may be sent another."""
         self._awaiting_anchor: set[Member] = set()
-        self._has_stored_seats: set[Candidate] = set()
         self._changed = trio.Event()
-        self._needs_ratings = trio.Event()
         self._cancel_scope = trio.CancelScope()
         self._paused_until = -math.inf
         self._games_paired = 0
@@ -251,14 +247,11 @@ class Ladder:
         player = Player(client.name, client.version or "")
         if (member := self._members.get(client.name)) is None:
             member = self._members[client.name] = Member(Candidate(player, is_client=True))
-        if (candidate := member.candidate).player != player:
-            candidate.player = player
-            candidate.update(RatingEstimate(candidate.elo))
-            self._has_stored_seats.discard(candidate)
-        candidate.takes_openings = client.takes_openings
+        self._ratings.set_player(member.candidate, player)
+        member.candidate.takes_openings = client.takes_openings
         self.stays[client.name] = _Stay(client, member)
         self._queue.add(member)
-        self._needs_ratings.set()
+        self._ratings.refresh_soon()
         self.enqueue(client)
 
     def remove(self, client: Client) -> None:
@@ -290,7 +283,7 @@ class Ladder:
     async def run(self) -> None:
         with self._cancel_scope:
             async with trio.open_nursery() as nursery:
-                nursery.start_soon(self._keep_ratings_fresh)
+                nursery.start_soon(self._ratings.run, self._list_candidates)
                 while True:
                     self._changed = trio.Event()
                     wake_at = self._paused_until
@@ -349,7 +342,7 @@ class Ladder:
             if self._games_paired % _GAMES_PER_ANCHOR_GAME == 0:
                 self._pair_anchors()
         if pairs:
-            self._needs_ratings.set()
+            self._ratings.refresh_soon()
             return now
         return min(due_at, now + _RECHECK_S) if self._queue.has_ready_members else math.inf
 
@@ -362,40 +355,8 @@ class Ladder:
         if uncertain and has_room and (rank := next(self._anchor_ranks, 0)):
             self._start(schedule_game(ranked[rank - 1], ranked[rank]))
 
-    async def _keep_ratings_fresh(self) -> None:
-        """Ask for the ratings that pairing uses. It never waits for them, but takes the last."""
-        conditions = _conditions(self._game, self._settings)
-        while True:
-            await self._needs_ratings.wait()
-            self._needs_ratings = trio.Event()
-            candidates = [*(stay.member.candidate for stay in self.stays.values()), *self._anchors]
-            players = [candidate.player for candidate in candidates]
-            async with trio.open_nursery() as nursery:
-                nursery.start_soon(self._warn_when_late)
-                reply = await self._services.ask(
-                    GetEstimates(self._game.name, players, conditions), None
-                )
-                nursery.cancel_scope.cancel()
-            if isinstance(reply, Estimates):
-                estimates = dict(zip(players, reply.estimates, strict=True))
-                for candidate in candidates:
-                    if estimate := estimates.get(candidate.player):
-                        self._update(candidate, estimate)
-            elif isinstance(reply, Error):
-                log.warning("pairing_on_stale_ratings", game=self._game.name, cause=reply.message)
-            await trio.sleep(_REFRESH_S)
-
-    def _update(self, candidate: Candidate, estimate: RatingEstimate) -> None:
-        # The stored games lack those in play, so their count of seats is taken only once.
-        seat_balance = candidate.seat_balance
-        if candidate not in self._has_stored_seats:
-            self._has_stored_seats.add(candidate)
-            seat_balance += estimate.seat_balance
-        candidate.update(replace(estimate, seat_balance=seat_balance))
-
-    async def _warn_when_late(self) -> None:
-        await stalls.sleep(_LATE_S)
-        log.warning("pairing_on_stale_ratings", game=self._game.name, cause="the answer was late")
+    def _list_candidates(self) -> list[Candidate]:
+        return [*(stay.member.candidate for stay in self.stays.values()), *self._anchors]
 
     # Playing
 

@@ -5,7 +5,7 @@ from collections import Counter
 import trio
 
 from oxo_server.queries.leaderboards import LeaderboardCache
-from oxo_server.serve import ladder
+from oxo_server.serve import ladder, ladder_ratings
 from oxo_server.serve.ladder import REJOIN_S, RETRY_S
 from tests.commands import oxo_json
 from tests.memory import FakeBot, UltimateOnly
@@ -154,7 +154,7 @@ async def test_joining_again_and_again_costs_no_reads_and_no_fits(start, monkeyp
         monkeypatch.setattr(module, name, counted)
 
     count_calls(ladder, "ladder_versions")
-    count_calls(ladder, "GetEstimates")
+    count_calls(ladder_ratings, "GetEstimates")
     ann = await start(ladder=ALONE).on_ladder("ann")
     for _ in range(25):
         ann.send("leave")

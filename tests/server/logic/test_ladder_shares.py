@@ -215,8 +215,10 @@ def run_field(start, monkeypatch):
     return run
 
 
-def games_among_themselves(clients):
-    return [sum(not name.startswith("other") for name in c.opponents) for c in clients]
+def games_of(clients, others=()):
+    """Return each client's number of games, without those that one of the others resigned."""
+    resigners = {other.name for other in others if isinstance(other, Resigns)}
+    return [sum(name not in resigners for name in client.opponents) for client in clients]
 
 
 FICKLE = [Rejoins, RejoinsThenAnswers, SwitchesLadders, Reconnects, LogsInAsANewVersion, Mute]
@@ -246,9 +248,9 @@ def describe(value):
 async def test_the_others_keep_their_share_of_games(run_field, honest, anchors, others):
     if (honest, anchors) not in _games_alone:
         alone, _ = await run_field([Honest] * honest, [], anchors)
-        _games_alone[honest, anchors] = sum(games_among_themselves(alone))
+        _games_alone[honest, anchors] = sum(games_of(alone))
     good, bad = await run_field([Honest] * honest, others, anchors)
-    games = games_among_themselves(good)
+    games = games_of(good, bad)
     # Those that are never ready for a game have no share to take.
     playing = [client for client in bad if type(client) not in FICKLE]
     share = honest / (honest + len(playing))
@@ -261,7 +263,7 @@ async def test_the_others_keep_their_share_of_games(run_field, honest, anchors, 
 @pytest.mark.parametrize("anchors", [NO_ANCHORS, ANCHORS])
 async def test_one_that_answers_after_29_s_holds_nobody_and_gets_its_game(run_field, anchors):
     good, (late,) = await run_field([Honest] * 2, [AnswersLate], anchors, period_s=31)
-    assert min(games_among_themselves(good)) >= 0.8 * 31 / (2 * TURN_S)
+    assert min(games_of(good)) >= 0.8 * 31 / (2 * TURN_S)
     assert len(late.opponents) == 1
 
 
