@@ -284,6 +284,7 @@ class Ladder:
         with self._cancel_scope:
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(self._ratings.run, self._list_candidates)
+                await self._ratings.wait_for_first()
                 while True:
                     self._changed = trio.Event()
                     wake_at = self._paused_until

@@ -1,4 +1,4 @@
-"""Keeping the ratings by which a live ladder pairs up to date, without its waiting for them."""
+"""Keeping the ratings by which a live ladder pairs up to date, in the background."""
 
 from collections.abc import Callable
 
@@ -25,10 +25,16 @@ class LadderRatings:
         self._conditions = conditions
         self._ask = ask
         self._is_stale = trio.Event()
+        self._was_answered = trio.Event()
         self._has_stored_seats: set[Candidate] = set()
 
     def refresh_soon(self) -> None:
         self._is_stale.set()
+
+    async def wait_for_first(self) -> None:
+        """Wait for the first answer, unless it is late. Without it, every player is a newcomer."""
+        with trio.move_on_after(_LATE_S):
+            await self._was_answered.wait()
 
     def set_player(self, candidate: Candidate, player: Player) -> None:
         """Give a candidate its client's version. A new one starts at the last one's rating."""
@@ -42,6 +48,7 @@ class LadderRatings:
             await self._is_stale.wait()
             self._is_stale = trio.Event()
             await self._refresh(list_candidates())
+            self._was_answered.set()
             await trio.sleep(_REFRESH_S)
 
     async def _refresh(self, candidates: list[Candidate]) -> None:

@@ -135,8 +135,8 @@ async def test_a_client_that_never_gets_ready_costs_its_opponent_nothing(start):
 async def test_pairing_goes_on_when_the_ratings_are_late_and_says_so(start):
     arena = start(ladder=LIGHT)
     arena.query_delay_s = 600
-    assert len(await play_games([await arena.on_ladder("ann")], 2)) == 2
-    assert trio.current_time() == 0
+    assert len(await play_games([await arena.on_ladder("ann")], 3)) == 3
+    assert trio.current_time() == 2, "only the first game waits"
     await trio.sleep(10)
     assert [e["cause"] for e in arena.logged("pairing_on_stale_ratings")] == ["the answer was late"]
 

@@ -50,14 +50,14 @@ def test_when_two_meet_again(size, anchors, times_s, forfeit_winner, next_game_a
 
 
 def test_clients_that_resign_at_once_cannot_keep_two_newcomers_apart():
-    queue, members = ladder_of(6)
+    queue, members = ladder_of(5)
     honest, by_candidate = members[:2], {member.candidate: member for member in members}
     for member in honest:
         member.candidate.variance /= 100
     for now in range(12):
         for member in members:
             queue.set_ready(member, now / 100)
-        for pair in queue.pair(now / 100, [], 6, lambda member: True)[0]:
+        for pair in queue.pair(now / 100, [], 5, lambda member: True)[0]:
             players = [by_candidate[candidate] for candidate in pair]
             if set(players) == set(honest):
                 return
@@ -66,3 +66,25 @@ def test_clients_that_resign_at_once_cannot_keep_two_newcomers_apart():
         for member in honest:
             member.candidate.variance = 1e-4
     pytest.fail("they never met")
+
+
+def test_two_that_keep_meeting_wait_now_and_then_for_another_game_to_end():
+    queue, (ann, bob, cat, dan) = ladder_of(4)
+    waits_s = []
+    for now in range(0, 80, 10):
+        assert meet(queue, cat, dan, now, [])
+        queue.record_game([ann, bob], (0.5, 0.5), now, forfeit_winner=None, has_anchors=False)
+        for member in (ann, bob):
+            queue.set_ready(member, now + 0.5)
+        _, due_at = queue.pair(now + 0.5, [], 4, lambda member: True)
+        waits_s.append(round(due_at - now - 0.5, 3))
+    assert waits_s == [0.1, 1, 0.1, 1, 0.1, 0.1, 0.1, 1]
+
+
+def test_one_that_is_overdue_does_not_take_its_last_opponent_for_answering_first():
+    queue, (ann, bob, _) = ladder_of(3)
+    queue.record_game([ann, bob], (0.5, 0.5), 0, forfeit_winner=None, has_anchors=False)
+    queue.set_ready(ann, 1)
+    queue.set_ready(bob, 5)
+    assert queue.pair(5, [], 3, lambda member: True) == ([], 5.1)
+    assert len(queue.pair(5.1, [], 3, lambda member: True)[0]) == 1

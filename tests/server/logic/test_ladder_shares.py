@@ -172,16 +172,6 @@ class Resigns(Honest):
     on_go = None
 
 
-class Steady(Honest):
-    jitter = 0
-
-
-class SteadyButLate(Steady):
-    async def run(self):
-        await trio.sleep(1 + TURN_S)
-        await super().run()
-
-
 def fixed_ratings(request, database, leaderboards):
     """All are equal, but only the honest bots are well known. So the others choose first."""
     errors = (30 if player.name.startswith("honest") else 400 for player in request.players)
@@ -277,8 +267,3 @@ async def test_two_quick_bots_among_slow_ones_meet_those_and_do_not_drown_them(r
     good, slow = await run_field([Honest] * 2, [Slow] * 2, NO_ANCHORS, period_s=40)
     assert all(len(set(client.opponents)) == 3 for client in good)
     assert max(len(c.opponents) for c in good) <= 3 * min(len(c.opponents) for c in slow)
-
-
-async def test_games_that_never_end_together_still_lead_to_new_opponents(run_field):
-    good, _ = await run_field([Steady] * 2 + [SteadyButLate] * 2, [], NO_ANCHORS, period_s=10)
-    assert all(len(set(client.opponents)) == 3 for client in good)
