@@ -1,4 +1,7 @@
-"""Four instant bots' games on a ladder, alone and then beside a slow, hung or fickle client."""
+"""Four instant bots' games on a ladder, beside a slow, hung or fickle client and without it.
+
+The two ladders run at once, on two servers, so that the machine's load is the same for both.
+"""
 
 import argparse
 import asyncio
@@ -75,26 +78,30 @@ async def games_a_second(bots: list[Player], others: list[Player], port: int, s:
     return (sum(bot.games for bot in bots) - before) / s / len(bots)
 
 
-def measure(anchors: list[str], habit: Habit | None, seconds: float) -> float:
+async def measure(anchors: list[str], habit: Habit | None, seconds: float) -> float:
     with tempfile.TemporaryDirectory() as name:
         tokens = tokens_for(Path(name), [*(f"bot{n}" for n in range(BOTS)), "other"])
         others = [Player("other", tokens["other"], habit)] if habit else []
         bots = [Player(name, token, {}) for name, token in tokens.items() if name != "other"]
         with serving(Path(name), CONFIG.format(anchors=json.dumps(anchors))) as (_, port):
-            return asyncio.run(games_a_second(bots, others, port, seconds))
+            return await games_a_second(bots, others, port, seconds)
+
+
+async def compare(anchors: list[str], habit: Habit, seconds: float) -> tuple[float, float]:
+    return await asyncio.gather(measure(anchors, None, seconds), measure(anchors, habit, seconds))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=22, help="for each figure")
-    seconds = parser.parse_args().seconds
+    seconds, target = parser.parse_args().seconds, BOTS / (BOTS + 1) - WAITING
     with Targets() as targets:
         for anchors in ([], ["greedy", "random"]):
-            alone = measure(anchors, None, seconds)
-            print(f"{'With' if anchors else 'Without'} anchors: {alone:.1f} games a second each")
+            print("With anchors:" if anchors else "Without anchors:")
             for title, habit in HABITS.items():
-                ratio = measure(anchors, habit, seconds) / alone
-                targets.at_least(f"  beside one that {title}", ratio, BOTS / (BOTS + 1) - WAITING)
+                alone, beside = asyncio.run(compare(anchors, habit, seconds))
+                about = f"{beside:.1f} games a second each, against {alone:.1f}"
+                targets.at_least(f"  beside one that {title}", beside / alone, target, about)
 
 
 if __name__ == "__main__":
