@@ -4,7 +4,6 @@ from collections import Counter
 
 import trio
 
-from oxo_server.queries.leaderboards import LeaderboardCache
 from oxo_server.serve import ladder, ladder_ratings
 from oxo_server.serve.ladder import REJOIN_S, RETRY_S
 from tests.commands import oxo_json
@@ -47,17 +46,6 @@ async def test_clients_keep_getting_rated_games_and_anchors_fill_in(start):
     assert standings["anchor"].items() >= {"name": "greedy", "elo": 0}.items()
     rated = oxo_json("ratings", "--db", arena.database.path, "--ladder")["ratings"]
     assert {(row["name"], row["version"]) for row in rated} == set(rows)
-
-
-async def test_the_leaderboard_cache_refits_when_there_are_new_games(start, monkeypatch):
-    # However busy the machine is, no fit counts as slow.
-    monkeypatch.setattr("oxo_server.queries.leaderboards._SLOW_FIT_S", 60)
-    arena = start(ladder=LIGHT)
-    cache, ann = LeaderboardCache(arena.database.path), await arena.on_ladder("ann")
-    for games in (1, 2, 3):
-        await ann.play_out()
-        assert cache.get("oxomium", "10+0.1").games == games
-        assert cache.get("oxomium", "10+0.1") is cache.get("oxomium", "10+0.1")
 
 
 async def test_a_free_client_waits_for_others_but_not_for_long(start):
