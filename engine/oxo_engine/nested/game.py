@@ -4,7 +4,7 @@ import re
 
 from oxo_engine.errors import InputError, UnreadableMoveError, quote
 from oxo_engine.game import Game
-from oxo_engine.nested.grid import CENTRE, FULL, HAS_LINE, PLACES, SYMBOLS
+from oxo_engine.nested.grid import CENTRE, FULL, HAS_LINE, NAMES, PLACES, SYMBOLS
 from oxo_engine.nested.position import NestedPosition
 
 _FIELDS = (
@@ -39,9 +39,7 @@ class NestedGame(Game):
         return NestedPosition(self, 0, ("." * 9,) * 9, (0, 0), (0, 0), 0, target)
 
     def spell(self, move: str) -> str:
-        if move in PLACES:
-            return move
-        if (cell := move.strip().lower()) in PLACES:
+        if cell := NAMES.get(move) or NAMES.get(move.strip().lower()):
             return cell
         raise UnreadableMoveError(f"{quote(move)} is not a move; name a cell from a1 to i9")
 

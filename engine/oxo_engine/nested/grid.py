@@ -3,7 +3,6 @@
 Boards, and the cells within one, count 0 to 8 in reading order. A set of either is a 9-bit mask.
 """
 
-from functools import cache
 from itertools import product
 from operator import itemgetter
 
@@ -32,14 +31,37 @@ PLACES = {
 """Maps a cell's name to its board, its index in that board, its row and its column."""
 
 
-@cache
-def cell_names(board: int, cells: int) -> tuple[str, ...]:
-    return tuple(cell_name(board, cell) for cell in range(9) if cells >> cell & 1)
+# A server with many games spends more on cache misses than on arithmetic. So the tables below are
+# small, and every game shares one string for each cell's name.
+NAMES = {name: name for name in PLACES}
+"""Maps a cell's name to the shared string that equals it."""
 
 
-@cache
+def _names_by_set(board: int) -> tuple[tuple[str, ...], ...]:
+    by_set: list[tuple[str, ...]] = [()]
+    for cell in range(9):
+        name = NAMES[cell_name(board, cell)]
+        by_set += [(*names, name) for names in by_set]
+    return tuple(by_set)
+
+
+CELL_NAMES = tuple(map(_names_by_set, range(9)))
+"""The names of a set of cells, by board and then by set."""
+
+_OWNERS_OF_THREE = tuple(
+    "".join("x" if by_x >> b & 1 else "o" if by_o >> b & 1 else "." for b in range(3))
+    for by_x in range(8)
+    for by_o in range(8)
+)
+
+
 def spell_owners(won: tuple[int, int]) -> str:
-    return "".join("x" if won[0] >> b & 1 else "o" if won[1] >> b & 1 else "." for b in range(9))
+    by_x, by_o = won
+    return (
+        f"{_OWNERS_OF_THREE[by_x << 3 & 0o70 | by_o & 7]}"
+        f"{_OWNERS_OF_THREE[by_x & 0o70 | by_o >> 3 & 7]}"
+        f"{_OWNERS_OF_THREE[by_x >> 3 & 0o70 | by_o >> 6]}"
+    )
 
 
 def _mirrored(width: int, start: int, flips: tuple[bool, ...]) -> list[int]:

@@ -8,12 +8,12 @@ from oxo_engine.errors import IllegalMoveError
 from oxo_engine.game import Outcome, Position
 from oxo_engine.nested.drawing import draw
 from oxo_engine.nested.grid import (
+    CELL_NAMES,
     FULL,
     HAS_LINE,
     PLACES,
     SYMBOLS,
     SYMMETRIES,
-    cell_names,
     spell_owners,
 )
 
@@ -49,11 +49,11 @@ class NestedPosition(Position, frozen=True):
             return ()
         free = ~(self.marks[0] | self.marks[1])
         if self.target is not None:
-            return cell_names(self.target, free >> 9 * self.target & FULL)
+            return CELL_NAMES[self.target][free >> 9 * self.target & FULL]
         moves: tuple[str, ...] = ()
         for board in range(9):
             if not self.closed >> board & 1:
-                moves += cell_names(board, free >> 9 * board & FULL)
+                moves += CELL_NAMES[board][free >> 9 * board & FULL]
         return moves
 
     def play(self, move: str) -> NestedPosition:
