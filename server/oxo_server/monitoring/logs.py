@@ -24,15 +24,15 @@ class _QueueLogger:
     """A logger for structlog that leaves the writing to a thread."""
 
     def __init__(self) -> None:
-        self._lines = queue.Queue[str | None](_MAX_QUEUED)
+        self._lines = queue.SimpleQueue[str | None]()
         self._dropped = 0
         self._writer = threading.Thread(target=self._write, daemon=True)
         self._writer.start()
 
     def enqueue(self, line: str | None) -> None:
-        try:
-            self._lines.put_nowait(line)
-        except queue.Full:
+        if self._lines.qsize() < _MAX_QUEUED:
+            self._lines.put(line)
+        else:
             self._dropped += 1
 
     debug = info = warning = error = exception = enqueue

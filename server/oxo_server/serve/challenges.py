@@ -8,8 +8,8 @@ that lasts, and gets an error if the challenge fails. A client that has been off
 sent `cancelled` if that ends in any way but by its own doing.
 """
 
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import count
 from typing import Literal
 
@@ -20,7 +20,7 @@ from oxo_protocol.text import printable
 from oxo_server.serve.client import Client
 from oxo_server.serve.client_state import State
 from oxo_server.serve.seeks import PendingSeek, SeekIndex
-from oxo_server.transport import stalls
+from oxo_server.transport.stalls import Timers
 
 REMINDER_S = 60.0
 REPEAT_S = 2.0  # A client that answers every `isready` has caught up by this time.
@@ -42,7 +42,6 @@ class _Challenge:
     was_offered: bool = False
     repeat: Literal["no", "due", "at once"] = "no"
     """Whether the present offer is to be sent again, to a client that has skipped an `isready`."""
-    timer: trio.CancelScope = field(default_factory=trio.CancelScope)
 
 
 class Challenges:
@@ -55,10 +54,12 @@ class Challenges:
         timeout_s: float,
         on_expired: Callable[[PendingSeek, ProtocolError], None],
     ) -> None:
-        self._nursery = nursery
         self._seeks = seeks
         self._timeout_s = timeout_s
         self._on_expired = on_expired
+        self._expiries = Timers(nursery, timeout_s, self._expire)
+        self._reminders = Timers(nursery, REMINDER_S, self._remind)
+        self._repeats = Timers(nursery, min(REPEAT_S, timeout_s / 4), _repeat_offer)
         self._ids = map(str, count(1))
         self._by_id: dict[str, _Challenge] = {}
         self._by_seek: dict[PendingSeek, _Challenge] = {}
@@ -77,14 +78,14 @@ class Challenges:
         # A client of release 0.1.0 expects no `notice` here if its opponent is only seeking.
         if busy != "seeking" or seek.client.accepts_explicitly:
             _tell_busy(challenge)
-        self._set_timer(challenge, self._remind)
+        self._reminders.start(challenge)
 
     def remove(self, seek: PendingSeek, ending: Ending | None) -> None:
         """Forget a seek that has left the index. Without an `ending`, its opponent is not told."""
         if (challenge := self._by_seek.pop(seek, None)) is None:
             return
         del self._by_id[challenge.id]
-        challenge.timer.cancel()
+        self._stop_timers(challenge)
         opponent = challenge.opponent
         if ending and challenge.was_offered:
             opponent.send(Cancelled(challenge.id, seek.client.name, ending))
@@ -97,7 +98,8 @@ class Challenges:
         if _why_busy(client) is None and (seek := next(self._seeks.challenges_to(client), None)):
             challenge = self._by_seek[seek]
             challenge.was_offered, challenge.repeat = True, "no"
-            self._set_timer(challenge, self._expire)
+            self._stop_timers(challenge)
+            self._expiries.start(challenge)
             _send_offer(challenge)
 
     def suspend_offer(self, client: Client) -> None:
@@ -106,8 +108,8 @@ class Challenges:
         if challenge_id := self._offered_to(client):
             challenge = self._by_id[challenge_id]
             client.end_offer()
-            _tell_busy(challenge)
-            self._set_timer(challenge, self._remind)
+            self._stop_timers(challenge)
+            self._remind(challenge)
 
     def forget(self, client: Client) -> None:
         self._missed_one.discard(client)
@@ -144,38 +146,23 @@ class Challenges:
             _send_offer(challenge)
         elif challenge.repeat == "no":
             challenge.repeat = "due"
-            self._nursery.start_soon(self._repeat, challenge, challenge.timer)
+            self._repeats.start(challenge)
         return None
 
     def _offered_to(self, client: Client) -> str | None:
         return client.offer.challenge_id if client.offer else None
 
-    def _set_timer(
-        self, challenge: _Challenge, run: Callable[[_Challenge, trio.CancelScope], Awaitable[None]]
-    ) -> None:
-        challenge.timer.cancel()
-        challenge.timer = trio.CancelScope()
-        self._nursery.start_soon(run, challenge, challenge.timer)
+    def _stop_timers(self, challenge: _Challenge) -> None:
+        for timers in (self._expiries, self._reminders, self._repeats):
+            timers.stop(challenge)
 
-    async def _remind(self, challenge: _Challenge, timer: trio.CancelScope) -> None:
-        with timer:
-            while True:
-                await trio.sleep(REMINDER_S)
-                if not timer.cancel_called:
-                    _tell_busy(challenge)
+    def _remind(self, challenge: _Challenge) -> None:
+        _tell_busy(challenge)
+        self._reminders.start(challenge)
 
-    async def _expire(self, challenge: _Challenge, timer: trio.CancelScope) -> None:
-        with timer:
-            await stalls.sleep(self._timeout_s)
-        if not timer.cancel_called:
-            late = f"{challenge.opponent.name} did not accept within {self._timeout_s:g} s"
-            self._on_expired(challenge.seek, ProtocolError("limit", late))
-
-    async def _repeat(self, challenge: _Challenge, timer: trio.CancelScope) -> None:
-        await stalls.sleep(min(REPEAT_S, self._timeout_s / 4))
-        if not timer.cancel_called:
-            challenge.repeat = "at once"
-            _send_offer(challenge)
+    def _expire(self, challenge: _Challenge) -> None:
+        late = f"{challenge.opponent.name} did not accept within {self._timeout_s:g} s"
+        self._on_expired(challenge.seek, ProtocolError("limit", late))
 
 
 def _why_busy(client: Client) -> str | None:
@@ -195,3 +182,8 @@ def _send_offer(challenge: _Challenge) -> None:
     seek = challenge.seek
     offer = Challenge(seek.client.name, seek.game.name, seek.limit.tc or "", challenge.id)
     challenge.opponent.send_offer(offer)
+
+
+def _repeat_offer(challenge: _Challenge) -> None:
+    challenge.repeat = "at once"
+    _send_offer(challenge)

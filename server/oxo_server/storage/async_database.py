@@ -63,25 +63,32 @@ class AsyncDatabase:
             return await trio.to_thread.run_sync(function, self._database)
 
     async def _commit(self, batch: _Batch) -> None:
-        with trio.CancelScope(shield=True):
-            # The first task to come writes the batch. The others only wait.
-            if not batch.has_writer:
-                batch.has_writer = True
-                await self._write(batch)
-            await batch.written.wait()
+        # The first task to come writes the batch. The others only wait.
+        if not batch.has_writer:
+            batch.has_writer = True
+            await self._write(batch)
+        elif not batch.written.is_set():
+            with trio.CancelScope(shield=True):
+                await batch.written.wait()
         if batch.failure:
             raise StorageError(str(batch.failure), batch.failure.cause)
 
     async def _write(self, batch: _Batch) -> None:
-        async with self._in_use:
-            self._batch = _Batch()
-            # An unexpected error goes to this task. The others must not take it for a success.
-            batch.failure = StorageError("the write was cut short")
-            try:
-                add = partial(self._database.add_games, batch.records, batch.begun)
-                await current_poller().run_in_thread(add)
-                batch.failure = None
-            except StorageError as error:
-                batch.failure = error
-            finally:
-                batch.written.set()
+        # Even a free lock would cost a pass of trio's scheduler, which delays the result.
+        if self._in_use.locked():
+            with trio.CancelScope(shield=True):
+                await self._in_use.acquire()
+        else:
+            self._in_use.acquire_nowait()
+        self._batch = _Batch()
+        # An unexpected error goes to this task. The others must not take it for a success.
+        batch.failure = StorageError("the write was cut short")
+        try:
+            add = partial(self._database.add_games, batch.records, batch.begun)
+            await current_poller().run_in_thread(add)
+            batch.failure = None
+        except StorageError as error:
+            batch.failure = error
+        finally:
+            batch.written.set()
+            self._in_use.release()

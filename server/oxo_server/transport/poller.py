@@ -10,12 +10,15 @@ are then late by at most `_SLICE_S` and `_WAIT_S` together.
 """
 
 import math
+import os
 import select
 import selectors
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from time import perf_counter
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import trio
 
@@ -73,17 +76,18 @@ class Poller:
         self._selector = select.epoll() if _HAS_EPOLL else _PortableSelector()
         self._registrations: dict[int, _Registration[object]] = {}
         self._runnable = _RunnableTasks()
+        self._read_at = -math.inf
+        self._resumptions: deque[Callable[[], None]] = deque()
+        """For each thread that has finished, what resumes its task. Each has a byte in the pipe."""
+        self._pipe_out, self._pipe_in = os.pipe()
+        self._register(self._pipe_out, _Registration(self._resume_task))
 
     async def whenever_readable(self, fd: int, function: Callable[[], _Result | None]) -> _Result:
         """Call `function` whenever `fd` is readable, until it raises or returns other than None.
 
         The function runs in the poller's task, so it must not block.
         """
-        if fd in self._registrations:
-            raise RuntimeError(f"descriptor {fd} was closed while it was being read")
-        registration = _Registration(function)
-        self._selector.register(fd, selectors.EVENT_READ)  # This equals `EPOLLIN`.
-        self._registrations[fd] = registration  # type: ignore[assignment]
+        self._register(fd, registration := _Registration(function))
         try:
             await registration.done.wait()
         finally:
@@ -95,32 +99,40 @@ class Poller:
         return registration.result
 
     async def run_in_thread(self, function: Callable[[], _Result]) -> _Result:
-        """Do as `trio.to_thread.run_sync` does, and end the slice once the result is there."""
-        task, runnable = trio.lowlevel.current_task(), self._runnable.tasks
+        """Return what the function gives in a thread. This cannot be cancelled.
 
-        def call() -> _Result:
-            try:
-                return function()
-            finally:
-                runnable.add(task)  # Trio learns of this only when it next looks at its own I/O.
+        Unlike with `trio.to_thread`, the result ends the poller's wait, and takes one pass of trio.
+        """
+        task = trio.lowlevel.current_task()
 
-        return await trio.to_thread.run_sync(call)
+        def deliver(outcome: Any) -> None:
+            self._resumptions.append(partial(trio.lowlevel.reschedule, task, outcome))
+            os.write(self._pipe_in, b".")
+
+        trio.lowlevel.start_thread_soon(function, deliver)
+        result: _Result = await trio.lowlevel.wait_task_rescheduled(
+            lambda _cancel: trio.lowlevel.Abort.FAILED
+        )
+        return result
 
     async def run(self) -> None:
         trio.lowlevel.add_instrument(self._runnable)
         try:
             while True:
                 await trio.lowlevel.wait_readable(self._selector.fileno())
-                self._read_for_a_slice()
+                while self._read_for_a_slice():
+                    await trio.lowlevel.checkpoint()
         finally:
             self._selector.close()
+            os.close(self._pipe_out)
+            os.close(self._pipe_in)
 
-    def _read_for_a_slice(self) -> None:
+    def _read_for_a_slice(self) -> bool:
+        """Return whether input is coming so fast that more is to be expected."""
         poll, registrations = self._selector.poll, self._registrations
-        runnable, timeout = self._runnable.tasks, 0.0
-        began = perf_counter()
-        is_busy = began - self.drained_at < _WAIT_S
-        while ready := poll(timeout, len(registrations) or 1):
+        runnable, began = self._runnable.tasks, perf_counter()
+        is_busy = began - self._read_at < _WAIT_S
+        while ready := poll(_WAIT_S if is_busy and not runnable else 0, len(registrations)):
             polled_at = perf_counter()
             for fd, _events in ready:
                 registration = registrations[fd]
@@ -132,10 +144,20 @@ class Poller:
                     # It is raised again in the task that registered, so it stops no other link.
                     registration.error = error
                 self._unregister(fd)
-            self.drained_at = polled_at
-            if not is_busy or runnable or polled_at - began > _SLICE_S:
-                return
-            timeout = _WAIT_S
+            self.drained_at, self._read_at = polled_at, perf_counter()
+            if not is_busy or runnable or self._read_at - began > _SLICE_S:
+                return is_busy
+        return False
+
+    def _resume_task(self) -> None:
+        os.read(self._pipe_out, 1)
+        self._resumptions.popleft()()
+
+    def _register(self, fd: int, registration: _Registration[Any]) -> None:
+        if fd in self._registrations:
+            raise RuntimeError(f"descriptor {fd} was closed while it was being read")
+        self._selector.register(fd, selectors.EVENT_READ)  # This equals `EPOLLIN`.
+        self._registrations[fd] = registration
 
     def _unregister(self, fd: int) -> None:
         self._registrations.pop(fd).done.set()

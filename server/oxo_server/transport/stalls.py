@@ -12,7 +12,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import trio
 
@@ -21,6 +21,8 @@ from oxo_server.transport.poller import read_pending_input
 MIN_STALL_S = 0.1  # A shorter delay is ordinary on a busy host, and the default margin covers it.
 _HEARTBEAT_S = 0.025
 _MAX_REMEMBERED = 4096
+
+_Key = TypeVar("_Key")
 
 
 class _Stall(NamedTuple):
@@ -155,3 +157,42 @@ async def sleep(seconds: float) -> None:
     """Sleep for this long, without counting stalls."""
     with move_on_after(seconds):
         await trio.sleep_forever()
+
+
+class Timers(Generic[_Key]):
+    """Timers of one length, which does not count stalls. Each calls `on_due` with its key.
+
+    They share one task, so a timer that is stopped early costs next to nothing.
+    """
+
+    def __init__(
+        self, nursery: trio.Nursery, seconds: float, on_due: Callable[[_Key], None]
+    ) -> None:
+        self._nursery = nursery
+        self._seconds = seconds
+        self._on_due = on_due
+        self._due_at: dict[_Key, float] = {}
+        """The `running_time` at which each timer ends, with the earliest first."""
+        self._has_task = False
+
+    def start(self, key: _Key) -> None:
+        self.stop(key)
+        self._due_at[key] = due_at = running_time() + self._seconds
+        if not self._has_task:
+            self._has_task = True
+            self._nursery.start_soon(self._run, due_at)
+
+    def stop(self, key: _Key) -> None:
+        self._due_at.pop(key, None)
+
+    async def _run(self, until: float) -> None:
+        await sleep(until - running_time())
+        while self._due_at:
+            key, due_at = next(iter(self._due_at.items()))
+            if due_at > until:
+                until = due_at
+                await sleep(until - running_time())
+            else:
+                del self._due_at[key]
+                self._on_due(key)
+        self._has_task = False
