@@ -14,6 +14,9 @@ class Playthrough:
     is random by default, so the same secret and moves always give the same game.
     """
 
+    # Slots make a busy server faster. The first two keep what callers may do with any object.
+    __slots__ = ("__dict__", "__weakref__", "_rolls", "game", "moves", "position", "secret")
+
     def __init__(self, game: Game, secret: bytes | None = None) -> None:
         if secret is not None and len(secret) != SECRET_BYTES:
             raise InputError(f"a secret has {SECRET_BYTES} bytes, not {len(secret)}")

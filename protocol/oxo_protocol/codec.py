@@ -29,15 +29,18 @@ class LineSplitter:
     it is skipped.
     """
 
+    # Slots make a busy server faster. The first two keep what callers may do with any object.
+    __slots__ = ("__dict__", "__weakref__", "_is_mid_line", "_partial", "_skipping")
+
     def __init__(self) -> None:
         self._partial = bytearray()
-        self._skipping = False
+        self._skipping = self._is_mid_line = False
 
     def feed(self, data: bytes) -> list[bytes | None]:
         """Take the next bytes of the stream, and return the lines that they complete."""
         # The usual read is one whole message, which needs none of the checks below.
         is_one_line = 0 < data.find(b"\n") == len(data) - 1 <= MAX_LINE_BYTES
-        if is_one_line and data[0] == _OPENING_BRACE and not (self._partial or self._skipping):
+        if is_one_line and data[0] == _OPENING_BRACE and not self._is_mid_line:
             return [data.rstrip()]
         *complete, rest = data.split(b"\n")
         lines: list[bytes | None] = []
@@ -58,6 +61,7 @@ class LineSplitter:
                 self._partial = bytearray()
                 self._skipping = True
                 lines.append(None)
+        self._is_mid_line = bool(self._partial) or self._skipping
         return lines
 
     def finish(self) -> list[bytes | None]:

@@ -14,6 +14,7 @@ from trio.testing import wait_all_tasks_blocked
 
 from oxo_server.transport.link import FdLink
 from oxo_server.transport.poller import current_poller
+from oxo_server.transport.stalls import Timers
 from oxo_server.transport.throttle import BURST_S, Throttle
 
 MUCH = b"x" * (1 << 20)  # This is more than a socket takes at once.
@@ -84,6 +85,35 @@ async def test_constant_input_starves_neither_timers_nor_threads(linked, nursery
     assert await current_poller().run_in_thread(lambda: "done") == "done"
     assert set(lines) == {b"{}"}
     nursery.cancel_scope.cancel()
+
+
+async def test_each_thread_gives_its_own_task_its_result_even_if_cancelled(selector):
+    results = {}
+
+    async def divide(number):
+        try:
+            results[number] = await current_poller().run_in_thread(lambda: 12 // number)
+        except ZeroDivisionError:
+            results[number] = "raised"
+
+    async with trio.open_nursery() as nursery:
+        for number in range(5):
+            nursery.start_soon(divide, number)
+        nursery.cancel_scope.cancel()
+    assert results == {0: "raised", 1: 12, 2: 6, 3: 4, 4: 3}
+
+
+async def test_timers_end_on_time_unless_stopped_or_started_again(nursery, autojump_clock):
+    ended = []
+    timers = Timers(nursery, 10, lambda key: ended.append((key, trio.current_time())))
+    for key in ("stopped", "again", "plain", "again"):
+        timers.start(key)
+        await trio.sleep(1)
+    timers.stop("stopped")
+    await trio.sleep(96)
+    timers.start("after a rest")
+    await trio.sleep(100)
+    assert ended == [("plain", 12), ("again", 13), ("after a rest", 110)]
 
 
 async def test_an_error_in_one_links_handler_stops_only_that_link(linked, nursery, selector):

@@ -43,6 +43,26 @@ class Referee:
     The seats are in the game from the moment that the referee is made until the result is sent.
     """
 
+    __slots__ = (
+        "_allowance_ms",
+        "_asked_at",
+        "_begun",
+        "_deadline",
+        "_ended",
+        "_info",
+        "_now",
+        "_plies_sent",
+        "_record",
+        "_scoresheet",
+        "_timer",
+        "_timer_at",
+        "_to_move",
+        "broadcast",
+        "config",
+        "players",
+        "seats",
+    )
+
     def __init__(self, config: GameConfig, seats: tuple[Seat, Seat]) -> None:
         self.config = config
         self.seats = seats

@@ -44,6 +44,22 @@ class GameConfig(msgspec.Struct, frozen=True, kw_only=True):
 class Scoresheet:
     """The moves, times and `info` of a game in progress, starting with its opening."""
 
+    __slots__ = (
+        "_builds",
+        "_config",
+        "_game",
+        "_infos",
+        "_opening",
+        "_options",
+        "_players",
+        "_started",
+        "_times_ms",
+        "_versions",
+        "clock",
+        "moves",
+        "position",
+    )
+
     def __init__(
         self,
         config: GameConfig,

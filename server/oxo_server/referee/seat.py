@@ -64,6 +64,18 @@ class SeatListener(Protocol):
 class Seat(ABC):
     """One side of a game. A client, a launched bot or a person at the terminal may be behind it."""
 
+    __slots__ = (
+        "build",
+        "excused",
+        "fault",
+        "go_id",
+        "listener",
+        "live",
+        "name",
+        "options",
+        "version",
+    )
+
     def __init__(self, name: str) -> None:
         self.name = name
         self.version: str | None = None

@@ -34,6 +34,30 @@ Handler = Callable[["Client", oxi.ClientMessage], Wait | None]
 class Client(Seat):
     """A seat with a connection behind it. The peer either speaks JSON or types commands."""
 
+    __slots__ = (
+        "__weakref__",
+        "_address",
+        "_connected_at",
+        "_credential",
+        "_formatter",
+        "_handler",
+        "_has_spoken",
+        "_identity",
+        "_is_browser",
+        "_lines_per_second",
+        "_link",
+        "_offer",
+        "_pings",
+        "_questions",
+        "_silent_since",
+        "_spoke_since_check",
+        "_state",
+        "_throttle",
+        "_timed_go_id",
+        "_token_hash",
+        "_turn_since",
+    )
+
     def __init__(
         self,
         link: Link,

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain
 
 from msgspec.structs import replace
@@ -17,6 +18,7 @@ from oxo_server.serve.client import Client
 
 MAX_STARTUP_MS = 1000
 _LEVELS = {str(level): level for level in range(100)}
+_read_tc = lru_cache(maxsize=32)(Limit.from_tc)  # Games with the same clock share one `Limit`.
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -76,7 +78,7 @@ class SeekValidator:
     def validate(self, client: Client, seek: Seek) -> PendingSeek:
         game = self.find_game(seek.game)
         try:
-            limit = self._default_limit if seek.tc is None else Limit.from_tc(seek.tc)
+            limit = self._default_limit if seek.tc is None else _read_tc(seek.tc)
             seed = None if seek.seed is None else checked_seed(seek.seed)
         except InputError as error:
             raise ProtocolError("malformed", str(error)) from None
@@ -122,7 +124,9 @@ def with_startup_time(limit: Limit, seats: Iterable[Seat]) -> Limit:
     Both seats get it, because nobody can check that a client needs it.
     """
     asked_ms = max((seat.startup_ms for seat in seats if isinstance(seat, Client)), default=0)
-    return replace(limit, grace_ms=limit.grace_ms or min(asked_ms, MAX_STARTUP_MS))
+    if limit.grace_ms or not asked_ms:
+        return limit
+    return replace(limit, grace_ms=min(asked_ms, MAX_STARTUP_MS))
 
 
 class SeekIndex:

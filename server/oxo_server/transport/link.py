@@ -42,6 +42,8 @@ OnLine = Callable[[bytes | None], Wait | None]
 class Link(ABC):
     """What the rest of the server knows of a connection. Tests supply one that is in memory."""
 
+    __slots__ = ("__weakref__", "failure", "overflowed", "tap", "throttle")
+
     def __init__(self) -> None:
         self.throttle: Throttle | None = None
         """Limits how fast the peer's lines are read."""
@@ -78,6 +80,24 @@ class FdLink(Link):
 
     Whoever opened the descriptors closes them, after `run` returns or after `stop_writing`.
     """
+
+    __slots__ = (
+        "_at_eof",
+        "_backlog",
+        "_closed",
+        "_drained",
+        "_max_backlog",
+        "_nursery",
+        "_on_line",
+        "_pending_lines",
+        "_polled_since",
+        "_poller",
+        "_read_fd",
+        "_reading",
+        "_splitter",
+        "_writable",
+        "_write_fd",
+    )
 
     def __init__(self, read_fd: int, write_fd: int, max_backlog: int = MAX_BACKLOG_BYTES) -> None:
         super().__init__()

@@ -77,6 +77,7 @@ class Poller:
         self._registrations: dict[int, _Registration[object]] = {}
         self._runnable = _RunnableTasks()
         self._read_at = -math.inf
+        """The `perf_counter` at which the last input had been dealt with."""
         self._resumptions: deque[Callable[[], None]] = deque()
         """For each thread that has finished, what resumes its task. Each has a byte in the pipe."""
         self._pipe_out, self._pipe_in = os.pipe()

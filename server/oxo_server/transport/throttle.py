@@ -18,11 +18,13 @@ class Throttle:
     for playing fast.
     """
 
-    __slots__ = ("_capacity", "_now", "_rate", "_refilled_at", "_tokens", "_warn", "_warned")
+    __slots__ = ("_capacity", "_now", "_rate", "_refilled_at", "_surplus", "_warn", "_warned")
 
     def __init__(self, lines_per_second: int, warn: Callable[[], None]) -> None:
         self._rate = lines_per_second
-        self._capacity = self._tokens = float(BURST_S * lines_per_second)
+        self._capacity = BURST_S * lines_per_second
+        self._surplus: float = 0
+        """The tokens less the capacity. For a client that only answers, it is a small integer."""
         self._warn: Callable[[], None] | None = warn
         self._now = trio.lowlevel.current_clock().current_time
         self._refilled_at = self._now()
@@ -30,29 +32,29 @@ class Throttle:
 
     def expect_answer(self) -> None:
         # Answers that were not used up do not accumulate beyond a full bucket.
-        if self._tokens < self._capacity:
-            self._tokens += _LINES_PER_ANSWER
+        if self._surplus < 0:
+            self._surplus += _LINES_PER_ANSWER
         else:
-            self._tokens = self._capacity + _LINES_PER_ANSWER
+            self._surplus = _LINES_PER_ANSWER
 
     def take_answer(self, data: bytes) -> bool:
         """Charge for a read of one line, if the bucket stays full. That needs no clock."""
-        left = self._tokens - data.count(b"\n") - len(data) // BYTES_PER_LINE
-        if left < self._capacity:
+        left = self._surplus - data.count(b"\n") - len(data) // BYTES_PER_LINE
+        if left < 0:
             return False
-        self._tokens = left
+        self._surplus = left
         return True
 
     def charge_expensive_request(self) -> None:
-        self._tokens -= LINES_PER_EXPENSIVE_REQUEST
+        self._surplus -= LINES_PER_EXPENSIVE_REQUEST
 
     def charge_read(self, lines: int, data: bytes) -> None:
         """Charge for what `charge_line` misses: blank lines, long ones, and partial reads."""
         self._refill()
-        self._tokens -= max(data.count(b"\n"), lines, 1) - lines + len(data) // BYTES_PER_LINE
+        self._surplus -= max(data.count(b"\n"), lines, 1) - lines + len(data) // BYTES_PER_LINE
 
     def charge_line(self) -> None:
-        self._tokens -= 1
+        self._surplus -= 1
 
     def close(self) -> None:
         """Warn no more. The callback's owner holds the throttle, so keeping it would be a cycle."""
@@ -60,20 +62,20 @@ class Throttle:
 
     def pause_s(self) -> float:
         """Return how long to wait before reading the next line."""
-        if self._tokens < 0:
+        if self._surplus < -self._capacity:
             self._refill()
-        if self._tokens >= 0:
+        if (tokens := self._capacity + self._surplus) >= 0:
             return 0.0
         if self._warn and not self._warned:
             self._warned = True
             self._warn()
-        return max(-self._tokens / self._rate, _MIN_PAUSE_S)
+        return max(-tokens / self._rate, _MIN_PAUSE_S)
 
     def _refill(self) -> None:
         now = self._now()
-        refilled = self._tokens + (now - self._refilled_at) * self._rate
+        refilled = self._surplus + (now - self._refilled_at) * self._rate
         self._refilled_at = now
-        if refilled >= self._capacity:
-            self._tokens, self._warned = max(self._tokens, self._capacity), False
+        if refilled >= 0:
+            self._surplus, self._warned = max(self._surplus, 0), False
         else:
-            self._tokens = refilled
+            self._surplus = refilled
