@@ -17,7 +17,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain, cycle, takewhile
+from itertools import cycle, takewhile
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -236,6 +236,8 @@ class Ladder:
         """The clients that have yet to answer `isready`, with the earliest first."""
         self._ask_after: dict[Member, float] = {}
         """When each name that left after an `isready` may be sent another."""
+        self._walked_out: set[Member] = set()
+        """The names that left after an `isready`, and have not answered one since."""
         self._awaiting_anchor: set[Member] = set()
         self._changed = trio.Event()
         self._cancel_scope = trio.CancelScope()
@@ -259,6 +261,7 @@ class Ladder:
         if stay.readiness is not None:
             stay.readiness.cancel()
             self._ask_after[stay.member] = trio.current_time() + REJOIN_S
+            self._walked_out.add(stay.member)
         self._free.discard(stay)
         self._unasked.pop(stay, None)
         self._asked_at.pop(stay, None)
@@ -318,13 +321,14 @@ class Ladder:
             client.kick(ProtocolError("limit", f"`readyok` must come within {answer_s:g} s"))
         else:
             del self._asked_at[stay]
+            self._walked_out.discard(stay.member)
             self.enqueue(client)
 
-    def _count_expected(self, now: float) -> int:
-        """Return the number of clients, without those that left or are late in getting ready."""
-        late = takewhile(lambda asked_at: asked_at <= now - _PROMPT_S, self._asked_at.values())
-        rejoined = (stay for stay in self._unasked if stay.member in self._ask_after)
-        return len(self.stays) - sum(1 for _ in chain(late, rejoined))
+    def _find_absent(self, now: float) -> set[Member]:
+        """Return the members that are late in getting ready, or left when they were last asked."""
+        late = takewhile(lambda stay: self._asked_at[stay] <= now - _PROMPT_S, self._asked_at)
+        rejoined = (member for member in self._walked_out if member.name in self.stays)
+        return {*(stay.member for stay in late), *rejoined}
 
     # Pairing
 
@@ -336,7 +340,7 @@ class Ladder:
             # A long wait brings heartbeats, and the last of those must have been answered too.
             return not self.stays[member.name].client.has_unanswered_ping
 
-        pairs, due_at = self._queue.pair(now, anchors, self._count_expected(now), can_play)
+        pairs, due_at = self._queue.pair(now, anchors, self._find_absent(now), can_play)
         for pair in pairs:
             self._start(pair)
             self._games_paired += 1

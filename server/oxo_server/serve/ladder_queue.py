@@ -15,7 +15,7 @@ Times are in seconds, on the caller's clock.
 import heapq
 import math
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from statistics import fmean
@@ -97,17 +97,17 @@ class LadderQueue:
         self,
         now: float,
         anchors: Sequence[Candidate],
-        expected: int,
+        absent: Collection[Member],
         can_play: Callable[[Member], bool],
     ) -> tuple[list[Pair], float]:
         """Pair the members that have waited long enough, and take the players out of the queue.
 
-        Once `expected` members are ready, nobody waits for more. Return the pairs, and the time at
-        which the next wait ends.
+        Nobody waits for the `absent` members, which may never get ready. Return the pairs, and the
+        time at which the next wait ends.
         """
         members = islice(filter(can_play, self._ready_since), _MAX_IN_A_ROUND)
         ready = {member.candidate: member for member in members}
-        is_full = len(ready) >= min(expected, _ENOUGH_FOR_A_ROUND)
+        is_full = len(ready) >= min(len(self._members) - len(absent), _ENOUGH_FOR_A_ROUND)
         due_at = {c: now if is_full else self._due_at(member, now) for c, member in ready.items()}
 
         def may_meet(chooser: Candidate, opponent: Candidate) -> bool:
@@ -116,7 +116,7 @@ class LadderQueue:
             # if that is the same client each time.
             if not anchors and due_at[opponent] > now and one.last_client == other.name:
                 return False
-            return self._may_meet(one, other, now, has_anchors=bool(anchors))
+            return self._may_meet(one, other, now, absent, has_anchors=bool(anchors))
 
         due = [candidate for candidate, at in due_at.items() if at <= now]
         early = [candidate for candidate, at in due_at.items() if at > now]
@@ -192,16 +192,25 @@ class LadderQueue:
             for other in self._ready_since
         )
 
-    def _may_meet(self, one: Member, other: Member, now: float, *, has_anchors: bool) -> bool:
+    def _may_meet(
+        self,
+        one: Member,
+        other: Member,
+        now: float,
+        absent: Collection[Member],
+        *,
+        has_anchors: bool,
+    ) -> bool:
         """Return whether neither avoids the other. Having nobody else to play, it avoids nobody."""
         return not any(
-            member.avoids(opponent, now) and (has_anchors or self._has_alternative(member, now))
+            member.avoids(opponent, now)
+            and (has_anchors or self._has_alternative(member, now, absent))
             for member, opponent in ((one, other), (other, one))
         )
 
-    def _has_alternative(self, member: Member, now: float) -> bool:
+    def _has_alternative(self, member: Member, now: float, absent: Collection[Member]) -> bool:
         return any(
-            other is not member and not _either_avoids(member, other, now)
+            other is not member and other not in absent and not _either_avoids(member, other, now)
             for other in self._members
         )
 

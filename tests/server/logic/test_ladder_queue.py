@@ -21,8 +21,8 @@ def meet(queue, one, other, now, anchors):
     """Return whether two members are paired, if they are the only ones ready."""
     for member in (one, other):
         member.candidate.recent_opponents.clear()
-        queue.set_ready(member, now)
-    pairs, _ = queue.pair(now, anchors, 2, lambda member: member in (one, other))
+        queue.set_ready(member, now - 2)
+    pairs, _ = queue.pair(now, anchors, (), lambda member: member in (one, other))
     return any({one.candidate, other.candidate} == set(pair) for pair in pairs)
 
 
@@ -57,7 +57,7 @@ def test_clients_that_resign_at_once_cannot_keep_two_newcomers_apart():
     for now in range(12):
         for member in members:
             queue.set_ready(member, now / 100)
-        for pair in queue.pair(now / 100, [], 5, lambda member: True)[0]:
+        for pair in queue.pair(now / 100, [], (), lambda member: True)[0]:
             players = [by_candidate[candidate] for candidate in pair]
             if set(players) == set(honest):
                 return
@@ -76,7 +76,7 @@ def test_two_that_keep_meeting_wait_now_and_then_for_another_game_to_end():
         queue.record_game([ann, bob], (0.5, 0.5), now, forfeit_winner=None, has_anchors=False)
         for member in (ann, bob):
             queue.set_ready(member, now + 0.5)
-        _, due_at = queue.pair(now + 0.5, [], 4, lambda member: True)
+        _, due_at = queue.pair(now + 0.5, [], (), lambda member: True)
         waits_s.append(round(due_at - now - 0.5, 3))
     assert waits_s == [0.1, 1, 0.1, 1, 0.1, 0.1, 0.1, 1]
 
@@ -86,5 +86,5 @@ def test_one_that_is_overdue_does_not_take_its_last_opponent_for_answering_first
     queue.record_game([ann, bob], (0.5, 0.5), 0, forfeit_winner=None, has_anchors=False)
     queue.set_ready(ann, 1)
     queue.set_ready(bob, 5)
-    assert queue.pair(5, [], 3, lambda member: True) == ([], 5.1)
-    assert len(queue.pair(5.1, [], 3, lambda member: True)[0]) == 1
+    assert queue.pair(5, [], (), lambda member: True) == ([], 5.1)
+    assert len(queue.pair(5.1, [], (), lambda member: True)[0]) == 1

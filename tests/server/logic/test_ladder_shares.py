@@ -105,6 +105,12 @@ class AnswersThenRejoins(Rejoins):
         await super().on_isready(message)
 
 
+class RejoinsAfterAWhile(Rejoins):
+    async def on_isready(self, message):
+        await trio.sleep(0.9)
+        await super().on_isready(message)
+
+
 class SwitchesLadders(Honest):
     async def on_isready(self, message):
         self.peer.send("ladder", game=OTHER_GAME)
@@ -255,6 +261,13 @@ async def test_one_that_answers_after_29_s_holds_nobody_and_gets_its_game(run_fi
     good, (late,) = await run_field([Honest] * 2, [AnswersLate], anchors, period_s=31)
     assert min(games_of(good)) >= 0.8 * 31 / (2 * TURN_S)
     assert len(late.opponents) == 1
+
+
+@pytest.mark.parametrize("kind", [Rejoins, RejoinsAfterAWhile, Reconnects, Mute])
+async def test_one_that_is_never_ready_does_not_part_a_quick_bot_from_a_slower(run_field, kind):
+    alone, _ = await run_field([Honest, RatherSlow], [], NO_ANCHORS)
+    good, _ = await run_field([Honest, RatherSlow], [kind], NO_ANCHORS)
+    assert sum(games_of(good)) >= (1 - WAITING) * sum(games_of(alone))
 
 
 async def test_a_slow_game_does_not_slow_the_rounds_of_four_quick_bots(run_field):
