@@ -40,6 +40,9 @@ class Asker(Protocol):
     def is_playing(self) -> bool: ...
 
     @property
+    def is_on_ladder(self) -> bool: ...
+
+    @property
     def may_be_asked_to_move(self) -> bool: ...
 
     @property
@@ -75,6 +78,8 @@ class QuestionQueue:
 
     def receive(self, received: Received, length: int) -> Wait | None:
         """Act on a line or hold it. Return what `pause` does."""
+        if isinstance(received, oxi.Quit) and self._overtakes(oxi.Leave()):
+            self._handle(oxi.Leave())  # It would lose any game that began before its answer came.
         if self._overtakes(received):
             self._handle(received)
         elif isinstance(received, PlayerMessage) and not self._holds(oxi.Seek, oxi.Id):
@@ -111,6 +116,9 @@ class QuestionQueue:
             return names_challenger and not self._holds(oxi.Seek)
         if isinstance(received, PlayerMessage):
             return self._client.is_playing
+        if isinstance(received, oxi.Leave):
+            # Otherwise the ladder could start a rated game for a client that has left it.
+            return self._client.is_on_ladder and not self._holds(oxi.Ladder, oxi.Seek, oxi.Watch)
         # A `decline` must stay ahead of the `readyok` that would otherwise accept.
         return isinstance(received, oxi.ReadyOk | oxi.Accept | oxi.Decline)
 

@@ -66,6 +66,32 @@ async def test_a_decline_stays_ahead_of_its_readyok(arena):
     assert (await ann.until("newgame", "error"))["code"] == "declined"
 
 
+@pytest.mark.parametrize("ending", ["leave", "quit"])
+async def test_a_ladder_gives_no_game_to_one_that_asks_and_then_leaves(start, ending):
+    arena = start(ladder=ALONE)
+    ann, bob = [await arena.on_ladder(name) for name in ("ann", "bob")]
+    for peer in (ann, bob):
+        await peer.expect("isready")
+    arena.query_delay_s = 5
+    for kind in ("readyok", "events", ending):
+        ann.send(kind)
+    await trio.sleep(1)
+    bob.send("readyok")
+    await ann.expect("events")
+
+
+async def test_leaving_a_ladder_stays_behind_a_request_that_it_undoes(start):
+    arena = start(ladder=ALONE)
+    ann = await arena.on_ladder("ann")
+    arena.query_delay_s = 5
+    ann.send("events")
+    ann.send("ladder", game="ultimate")
+    ann.send("leave")
+    ann.send("isready")
+    assert await types_heard(ann, 3) == ["events", "queued", "readyok"]
+    assert arena.state_of("ann") == "IDLE"
+
+
 async def test_a_late_move_or_resignation_does_not_land_in_the_next_game(start):
     arena = start(ladder=ALONE | {"tc": "600"})
     peers = [await arena.on_ladder(name) for name in ("ann", "bob")]
