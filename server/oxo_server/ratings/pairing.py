@@ -135,6 +135,19 @@ def schedule_game(one: Candidate, other: Candidate) -> Pair:
     return pair
 
 
+def give_back_seats(pair: Pair) -> None:
+    """Stop counting the seats of a scheduled game, because it is not played."""
+    first, second = pair
+    first.seat_balance -= 1
+    second.seat_balance += 1
+    if first.takes_openings and second.takes_openings:
+        return
+    if second.player in first.owes_first_seat:
+        first.owes_first_seat.remove(second.player)
+    else:
+        second.owes_first_seat.append(first.player)
+
+
 def _take_turns(first: Candidate, second: Candidate) -> Pair:
     """Keep or swap the seats, so that these two start equally often.
 

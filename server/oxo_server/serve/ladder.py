@@ -31,7 +31,7 @@ from oxo_server.launch.bot import Bot
 from oxo_server.monitoring import metrics
 from oxo_server.monitoring.logs import log
 from oxo_server.queries.client import Ask
-from oxo_server.ratings.pairing import Candidate, Pair, schedule_game
+from oxo_server.ratings.pairing import Candidate, Pair, give_back_seats, schedule_game
 from oxo_server.referee.seat import FAULT_REASONS, Seat
 from oxo_server.serve.client import Client
 from oxo_server.serve.house_bots import NON_SEARCHING_BOTS, HouseBotPool
@@ -373,9 +373,9 @@ class Ladder:
             self._start_game(players, [stay.client for stay in stays])
         else:
             self._awaiting_anchor.update(stay.member for stay in stays)
-            self._services.nursery.start_soon(self._start_with_anchors, players)
+            self._services.nursery.start_soon(self._start_with_anchors, pair, players)
 
-    async def _start_with_anchors(self, players: Sequence[_Stay | Anchor]) -> None:
+    async def _start_with_anchors(self, pair: Pair, players: Sequence[_Stay | Anchor]) -> None:
         stays = [player for player in players if isinstance(player, _Stay)]
         seats = await self._fill_seats(players, [stay.client for stay in stays])
         self._awaiting_anchor.difference_update(stay.member for stay in stays)
@@ -388,6 +388,7 @@ class Ladder:
             self._start_game(players, seats)
             return
         self._release_anchors(seats)
+        give_back_seats(pair)
         for stay in stays:
             if latest := self.stays.get(stay.member.name):
                 self.enqueue(latest.client)

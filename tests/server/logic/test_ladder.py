@@ -1,10 +1,14 @@
 """The live ladder."""
 
 from collections import Counter
+from itertools import cycle
 
+import pytest
 import trio
 
+from oxo_protocol import ProtocolError
 from oxo_server.serve import ladder, ladder_ratings
+from oxo_server.serve.house_bots import HouseBotPool
 from oxo_server.serve.ladder import REJOIN_S, RETRY_S
 from tests.commands import oxo_json
 from tests.memory import FakeBot, UltimateOnly
@@ -214,6 +218,22 @@ async def test_an_anchor_that_fails_to_start_is_logged_and_tried_again_later(sta
     del arena.pool.kinds["random"]
     await ann.ready_until("newgame")
     assert trio.current_time() == RETRY_S
+
+
+@pytest.mark.parametrize("openings", [True, False])
+async def test_a_game_whose_anchor_was_busy_does_not_count_for_the_seats(
+    start, monkeypatch, openings
+):
+    is_busy = cycle([True, False])
+
+    def check_available(*arguments):
+        if next(is_busy):
+            raise ProtocolError("limit", "another game took the last anchor")
+
+    monkeypatch.setattr(HouseBotPool, "check_available", check_available)
+    arena = start(ladder={"anchors": ["random"]})
+    await play_games([await arena.on_ladder("ann", openings=openings)], 4)
+    assert sorted(record.players.index("ann") for record in arena.stored()[:4]) == [0, 0, 1, 1]
 
 
 async def test_an_anchor_that_does_not_play_the_game_is_dropped(start):
