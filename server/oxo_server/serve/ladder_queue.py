@@ -12,7 +12,6 @@ games themselves, from letting a slow client set the pace of the others:
 Times are in seconds, on the caller's clock.
 """
 
-import heapq
 import math
 from collections import deque
 from collections.abc import Callable, Collection, Sequence
@@ -27,9 +26,6 @@ _MAX_IN_A_ROUND = 32  # Pairing takes quadratic time, and runs on the event loop
 _GAMES_REMEMBERED = 8
 _WAIT_FRACTION = 0.1  # A client waits for this much of its usual game.
 _MIN_WAIT_S = 0.002  # This lets the two players of an instant game both answer `isready`.
-# Fewer quick clients than this would fill the ladder with games against each other and the anchors,
-# so they wait until they are no more than twice as quick as the next.
-_QUICK_CLIENTS_NEEDED = 3
 _SLOWNESS_FACTOR = 2  # A player is much slower if it takes over this many times as long.
 _NOISE_S = 0.02  # The server's own load can add this much to a player's time in a game.
 
@@ -75,7 +71,6 @@ class LadderQueue:
         self._paired_at: dict[Member, float] = {}
         """The members that have been paired and are not ready again, with the latest last."""
         self._max_wait_s = max_wait_s
-        self._min_game_s = 0.0
 
     @property
     def has_ready_members(self) -> bool:
@@ -163,25 +158,21 @@ class LadderQueue:
             if opponent and opponent.name != member.last_client:
                 member.last_client, member.games_since_new_client = opponent.name, 0
             member.games_since_new_client += 1
-        # The slowest of all is left out, so that one client alone never sets the others' wait.
-        known = [m.usual_game_s for m in self._members if m.usual_game_s < math.inf]
-        quickest = heapq.nsmallest(min(_QUICK_CLIENTS_NEEDED, len(known) - 1), known)
-        self._min_game_s = quickest[-1] if quickest else 0.0
 
     def _due_at(self, member: Member, now: float) -> float:
         """Return when the member stops waiting for a wider choice of opponents."""
-        wait_s = game_s = max(member.usual_game_s, self._min_game_s)
-        if not self._awaits_new_opponent(member, game_s, now):
-            wait_s = max(_WAIT_FRACTION * game_s, self._min_game_s / 2 - member.usual_game_s)
+        wait_s = member.usual_game_s
+        if not self._awaits_new_opponent(member, now):
+            wait_s *= _WAIT_FRACTION
         return self._ready_since[member] + min(max(wait_s, _MIN_WAIT_S), self._max_wait_s)
 
-    def _awaits_new_opponent(self, member: Member, game_s: float, now: float) -> bool:
+    def _awaits_new_opponent(self, member: Member, now: float) -> bool:
         """Return whether the member should wait for as long as a whole game.
 
         Two games of the same length may never end together. So it does after 2, 4, 8 and so on
         games without a new opponent, if none is ready and another game is young enough to end soon.
         """
-        games = member.games_since_new_client
+        games, game_s = member.games_since_new_client, member.usual_game_s
         latest = next(reversed(self._paired_at.values()), -math.inf)
         if games < 2 or games.bit_count() > 1 or latest < self._ready_since[member] - game_s:
             return False

@@ -225,6 +225,8 @@ FIELDS = [
     (3, NO_ANCHORS, [Hangs]),
     (2, NO_ANCHORS, [Hangs]),
     (1, ANCHORS, [Hangs]),
+    (2, NO_ANCHORS, [Hangs] * 2),
+    (1, ANCHORS, [Hangs] * 2),
     (4, NO_ANCHORS, FICKLE),
     (4, NO_ANCHORS, [Hangs, GoesAway]),
     (3, ANCHORS, [Hangs] * 3),
@@ -276,7 +278,8 @@ async def test_a_slow_game_does_not_slow_the_rounds_of_four_quick_bots(run_field
     assert all(client.heard["isready"] - len(client.opponents) in (0, 1) for client in good)
 
 
-async def test_two_quick_bots_among_slow_ones_meet_those_and_do_not_drown_them(run_field):
+async def test_two_quick_bots_among_slow_ones_meet_those_and_leave_them_their_games(run_field):
     good, slow = await run_field([Honest] * 2, [Slow] * 2, NO_ANCHORS, period_s=40)
     assert all(len(set(client.opponents)) == 3 for client in good)
-    assert max(len(c.opponents) for c in good) <= 3 * min(len(c.opponents) for c in slow)
+    assert all(len(client.opponents) >= 0.8 * 40 / (2 * CLOCK_S) for client in slow)
+    assert all(len(client.opponents) >= 0.5 * 40 / (2 * TURN_S) for client in good)
