@@ -1,5 +1,8 @@
 """Playing one job: in this process, on a mock clock, and through a worker's messages."""
 
+import subprocess
+import sys
+
 import msgspec
 import pytest
 import trio
@@ -72,3 +75,8 @@ async def test_a_workers_messages_carry_every_field_on_one_line(nursery, autojum
         line = msgspec.json.encode(message)
         assert b"\n" not in line
         assert decode(line) == message
+
+
+def test_a_worker_starts_without_psutil():
+    script = "import sys, oxo_server.executors.worker; sys.exit('psutil' in sys.modules)"
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -15,7 +15,6 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any, Generic, Self, TypeVar
 
 import msgspec
-import psutil
 import trio
 
 _Incoming = TypeVar("_Incoming")
@@ -64,6 +63,7 @@ async def open_helper(
 
 def exit_with_parent() -> None:
     """In a helper, end with our children when the parent dies, even if we are stuck or busy."""
+    import psutil  # It is slow to load, and the workers of a match do not need it.
 
     def watch(parent: int) -> None:
         while os.getppid() == parent:
