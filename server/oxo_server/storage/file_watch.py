@@ -13,6 +13,8 @@ _SAMPLE_BYTES = 128 << 10  # The start of a database has its size, and the roots
 # These are in the `-shm`. The salt changes when the log starts again. A checkpoint sets the frames
 # that it will attempt before it writes to the database, and the frames that it has copied after.
 _SALT, _COPIED, _ATTEMPTED = slice(32, 40), slice(96, 100), slice(128, 132)
+# The `-shm` starts with two copies of its header. The `-wal` has the salt too, once it has frames.
+_HEADER_BYTES, _FRAMES, _LOG_SALT = 48, slice(16, 20), slice(16, 24)
 
 _FileId = tuple[int, int]
 
@@ -78,16 +80,17 @@ class FileWatch:
         self.path = path
         self._main = descriptors.descriptor_of(str(path))
         self._index = descriptors.descriptor_of(f"{path}-shm")
+        self._log = descriptors.descriptor_of(f"{path}-wal")
         self._names = {ending: f"{path}{ending}" for ending in ("", "-wal", "-shm")}
         self._ids = {ending: file_id(name) for ending, name in self._names.items()}
         self._sample = self._checkpoint = b""
         self._version = (0, 0)
-        self._is_overwritten = False
+        self._is_file_overwritten = self._is_log_overwritten = False
         self.is_overwritten()
 
     def find_change(self) -> Change | None:
         if self.is_overwritten():
-            return Change("", "overwritten")
+            return Change("" if self._is_file_overwritten else "-wal", "overwritten")
         for ending, name in self._names.items():
             if (found := file_id(name)) == self._ids[ending]:
                 continue
@@ -100,9 +103,9 @@ class FileWatch:
         return None
 
     def is_overwritten(self) -> bool:
-        """Return whether something other than SQLite, such as `cp`, has written to the database.
+        """Return whether something other than SQLite, such as `cp`, has written to our files.
 
-        In WAL mode only a checkpoint writes to it, so it must not change without one.
+        In WAL mode only a checkpoint writes to the database, so it must not change without one.
         """
         file = os.fstat(self._main)
         version, checkpoint = (file.st_mtime_ns, file.st_size), self._last_checkpoint()
@@ -110,9 +113,10 @@ class FileWatch:
             # A new time alone proves nothing, since `touch` gives one.
             sample = os.pread(self._main, _SAMPLE_BYTES, 0) if checkpoint else b""
             if checkpoint and checkpoint == self._checkpoint == self._last_checkpoint():
-                self._is_overwritten |= sample != self._sample
+                self._is_file_overwritten |= sample != self._sample
             self._version, self._checkpoint, self._sample = version, checkpoint, sample
-        return self._is_overwritten
+        self._is_log_overwritten |= self._has_log_lost_its_salt()
+        return self._is_file_overwritten or self._is_log_overwritten
 
     def is_ours(self, ending: str) -> bool:
         return file_id(self._names[ending]) == self._ids[ending]
@@ -125,6 +129,16 @@ class FileWatch:
         if not self.is_ours("") or self.is_ours("-wal"):
             return False
         return log.exists() and log.stat().st_size > 0
+
+    def _has_log_lost_its_salt(self) -> bool:
+        """SQLite trusts the `-shm`, and would checkpoint the zeros of a `-wal` that was emptied."""
+        header = os.pread(self._index, _HEADER_BYTES, 0)
+        if not any(header[_FRAMES]):
+            return False
+        if os.pread(self._log, _LOG_SALT.stop, 0)[_LOG_SALT] == header[_SALT]:
+            return False
+        # Another process may have started the log again meanwhile. It changes the `-shm` first.
+        return os.pread(self._index, 2 * _HEADER_BYTES, 0) == 2 * header
 
     def _last_checkpoint(self) -> bytes:
         """Return a value that every checkpoint changes, or nothing while one may be running."""

@@ -42,7 +42,9 @@ def rescue(connection: sqlite3.Connection, watch: FileWatch, change: Change) -> 
     except _FAILURES as error:
         notes.append(f"The old file may lack the latest games: {_cause(error)}")
     if log and not saved:
-        notes.append(f"Its `-wal`, with the latest games, is kept as {log}")
+        is_whole = change != Change("-wal", "overwritten")
+        what = "Its `-wal`, with the latest games," if is_whole else "The rest of its `-wal`"
+        notes.append(f"{what} is kept as {log}")
     happened = f"{path}{change.ending} was {change.verb} while it was in use"
     cause = f"the database{change.ending and f' file `{change.ending}`'} was {change.verb}"
     return DatabaseLostError(". ".join([happened, *notes]), cause, saved)
