@@ -89,12 +89,15 @@ def test_a_file_that_takes_its_place_is_not_damaged(put):
         assert b'"1-2"' in Path(str(lost.value).partition("is kept as ")[2]).read_bytes()
 
 
-@pytest.mark.parametrize("content", [b"", bytes(1 << 20)], ids=["emptied", "written over"])
-def test_a_wal_that_is_overwritten_is_noticed_and_never_applied(content):
+@pytest.mark.parametrize(
+    ("kept", "added"), [(0, 0), (5000, 0), (0, 1 << 20)], ids=["emptied", "cut", "written over"]
+)
+def test_a_wal_that_is_overwritten_is_noticed_and_never_applied(kept, added):
     before = make_database(DB, 1).read_bytes()
     with closing(Database(DB)) as database:
         database.add_games([game(2)])
-        Path(f"{DB}-wal").write_bytes(content)
+        log = Path(f"{DB}-wal")
+        log.write_bytes(log.read_bytes()[:kept] + bytes(added))
         with pytest.raises(DatabaseLostError, match="-wal was overwritten") as lost:
             database.add_games([game(3)])
     assert "latest games" not in str(lost.value)

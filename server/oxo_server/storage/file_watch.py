@@ -5,6 +5,7 @@ from its document "WAL-mode File Format".
 """
 
 import os
+import struct
 import threading
 from pathlib import Path
 from typing import ClassVar, NamedTuple
@@ -14,7 +15,9 @@ _SAMPLE_BYTES = 128 << 10  # The start of a database has its size, and the roots
 # that it will attempt before it writes to the database, and the frames that it has copied after.
 _SALT, _COPIED, _ATTEMPTED = slice(32, 40), slice(96, 100), slice(128, 132)
 # The `-shm` starts with two copies of its header. The `-wal` has the salt too, once it has frames.
-_HEADER_BYTES, _FRAMES, _LOG_SALT = 48, slice(16, 20), slice(16, 24)
+_HEADER_BYTES, _LOG_SALT = 48, slice(16, 24)
+_PAGE_BYTES_AND_FRAMES = struct.Struct("=14xHI")
+_LOG_HEADER_BYTES, _FRAME_HEADER_BYTES = 32, 24
 
 _FileId = tuple[int, int]
 
@@ -115,7 +118,7 @@ class FileWatch:
             if checkpoint and checkpoint == self._checkpoint == self._last_checkpoint():
                 self._is_file_overwritten |= sample != self._sample
             self._version, self._checkpoint, self._sample = version, checkpoint, sample
-        self._is_log_overwritten |= self._has_log_lost_its_salt()
+        self._is_log_overwritten |= self._has_log_lost_frames()
         return self._is_file_overwritten or self._is_log_overwritten
 
     def is_ours(self, ending: str) -> bool:
@@ -130,12 +133,15 @@ class FileWatch:
             return False
         return log.exists() and log.stat().st_size > 0
 
-    def _has_log_lost_its_salt(self) -> bool:
-        """SQLite trusts the `-shm`, and would checkpoint the zeros of a `-wal` that was emptied."""
+    def _has_log_lost_frames(self) -> bool:
+        """SQLite trusts the `-shm`, and would checkpoint the zeros of a `-wal` that was cut."""
         header = os.pread(self._index, _HEADER_BYTES, 0)
-        if not any(header[_FRAMES]):
+        page_bytes, frames = _PAGE_BYTES_AND_FRAMES.unpack_from(header.ljust(_HEADER_BYTES, b"\0"))
+        if not frames:
             return False
-        if os.pread(self._log, _LOG_SALT.stop, 0)[_LOG_SALT] == header[_SALT]:
+        length = _LOG_HEADER_BYTES + frames * (_FRAME_HEADER_BYTES + page_bytes)
+        salt = os.pread(self._log, _LOG_SALT.stop, 0)[_LOG_SALT]
+        if salt == header[_SALT] and os.fstat(self._log).st_size >= length:
             return False
         # Another process may have started the log again meanwhile. It changes the `-shm` first.
         return os.pread(self._index, 2 * _HEADER_BYTES, 0) == 2 * header
