@@ -19,14 +19,32 @@ import trio
 from oxo_server.monitoring.logs import log
 
 # Python counts new objects less freed ones, so with a steady turnover its threshold is never
-# reached. The timer covers that, and the threshold covers a burst in which no timer can run.
+# reached. A timer covers that. When thousands of tasks wake at once no timer can run, so we count
+# their steps too.
 _EVERY_S = 0.5
 _MAX_NEW_OBJECTS = 5000
+_MAX_TASK_STEPS = 1000
 _COLLECTIONS_PER_HEAP_CHECK = 10
 # The heap may grow by this many of Python's memory blocks before a leak is suspected. A client in a
 # game takes under 300, and the rest is for caches.
 _BLOCKS_PER_CLIENT = 1000
 _SPARE_BLOCKS = 300_000
+
+
+class _StepCounter(trio.abc.Instrument):
+    """Starts a collection when tasks have taken many steps since the last."""
+
+    def __init__(self) -> None:
+        self._steps = 0
+
+    def after_task_step(self, task: trio.lowlevel.Task) -> None:
+        self._steps += 1
+        if self._steps >= _MAX_TASK_STEPS:
+            self.collect()
+
+    def collect(self) -> None:
+        self._steps = 0
+        gc.collect(0)
 
 
 async def collect_garbage(clients: Sized) -> None:
@@ -36,16 +54,18 @@ async def collect_garbage(clients: Sized) -> None:
     gc.freeze()
     gc.set_threshold(_MAX_NEW_OBJECTS)
     gc.callbacks.append(_freeze_survivors)
+    trio.lowlevel.add_instrument(counter := _StepCounter())
     base = sys.getallocatedblocks()
     try:
         while True:
             for _ in range(_COLLECTIONS_PER_HEAP_CHECK):
                 await trio.sleep(_EVERY_S)
-                gc.collect(0)
+                counter.collect()
             if sys.getallocatedblocks() > base + _SPARE_BLOCKS + _BLOCKS_PER_CLIENT * len(clients):
                 _collect_everything()
                 base = sys.getallocatedblocks()
     finally:
+        trio.lowlevel.remove_instrument(counter)
         gc.callbacks.remove(_freeze_survivors)
         gc.set_threshold(*thresholds)
         gc.unfreeze()

@@ -46,9 +46,8 @@ async def test_no_collection_scans_more_than_the_newest_objects(collecting):
     with watching_collections() as scanned:
         heap = [Knot() for _ in range(60_000)]
         for number in range(len(heap)):
-            heap[
-                number
-            ].itself = []  # As many objects die as are made, which Python does not count.
+            # As many objects die as are made, which Python does not count.
+            heap[number].itself = []
             if number % 5000 == 0:
                 await trio.sleep(1)
         young = weakref.ref(Knot())
@@ -69,6 +68,27 @@ async def test_frozen_cycles_are_freed_once_the_heap_outgrows_its_clients(collec
         await trio.sleep(20)
     assert first() is None
     assert [entry["event"] for entry in logs] == ["full_collection"]
+
+
+async def test_a_turnover_in_tasks_that_all_wake_at_once_is_collected_in_parts(collecting):
+    collecting += range(1000)
+    wake = trio.Event()
+
+    async def replace_objects():
+        held = [[] for _ in range(10)]
+        await wake.wait()
+        for number in range(len(held)):
+            held[number] = []
+        await trio.sleep(1)
+
+    async with trio.open_nursery() as nursery:
+        for _ in range(5000):
+            nursery.start_soon(replace_objects)
+        await trio.sleep(1)
+        with watching_collections() as scanned:
+            wake.set()
+            await trio.sleep(0.9)
+    assert max(scanned) < 30_000
 
 
 async def test_connections_and_games_leave_no_cycles(start):
