@@ -46,6 +46,7 @@ class EliminationPlan:
         self.size, self.rounds = size, list[_Round]()
         self.core = np.arange(size)
         pattern = csr_array((np.ones(len(rows), bool), (rows, columns)), (size, size))
+        pattern.sum_duplicates()  # SciPy 1.13.0 does not do this by itself.
         # Ties are broken at random, or a chain would lose only its ends in each round.
         tie_breaks = np.random.default_rng(0).permutation(size)
         keys = [rows * size + columns]
