@@ -53,6 +53,7 @@ _OWNERS_OF_THREE = tuple(
     for by_x in range(8)
     for by_o in range(8)
 )
+"""The owners of a row of boards. The index has two octal digits: X's boards, and then O's."""
 
 
 def spell_owners(won: tuple[int, int]) -> str:

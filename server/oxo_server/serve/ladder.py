@@ -14,21 +14,17 @@ before the clocks run, or learn of its opponent in time to avoid it.
 
 import math
 import re
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import cycle, takewhile
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import trio
 
-from oxo_engine import Game, GameRecord, Limit, get_game
+from oxo_engine import Game, GameRecord, Limit
 from oxo_engine.errors import InputError, quote
-from oxo_protocol import Notice, ProtocolError, Queued
-from oxo_server.errors import StorageError
+from oxo_protocol import Notice, ProtocolError
 from oxo_server.launch.bot import Bot
-from oxo_server.monitoring import metrics
 from oxo_server.monitoring.logs import log
 from oxo_server.queries.client import Ask
 from oxo_server.ratings.pairing import Candidate, Pair, give_back_seats, schedule_game
@@ -41,8 +37,7 @@ from oxo_server.serve.live_games import LiveGames
 from oxo_server.serve.seeks import with_startup_time
 from oxo_server.serve.settings import LadderSettings
 from oxo_server.storage.conditions import describe_conditions, describe_limits
-from oxo_server.storage.database import Database
-from oxo_server.storage.results import Player, ladder_versions, latest_build
+from oxo_server.storage.results import Player
 from oxo_server.transport import stalls
 
 RETRY_S = 5.0  # We wait this long after failing to start an anchor, or to store a game.
@@ -56,10 +51,6 @@ _GAMES_PER_ANCHOR_GAME = 10
 _ANCHOR_STANDARD_ERROR = 15
 _FORFEITS = ("resign", *FAULT_REASONS)
 
-_NEW_BUILD = (
-    "This is a new build under a name and version that are already rated, so its rating mixes the"
-    " builds. To have it rated apart, give it a new version."
-)
 _ANCHOR = re.compile(r"(\w+)(?::([1-9][0-9]{0,8}))?")
 
 
@@ -104,103 +95,7 @@ class LadderServices:
     anchors: Sequence[Anchor]
 
 
-class Ladders:
-    """A server's ladders, one for each game, and who may join them. A client is on at most one."""
-
-    def __init__(self, services: LadderServices, database: Database, max_versions: int) -> None:
-        self._services = services
-        self._database = database
-        self._max_versions = max_versions
-        self._offered = [get_game(name).name for name in services.settings.games]
-        self._by_game: dict[str, Ladder] = {}
-        self._by_client: dict[Client, Ladder] = {}
-        self._has_room: WeakKeyDictionary[Client, dict[str, bool]] = WeakKeyDictionary()
-        """For each game that a client has asked for, whether its version is within the limit."""
-        services.games.on_client_free.append(self._requeue)
-
-    def join(self, client: Client, game: Game) -> None:
-        ladder = self._by_game.get(game.name)
-        is_new_build = False
-        if ladder is None or self._by_client.get(client) is not ladder:
-            self._check_may_join(client, game.name)
-            is_new_build = self._check_version(client, game.name)
-            self.leave(client)
-            ladder = self._by_client[client] = ladder or self._open(game)
-            client.join_ladder()
-            ladder.add(client)
-        client.send(Queued(game.name))
-        if is_new_build:
-            log.warning("new_build", name=client.name, version=client.version, build=client.build)
-            client.send(Notice(_NEW_BUILD))
-
-    def conditions(self, game: Game) -> str:
-        """Return what this server's rated games of this kind are rated under."""
-        return _conditions(game, self._services.settings)
-
-    def leave(self, client: Client) -> None:
-        """Give the client no more games. One that it is playing goes on."""
-        if ladder := self._by_client.pop(client, None):
-            client.leave_ladder()
-            ladder.remove(client)
-
-    def close(self) -> None:
-        for ladder in self._by_game.values():
-            ladder.close()
-
-    def sizes(self) -> dict[str, int]:
-        """Return the number of clients on each ladder that has any."""
-        sizes = {game: len(ladder.stays) for game, ladder in self._by_game.items()}
-        return {game: size for game, size in sizes.items() if size}
-
-    def _open(self, game: Game) -> "Ladder":
-        ladder = self._by_game[game.name] = Ladder(game, self._services)
-        metrics.LADDER_CLIENTS.labels(game.name).set_function(ladder.stays.__len__)
-        self._services.nursery.start_soon(ladder.run)
-        return ladder
-
-    def _requeue(self, client: Client) -> None:
-        if ladder := self._by_client.get(client):
-            ladder.enqueue(client)
-
-    def _check_may_join(self, client: Client, game: str) -> None:
-        if not client.token_hash:
-            raise ProtocolError(
-                "unauthorized",
-                "the ladder needs a token in `id`; ask the server's operator for one",
-            )
-        if game not in self._offered:
-            offered = ", ".join(self._offered) or "no game"
-            raise ProtocolError("unknown", f"this server has a ladder for: {offered}")
-        if not client.plays(game):
-            raise ProtocolError("unknown", f"your `id` does not list {game} among its `games`")
-
-    def _check_version(self, client: Client, game: str) -> bool:
-        """Refuse a version too many. Return whether to tell the client that its build is new.
-
-        This reads the database on the event loop, so it does that once for a connection and a game.
-        """
-        has_room, known = self._has_room.setdefault(client, {}), None
-        if game not in has_room:
-            player = Player(client.name, client.version or "")
-            with _reading_the_ladder():
-                versions = ladder_versions(self._database, game, client.name)
-                known = latest_build(self._database, game, player)
-            has_room[game] = len(versions) < self._max_versions or player.version in versions
-        if not has_room[game]:
-            raise ProtocolError("limit", f"a name may have at most {self._max_versions} versions")
-        return bool(known and client.build and known != client.build)
-
-
-@contextmanager
-def _reading_the_ladder() -> Iterator[None]:
-    try:
-        yield
-    except StorageError as error:
-        log.error("ladder_unreadable", cause=str(error))
-        raise ProtocolError("limit", f"the ladder cannot be read: {error.cause}") from None
-
-
-def _conditions(game: Game, settings: LadderSettings) -> str:
+def rated_conditions(game: Game, settings: LadderSettings) -> str:
     return describe_conditions(describe_limits(Limit.from_tc(settings.tc)), game.name, game.layout)
 
 
@@ -225,7 +120,8 @@ class Ladder:
         self._settings = services.settings
         self._anchors = {Candidate(a.player, is_anchor=True): a for a in services.anchors}
         self._queue = LadderQueue(services.settings.wait)
-        self._ratings = LadderRatings(game.name, _conditions(game, services.settings), services.ask)
+        conditions = rated_conditions(game, services.settings)
+        self._ratings = LadderRatings(game.name, conditions, services.ask)
         self._members: dict[str, Member] = {}
         """Every name that has joined. Only the operator makes names, which bounds their number."""
         self._free: set[_Stay] = set()

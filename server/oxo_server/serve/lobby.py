@@ -13,7 +13,7 @@ from oxo_server.queries.messages import Estimates, LadderQuery
 from oxo_server.referee.seat import PlayerMessage
 from oxo_server.serve.client import Client
 from oxo_server.serve.client_state import State
-from oxo_server.serve.ladder import Ladders
+from oxo_server.serve.ladders import Ladders
 from oxo_server.serve.live_games import LiveGames
 from oxo_server.serve.matchmaker import Matchmaker
 from oxo_server.serve.seeks import SeekValidator

@@ -19,7 +19,8 @@ from oxo_server.monitoring.logs import log
 from oxo_server.queries.client import Ask, QueryClient
 from oxo_server.serve.connections import ConnectionManager
 from oxo_server.serve.house_bots import AddressShares, HouseBotPool
-from oxo_server.serve.ladder import Anchor, Ladders, LadderServices, read_anchors
+from oxo_server.serve.ladder import Anchor, LadderServices, read_anchors
+from oxo_server.serve.ladders import Ladders
 from oxo_server.serve.live_games import GameStore, LiveGames
 from oxo_server.serve.lobby import SHUTDOWN, Lobby
 from oxo_server.serve.matchmaker import Matchmaker

@@ -7,7 +7,7 @@ import pytest
 import trio
 
 from oxo_protocol import ProtocolError
-from oxo_server.serve import ladder, ladder_ratings
+from oxo_server.serve import ladder_ratings, ladders
 from oxo_server.serve.house_bots import HouseBotPool
 from oxo_server.serve.ladder import REJOIN_S, RETRY_S
 from tests.commands import oxo_json
@@ -145,7 +145,7 @@ async def test_joining_again_and_again_costs_no_reads_and_no_fits(start, monkeyp
 
         monkeypatch.setattr(module, name, counted)
 
-    count_calls(ladder, "ladder_versions")
+    count_calls(ladders, "ladder_versions")
     count_calls(ladder_ratings, "GetEstimates")
     ann = await start(ladder=ALONE).on_ladder("ann")
     for _ in range(25):
