@@ -5,7 +5,7 @@ python3 tasks.py oxo ARGS...     the oxo command
 python3 tasks.py test [ARGS...]  the tests; ARGS go to pytest
 python3 tasks.py test-lowest ... the same, with the lowest versions that pyproject.toml allows
 python3 tasks.py lint            ruff, mypy, the import rules, and Biome and tsc (with npm)
-python3 tasks.py format          let ruff fix and format the code
+python3 tasks.py format          let ruff and Biome fix and format the code
 python3 tasks.py install-check   run a match from a built wheel and from a git URL
 python3 tasks.py wheel-check     check that every supported system has wheels of all that we need
 python3 tasks.py fuzz [PARSER]   fuzz every parser, or one, with atheris
@@ -31,6 +31,7 @@ PIP_INSTALL = ["install", "--quiet", "--disable-pip-version-check", "-e"]
 NPM_PREFIX = VENV / "npm"
 NPM_PACKAGES = ["@biomejs/biome@2.6.11", "typescript@5.9.3", "@types/node@20.19.0"]
 NODE_GLOBALS = "server/oxo_server/launch/codingame_globals.cjs"
+REPORT_SCRIPTS = "clients/oxo_clients/web/static/js/report"
 BIOME_STYLE = ["--indent-style=space", "--line-width=100"]
 
 
@@ -130,15 +131,27 @@ def lint() -> None:
     run(PYTHON, "-m", "ruff", "format", "--check")
     run(PYTHON, "-m", "mypy")
     run(str(BIN / "lint-imports"))
-    run(npm_tool("biome"), "check", "--error-on-warnings", *BIOME_STYLE, NODE_GLOBALS)
+    run(
+        npm_tool("biome"),
+        "check",
+        "--error-on-warnings",
+        *BIOME_STYLE,
+        NODE_GLOBALS,
+        REPORT_SCRIPTS,
+    )
     types = ["--typeRoots", str(NPM_PREFIX / "node_modules" / "@types"), "--types", "node"]
     language = ["--allowJs", "--checkJs", "--module", "node16", "--lib", "es2022"]
     run(npm_tool("tsc"), "--noEmit", "--strict", "--skipLibCheck", *language, *types, NODE_GLOBALS)
+    # Without --checkJs, tsc checks only the files marked `@ts-check`, and not those they import.
+    browser = ["--allowJs", "--module", "es2022", "--target", "es2023"]
+    scripts = sorted(map(str, (ROOT / REPORT_SCRIPTS).glob("*.js")))
+    run(npm_tool("tsc"), "--noEmit", "--strict", "--skipLibCheck", *browser, *scripts)
 
 
 def format_code() -> None:
     run(PYTHON, "-m", "ruff", "check", "--fix-only", "--quiet")
     run(PYTHON, "-m", "ruff", "format")
+    run(npm_tool("biome"), "check", "--write", *BIOME_STYLE, NODE_GLOBALS, REPORT_SCRIPTS)
 
 
 def fuzz(*args: str) -> None:

@@ -25,6 +25,11 @@ _REASONS = {
 _CAUSES = {
     "crash": "a crash",
     "memory": "too much memory used",
+    "build": "a failed build",
+    "start": "a failure to start",
+    "processes": "too many processes",
+    "disk": "too much disk used",
+    "output": "too much output",
     "hang": "input left unread",
     "connection": "a lost connection",
     "quit": "a player quit",
@@ -51,6 +56,11 @@ def describe_cancellation(cancelled: oxi.Cancelled) -> str:
     """Return a sentence that says how a challenge ended."""
     ending = _CANCELLATIONS.get(cancelled.reason, "has ended")
     return f"The challenge from {cancelled.name} {ending}."
+
+
+def describe_ending(reason: str, cause: str | None) -> str:
+    """Return how a game ended in words, such as `three boards in a line` or `a crash`."""
+    return _CAUSES.get(cause, cause) if cause else _REASONS.get(reason, reason)
 
 
 def reason_with_cause(reason: str, cause: str | None) -> str:
@@ -169,9 +179,7 @@ def _prompt(go: oxi.Go, seat: int) -> str:
 
 def _result(result: oxi.Result, game: oxi.NewGame) -> list[str]:
     score = f", {result.score[0]} to {result.score[1]}" if result.score else ""
-    why = _REASONS.get(result.reason, result.reason)
-    if result.cause:
-        why = _CAUSES.get(result.cause, result.cause)
+    why = describe_ending(result.reason, result.cause)
     if result.reason == "aborted":
         verdict = "aborted; it counts for nobody" + (f" ({why})" if result.cause else "")
     elif result.winner is None:

@@ -28,6 +28,7 @@ _COMMANDS = {
     "train": ("train", "Train the networks of `best` by self-play."),
     "bench": ("bench", "Print the signature and speed of the search of `best`."),
     "ratings": ("ratings", "Rate the bots in a database."),
+    "report": ("report", "Publish an event or a ladder as a static site, with private feedback."),
     "stats": ("stats", "Work out Elo and the SPRT from counts of results."),
     "export": ("records", "Write every stored game as JSON Lines."),
     "verify": ("records", "Replay exported games, and check them."),

@@ -64,7 +64,7 @@ def ratings(
     wanted = GAMES if game is None else [get_game(game).name]
     with closing(Database(db)) as database:
         tables = read_tables(database, wanted, ladder_only=ladder, anchor=anchor)
-    warnings = [warning for table in tables for warning in _warnings(table)]
+    warnings = [warning for table in tables for warning in warnings_of(table)]
     print_tables(tables, warnings, json=json, csv=csv)
 
 
@@ -135,7 +135,7 @@ def _find_anchor(anchor: str, players: set[Player]) -> Player:
     return titles[name_key(anchor)]
 
 
-def _warnings(table: RatingTable) -> list[ResultWarning]:
+def warnings_of(table: RatingTable) -> list[ResultWarning]:
     rows = [row for key, row in table.leaderboard.standings.items() if key in table.builds]
     found = [*table.leaderboard.warnings_of_repeats(), *table.leaderboard.warnings_of_intervals()]
     if rows:

@@ -22,7 +22,7 @@ _REST_FACTOR = 50
 
 
 async def save(runner: Runner, notify: Notify) -> None:
-    await _store(runner, _snapshot_of(runner), notify)
+    await _store(runner, snapshot_of(runner), notify)
 
 
 async def _store(runner: Runner, snapshot: StandingsSnapshot, notify: Notify) -> None:
@@ -46,7 +46,7 @@ async def saving(runner: Runner, notify: Notify) -> AsyncIterator[None]:
             if runner.tally.played > saved:
                 saved = runner.tally.played
                 with duty.working():
-                    snapshot = _snapshot_of(runner)
+                    snapshot = snapshot_of(runner)
                 await _store(runner, snapshot, notify)
 
     await save(runner, notify)
@@ -60,7 +60,7 @@ async def saving(runner: Runner, notify: Notify) -> AsyncIterator[None]:
             await save(runner, notify)
 
 
-def _snapshot_of(runner: Runner) -> StandingsSnapshot:
+def snapshot_of(runner: Runner) -> StandingsSnapshot:
     event, tally = runner.event, runner.tally
     is_match = event.format == "match"
     rows = standings(runner, with_ratings=not is_match)

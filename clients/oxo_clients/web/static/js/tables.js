@@ -46,7 +46,7 @@ export function pagedTable(columns, first, key, nextPage) {
 const player = (seat) => (game) =>
   h(game.winner === seat ? "b" : "span", {}, named(game.players[seat], game.versions[seat]));
 
-const GAME_COLUMNS = [
+export const GAME_COLUMNS = [
   ["Replay", (game) => h("a", { href: `/game/${game.game_id}` }, game.game_id)],
   ["First", player(0), "wraps"],
   ["Result", scoreline],

@@ -26,6 +26,11 @@ const REASONS = {
 const CAUSES = {
   crash: "a crash",
   memory: "too much memory used",
+  build: "a failed build",
+  start: "a failure to start",
+  processes: "too many processes",
+  disk: "too much disk used",
+  output: "too much output",
   hang: "input left unread",
   connection: "a lost connection",
   quit: "a player quit",
@@ -70,7 +75,8 @@ export function botLink(game, { name, version }) {
   return h("a", { href: `/bot/${game}/${encodeURIComponent(name)}?${query}` }, named(name, version));
 }
 
-export function scoreline({ winner, reason }) {
+export function scoreline({ winner, reason, forfeit }) {
+  if (forfeit && winner === null) return "0–0";
   return reason === "aborted" ? "*" : ["1–0", "0–1"][winner] ?? "½–½";
 }
 

@@ -27,12 +27,14 @@ export function dice(faces, ...beside) {
 
 export class GameView {
   #game;
+  #playerLink;
   #players = h("div");
   #clocks = [h("span", { class: "clock" }), h("span", { class: "clock" })];
 
   /** `game` is a `newgame` message, or a record. */
-  constructor(game, { onCell, onPick, below = [] } = {}) {
+  constructor(game, { onCell, onPick, below = [], playerLink = botLink } = {}) {
     this.#game = game;
+    this.#playerLink = playerLink;
     this.board = new (game.layout ? OxoBoard : NestedBoard)(game, onCell);
     this.moves = new MoveList(game, onPick);
     this.prompt = h("section", { class: "card prompt", tabindex: -1 });
@@ -63,7 +65,7 @@ export class GameView {
   #player(seat, state, toMove) {
     const game = this.#game;
     const who = { name: game.players[seat], version: game.versions?.[seat] };
-    const name = game.rated ? botLink(game.game, who) : named(who.name, who.version);
+    const name = game.rated ? this.#playerLink(game.game, who) : named(who.name, who.version);
     return h("div", { class: ["player", toMove && "to-move"] },
       state ? h("span", { class: `stroke seat${seat}` }) : mark("XO"[seat], seat),
       h("span", { class: "name" }, name, seat === game.seat && h("span", { class: "version" }, " you"),

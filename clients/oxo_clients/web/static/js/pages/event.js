@@ -43,7 +43,7 @@ function chanceText(chance) {
   return { "100.0%": "over 99.9%", "0.0%": "under 0.1%" }[shown] ?? shown;
 }
 
-function matchCard(match, name, repeats) {
+export function matchCard(match, name, repeats) {
   const { error95, los, penta, adjusted } = match;
   const withheld = repeats && error95 === null;
   return card(["For ", named(name)], figures([
@@ -56,7 +56,7 @@ function matchCard(match, name, repeats) {
   ]));
 }
 
-function sprtCard({ elo0, elo1, model, llr, bounds, verdict, trail }) {
+export function sprtCard({ elo0, elo1, model, llr, bounds, verdict, trail }) {
   const meaning = { H1: `H1 accepted: ${signed(elo1)} fits better`, H0: `H0 accepted: ${signed(elo0)} fits better` };
   return card(`SPRT, ${signed(elo0)} against ${signed(elo1)} ${model} Elo`,
     figures([["Log-likelihood ratio", signed(llr, 2)], ["Verdict", meaning[verdict] ?? "undecided"]]),
@@ -71,23 +71,24 @@ function sprtCard({ elo0, elo1, model, llr, bounds, verdict, trail }) {
     }));
 }
 
-function columnsOf({ rows, match }) {
-  const against = (index) => [
-    h("abbr", { title: `Against the bot in row ${index + 1}` }, `v ${index + 1}`),
-    (row) => (row.against[index] ? `${points(row.against[index][0])}/${count(row.against[index][1])}` : "·"),
-    (row) => ["number", 2 * row.against[index]?.[0] > row.against[index]?.[1] && "ahead"],
-  ];
+export const against = (index) => [
+  h("abbr", { title: `Against the bot in row ${index + 1}` }, `v ${index + 1}`),
+  (row) => (row.against[index] ? `${points(row.against[index][0])}/${count(row.against[index][1])}` : "·"),
+  (row) => ["number", 2 * row.against[index]?.[0] > row.against[index]?.[1] && "ahead"],
+];
+
+export function columnsOf({ rows, match }, nameOf = (row) => named(row.name), crossTable = true) {
   const secondary = match ? "number" : "number optional";
   return [
     ["#", (row) => row.rank, "number soft"],
-    ["Bot", (row) => named(row.name), "wraps"],
+    ["Bot", nameOf, "wraps"],
     ["Points", (row) => h("b", {}, points(row.points)), "number"],
     ["Won", (row) => count(row.wins), secondary],
     ["Drawn", (row) => count(row.draws), secondary],
     ["Lost", (row) => count(row.losses), secondary],
     ...(match ? [] : [
       ["Elo", (row) => [signed(row.elo), " ", h("span", { class: "soft" }, plusMinus(row.error95))], secondary],
-      ...rows[0].against.map((_, index) => against(index)),
+      ...(crossTable ? rows[0].against.map((_, index) => against(index)) : []),
     ]),
     ...(rows.some((row) => row.remark) ? [["Note", (row) => row.remark, "soft small"]] : []),
   ];

@@ -14,6 +14,20 @@ export function ratedBotLink(game, bot, conditions) {
   return link;
 }
 
+export function ladderColumns(rows, isAnchor, nameOf) {
+  const scale = rangeOf(rows.flatMap(({ elo, error95 }) => [elo - Math.min(error95, 150), elo + Math.min(error95, 150)]), 0.03);
+  return [
+    ["#", (row) => row.rank, "number soft"],
+    ["Bot", nameOf, "wraps"],
+    ["Elo", (row) => h("b", {}, signed(row.elo), row.provisional && h("abbr", { title: "provisional" }, "?")), "number"],
+    ["95%", (row) => (isAnchor(row) ? "anchor" : plusMinus(row.error95)), "soft"],
+    ["Interval", (row) => interval(row, scale), "wide"],
+    ["Games", (row) => count(row.games), "number optional"],
+    ...(rows.some((row) => row.repeats) ? [["Repeats", (row) => count(row.repeats ?? 0), "number optional"]] : []),
+    ["Score", share, "number optional"],
+  ];
+}
+
 export async function ladderPage({ path: [wanted], query }) {
   let first = await ask("standings", { game: wanted || "oxomium", conditions: query.get("conditions") });
   const [busy] = Object.keys(first.ladders);
@@ -26,18 +40,8 @@ export async function ladderPage({ path: [wanted], query }) {
     return stack(title, games, card(null, note("No rated games yet. ", h("a", { href: "/connect" }, "Connect a bot"), ".")));
   }
 
-  const scale = rangeOf(rows.flatMap(({ elo, error95 }) => [elo - Math.min(error95, 150), elo + Math.min(error95, 150)]), 0.03);
   const isAnchor = (row) => row.rank === anchor.rank;
-  const columns = [
-    ["#", (row) => row.rank, "number soft"],
-    ["Bot", (row) => ratedBotLink(game, row, conditions), "wraps"],
-    ["Elo", (row) => h("b", {}, signed(row.elo), row.provisional && h("abbr", { title: "provisional" }, "?")), "number"],
-    ["95%", (row) => (isAnchor(row) ? "anchor" : plusMinus(row.error95)), "soft"],
-    ["Interval", (row) => interval(row, scale), "wide"],
-    ["Games", (row) => count(row.games), "number optional"],
-    ...(rows.some((row) => row.repeats) ? [["Repeats", (row) => count(row.repeats ?? 0), "number optional"]] : []),
-    ["Score", share, "number optional"],
-  ];
+  const columns = ladderColumns(rows, isAnchor, (row) => ratedBotLink(game, row, conditions));
   const page = (offset) => ask("standings", { game, conditions, offset });
   const profiles = await Promise.all(rows.filter((row) => !isAnchor(row)).slice(0, LEADERS)
     .map(({ name, version }) => ask("profile", { game, conditions, name, version: version ?? "" })));

@@ -6,13 +6,21 @@ import { button, card, fill, h, onKeys } from "../dom.js";
 import { count, named, percent, plural, sentence, verdict, when } from "../words.js";
 
 export async function replayPage({ path: [gameId], signal }) {
-  const { game, frames, flaw } = await ask(`replay/${encodeURIComponent(gameId)}`);
+  const replay = await ask(`replay/${encodeURIComponent(gameId)}`);
+  const id = replay.game.game_id;
+  const start = /^#\d+$/.test(location.hash) ? Number(location.hash.slice(1)) : Infinity;
+  const links = { download: `/download/${id}`, game: `/game/${id}`, move: (ply) => `#${ply}` };
+  return replayView(replay, start, links, signal);
+}
+
+/** `links` has the addresses, which differ in a report, and may have a `player` to replace `botLink`. */
+export function replayView({ game, frames, flaw }, start, links, signal) {
   const turns = turnsOf(game, game.moves);
   const movers = turns.flatMap((turn) => turn.moves.map(() => turn.seat));
   const last = game.moves.length;
   const chart = evaluationChart(game, movers, (at) => show(Math.round(at)));
-  const below = [chart && card(null, chart), card(null, aboutGame(game, flaw))];
-  const view = new GameView(game, { onPick: show, below });
+  const below = [chart && card(null, chart), card(null, aboutGame(game, flaw, links))];
+  const view = new GameView(game, { onPick: show, below, playerLink: links.player });
   const words = h("div", { "aria-live": "polite" });
   let ply = 0;
   let linking;
@@ -31,7 +39,7 @@ export async function replayPage({ path: [gameId], signal }) {
     fill(words, frame.state?.dice && ply < last ? dice(frame.state.dice, text) : text);
     // Browsers refuse to rewrite the address as fast as a held key repeats.
     clearTimeout(linking);
-    linking = setTimeout(() => signal.aborted || history.replaceState(null, "", `#${ply}`), 150);
+    linking = setTimeout(() => signal.aborted || history.replaceState(null, "", links.move(ply)), 150);
   }
 
   const starts = [...turns.map((turn) => turn.before), last];
@@ -50,7 +58,7 @@ export async function replayPage({ path: [gameId], signal }) {
     h("div", { class: "steps" }, steps.map(([key, sign, label, action]) => button(key, sign, action, { "aria-label": label, title: label }))),
     words);
   view.moves.list(game.moves);
-  show(/^#\d+$/.test(location.hash) ? Number(location.hash.slice(1)) : last);
+  show(start);
   requestAnimationFrame(() => view.moves.pointAt(ply));
   return view.element;
 }
@@ -88,7 +96,7 @@ function evaluationChart(game, movers, onPick) {
   return chart;
 }
 
-function aboutGame(game, flaw) {
+function aboutGame(game, flaw, links) {
   const rolls = game.moves.filter((move) => move.startsWith("=")).length;
   const check = flaw
     ? h("p", { class: "problem" }, `✗ This record does not hold: ${flaw}.`)
@@ -99,7 +107,7 @@ function aboutGame(game, flaw) {
       h("p", {}, "To check for yourself, download the game and run ", h("code", {}, "oxo verify"), "."));
   return h("div", { class: "stack" }, check,
     h("div", { class: "row small" },
-      h("a", { class: "button", href: `/download/${game.game_id}`, download: true }, "Download"),
-      h("a", { href: `/game/${game.game_id}` }, "Lasting link"),
+      h("a", { class: "button", href: links.download, download: links.fileName ?? true }, "Download"),
+      h("a", { href: links.game }, "Lasting link"),
       h("span", { class: "soft" }, when(game.started))));
 }
