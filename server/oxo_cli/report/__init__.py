@@ -60,8 +60,8 @@ def report(
     with closing(Database(db)) as database:
         written = write_report(out, database, event)
     if db.resolve().is_relative_to(out.resolve()):
-        where = f"{format_path(db)} is inside {format_path(out)}"
-        print(f"Warning: {where}. Do not publish it: it holds seeds and stderr.", file=sys.stderr)
+        warning = f"{format_path(db)} is inside the folder to publish, and holds seeds and stderr"
+        print(f"Warning: {warning}; move it out first", file=sys.stderr)
     if json:
         output.print_json(msgspec.to_builtins(written, enc_hook=format_path))
         return

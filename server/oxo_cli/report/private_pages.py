@@ -39,11 +39,11 @@ class _Appearance(NamedTuple):
 
 
 class _Fault(NamedTuple):
-    """A game that was lost by a fault, with the private parts of its record."""
+    """The games that were lost by one fault, with the private parts of their records."""
 
-    loss: _Appearance
+    losses: list[_Appearance]
     detail: str | None
-    stderr: list[str]
+    stderr: tuple[str, ...]
 
 
 def page_paths(folder: Path, recipients: Sequence[Recipient]) -> dict[str, Path]:
@@ -76,9 +76,10 @@ def write_private_pages(
     for recipient, games, time_use in zip(results.recipients, appearances, time_uses, strict=True):
         losses = [each for each in games if each.game.is_lost_by(each.seat)]
         played = [loss for loss in losses if not loss.game.forfeit]
-        faults = [loss for loss in played if loss.game.is_fault]
+        by_fault = [loss for loss in played if loss.game.is_fault]
+        faults = _distinct_faults(database, by_fault[:MAX_LOSSES])[:MAX_FAULTS]
         # The replays of faults come first, since they have the most to teach.
-        replayed = list(dict.fromkeys([*faults[:MAX_FAULTS], *played]))[:MAX_REPLAYS]
+        replayed = list(dict.fromkeys([*(f.losses[0] for f in faults), *played]))[:MAX_REPLAYS]
         page = pages.render(
             "private.html",
             "report/private.js",
@@ -88,8 +89,8 @@ def write_private_pages(
             feedback=feedback.get(recipient.name),
             played_count=sum(not each.game.forfeit for each in games),
             time_use=time_use,
-            faults=[_fault(database, loss) for loss in faults[:MAX_FAULTS]],
-            fault_count=len(faults),
+            faults=faults,
+            fault_count=len(by_fault),
             forfeit_count=len(losses) - len(played),
             losses=played[:MAX_LOSSES],
             loss_count=len(played),
@@ -138,10 +139,14 @@ def _moves_of(record: GameRecord) -> Iterator[TimedMove]:
         raise StorageError(f"game {record.game_id} is damaged: {error}") from None
 
 
-def _fault(database: Database, loss: _Appearance) -> _Fault:
-    # The game has a winner, so its stderr is the loser's alone. An aborted game's may be mixed.
-    record = pages.stored_record(database, loss.game.game_id)
-    return _Fault(loss, record.detail, record.stderr or [])
+def _distinct_faults(database: Database, losses: list[_Appearance]) -> list[_Fault]:
+    """Group the losses that ended in the same words, so that one bug does not hide the others."""
+    groups: dict[tuple[str | None, tuple[str, ...]], list[_Appearance]] = {}
+    for loss in losses:
+        # The game has a winner, so its stderr is the loser's alone. An aborted game's may be mixed.
+        record = pages.stored_record(database, loss.game.game_id)
+        groups.setdefault((record.detail, tuple(record.stderr or ())), []).append(loss)
+    return [_Fault(group, detail, stderr) for (detail, stderr), group in groups.items()]
 
 
 def _replay(database: Database, loss: _Appearance, redactor: Redactor) -> str:

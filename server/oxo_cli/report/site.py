@@ -18,7 +18,7 @@ from oxo_cli.report.privacy import Redactor
 from oxo_clients.web import inline
 from oxo_server.storage.database import Database
 
-MAX_REPLAYS = 2000
+MAX_REPLAYS = 5000
 _SCRIPT = "report/site.js"
 
 
