@@ -198,7 +198,7 @@ class MemoryPool(BotPool):
         return build_of(program)  # A thread would let the mock clock jump.
 
     @asynccontextmanager
-    async def _connect_in_memory(self, program):
+    async def _connect_in_memory(self, program, core):
         link = MemoryLink()
         self.started.append(bot := self.kinds.get(program.words[0], FakeBot)(program, link.peer))
         async with trio.open_nursery() as nursery:

@@ -13,7 +13,7 @@ Reason = Literal[
 ]
 PLAYER_CAUSES = frozenset(
     ("crash", "memory", "hang", "connection", "quit", "protocol", "time", "illegal", "other")
-) | {"idle"}
+) | {"idle", "build", "start", "processes", "disk", "output"}
 """The causes that lie with a player. docs/faults.md says what each means."""
 HOST_CAUSES = frozenset(("stall", "house_bot", "shutdown", "server"))
 """The causes that lie with the host. A game with one of them is aborted."""
@@ -44,6 +44,7 @@ class GameRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     reason: Reason
     cause: str | None = None
     detail: str | None = None
+    forfeit: bool = False
     score: tuple[int, int] | None = None
     started: str | None = None
     clock: tuple[Limit, Limit] | None = None
@@ -67,7 +68,8 @@ class GameRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         """Return the result as one line, such as `ann 1-0 bob (line)`."""
         points = {0: "1-0", 1: "0-1", None: "1/2-1/2"}[self.winner]
         score = f", {self.score[0]} to {self.score[1]}" if self.score else ""
-        result = "*" if self.reason == "aborted" else points
+        result = ("0-0" if self.forfeit else "*") if self.reason == "aborted" else points
+        score = ", forfeit" if self.forfeit else score
         first, second = self.players
         if first == second and self.versions:
             first, second = (f"{first} [{version or ''}]" for version in self.versions)

@@ -23,6 +23,8 @@ def verify(record: GameRecord) -> None:
         raise RecordError(f"there are {len(record.moves)} moves but {len(record.times_ms)} times")
     if record.opening > len(record.moves):
         raise RecordError("the opening is longer than the game")
+    if record.forfeit and record.opening < len(record.moves):
+        raise RecordError("the record claims a forfeit, but the game was played")
     _check_result(record, _replay(record, Playthrough(game, _checked_secret(record, game))))
 
 

@@ -16,6 +16,7 @@ _COMMANDS = {
     "show": ("show", "Step through a stored game."),
     "match": ("events", "Play a match between two bots."),
     "tournament": ("events", "Play a round robin, gauntlet, Swiss, knockout or tour."),
+    "contest": ("contest", "Build, sandbox and play a folder of other people's bots."),
     "resume": ("events", "Finish an event that was interrupted."),
     "ladder": ("ladder", "Add rated games between launched bots to a lasting ladder."),
     "serve": ("serve", "Run the server."),

@@ -26,7 +26,7 @@ from oxo_protocol.codec import encode_all
 from oxo_protocol.text import normalise_version, printable
 from oxo_server.errors import JobError
 from oxo_server.events.bot_spec import BotSpec, checked_label, parse_bot
-from oxo_server.events.entrants import resolve_entrants
+from oxo_server.events.entrants import EntrantResolver
 from oxo_server.launch.bot import Bot, GameContext
 from oxo_server.launch.options import (
     SEED_OPTION,
@@ -135,9 +135,8 @@ async def _connect(
     policy: ChallengePolicy,
 ) -> None:
     async with until_signal(), open_pool(timeout_s, max_idle=1) as pool:
-        (entrant,) = await resolve_entrants(
-            [spec], assignments, {}, [request.game] if request else [], pool
-        )
+        resolver = EntrantResolver([spec], {}, [request.game] if request else [], pool)
+        (entrant,) = await resolver.resolve(assignments)
         identity = _identity_for_server(await pool.identify(entrant.program), entrant.program)
         relay = Relay(pool, entrant.program, entrant.name, isinstance(request, oxi.Ladder))
         session = BotSession(

@@ -2,6 +2,7 @@
 
 import csv
 import sys
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 import msgspec
@@ -62,6 +63,21 @@ def describe_sprt(sprt: Sprt, llr: float, verdict: str | None) -> str:
 
 def describe_warning(warning: ResultWarning) -> str:
     return f"Warning ({warning.code}): {warning.message}"
+
+
+def fault_lines(name: str, status: str, causes: Mapping[str, int]) -> list[str]:
+    """Say why a player cannot play, and how it has lost games by its own fault, if either is so."""
+    lines = [] if status == "ok" else [f"{name} {status}"]
+    return [*lines, f"{name} lost by faults: {_describe_causes(causes)}"] if causes else lines
+
+
+def fault_cells(causes: Mapping[str, int]) -> dict[str, object]:
+    """Return a player's losses by fault as CSV has them: their number, and their causes."""
+    return {"faults": sum(causes.values()), "causes": _describe_causes(causes)}
+
+
+def _describe_causes(causes: Mapping[str, int]) -> str:
+    return ", ".join(f"{cause} {count}" for cause, count in Counter(causes).most_common())
 
 
 def print_warnings(warnings: Iterable[ResultWarning], *, to_stderr: bool) -> None:

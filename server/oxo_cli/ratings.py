@@ -1,9 +1,9 @@
 """`oxo ratings`, and the leaderboard tables that `oxo ladder` prints too."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -21,6 +21,8 @@ _COLUMNS = (
     *("game", "name", "version", "elo", "error95", "provisional"),
     *("games", "wins", "draws", "losses", "conditions", "repeats"),
 )
+_UNRATED: dict[str, Any] = {"rank": None, "elo": None, "error95": None, "provisional": True}
+_UNRATED |= dict.fromkeys(("games", "wins", "draws", "losses", "repeats"), 0)
 
 
 class RatingTable(NamedTuple):
@@ -31,6 +33,16 @@ class RatingTable(NamedTuple):
     leaderboard: Leaderboard
     builds: dict[Player, int]
     """How many builds have played as each player that has had several."""
+
+
+class Field(NamedTuple):
+    """The bots that have just been entered in one table of a ladder. Some may have no rating."""
+
+    game: str
+    conditions: str
+    status: dict[Player, str]
+    causes: dict[Player, Mapping[str, int]]
+    """The games that each has lost on this ladder by its own fault."""
 
 
 def ratings(
@@ -95,13 +107,16 @@ def print_tables(
     *,
     json: bool,
     csv: bool,
+    field: Field | None = None,
     **extra_json: object,
 ) -> None:
-    rows = [
+    rows: list[dict[str, Any]] = [
         {"game": table.game, **msgspec.structs.asdict(standing), "conditions": table.conditions}
         for table in tables
         for standing in table.leaderboard.standings.values()
     ]
+    if field:
+        rows = _with_field(rows, field)
     if json:
         about = [
             {
@@ -120,10 +135,35 @@ def print_tables(
         output.print_json(fields | extra_json)
         return
     if csv:
-        output.print_csv(rows, _COLUMNS)
+        rows = [row | output.fault_cells(row["causes"]) if "causes" in row else row for row in rows]
+        output.print_csv(rows, (*_COLUMNS, *(("faults", "causes", "status") if field else ())))
     else:
         print("\n\n".join("\n".join(_lines(table)) for table in tables) or "No rated games.")
+        for line in _fault_lines(field) if field else ():
+            print(line)
     output.print_warnings(warnings, to_stderr=csv)
+
+
+def _with_field(rows: list[dict[str, Any]], field: Field) -> list[dict[str, Any]]:
+    """Add each entrant's status and faults to its row. One that cannot play may need a row too."""
+    own = {
+        Player(row["name"], row["version"] or "").key: row
+        for row in rows
+        if (row["game"], row["conditions"]) == field[:2]
+    }
+    for player, status in field.status.items():
+        if player.key not in own and status != "ok":
+            own[player.key] = _UNRATED | {"game": field.game, "conditions": field.conditions}
+            own[player.key] |= {"name": player.name, "version": player.version or None}
+            rows = [*rows, own[player.key]]
+        own.get(player.key, {}).update(status=status, causes=dict(field.causes[player]))
+    return rows
+
+
+def _fault_lines(field: Field) -> Iterator[str]:
+    for player, status in field.status.items():
+        name = printable(name_with_version(*player))
+        yield from output.fault_lines(name, status, field.causes[player])
 
 
 def _find_anchor(anchor: str, players: set[Player]) -> Player:

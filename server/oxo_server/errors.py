@@ -1,5 +1,6 @@
 """Failures that end a command with status 1. A wrong call raises the engine's `InputError`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 
@@ -8,7 +9,35 @@ class JobError(Exception):
 
 
 class StartError(JobError):
-    """A bot could not be started."""
+    """A bot could not be started.
+
+    `detail` and `cause` are as in a `Fault`, and `output` is the end of what the bot printed.
+    Without a `detail`, the bot is not to blame.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        detail: str | None = None,
+        cause: str | None = None,
+        output: Sequence[str] = (),
+    ) -> None:
+        super().__init__(message)
+        self.detail, self.cause, self.output = detail, cause, output
+
+    def naming(self, name: str | None) -> "StartError":
+        """Return the error with a message that starts with the bot's name."""
+        if not name or str(self).startswith(name):
+            return self
+        return StartError(f"{name}: {self}", self.detail, self.cause, self.output)
+
+
+class SandboxError(JobError):
+    """The sandbox could not be set up, which is never a bot's fault."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"the sandbox cannot be used: {cause}")
+        self.cause = cause
 
 
 class StorageError(JobError):

@@ -12,7 +12,7 @@ import trio.testing
 
 from oxo_protocol import Notice, decode_server_message
 from oxo_server.launch.helper import MessagePipe
-from oxo_server.launch.process import _wait_for_memory_above
+from oxo_server.launch.process_group import wait_for_memory_above
 from oxo_server.launch.reaper import open_reaper
 from oxo_server.launch.wirelog import open_wire_log
 from tests.commands import PATIENCE_S, is_alive, running, wait_until
@@ -38,7 +38,7 @@ async def test_a_child_that_cannot_be_read_does_not_lift_the_memory_limit(monkey
     unreadable = SimpleNamespace(memory_info=refuse)
     monkeypatch.setattr(psutil.Process, "children", lambda *_: [unreadable])
     with trio.move_on_after(PATIENCE_S) as wait:
-        await _wait_for_memory_above(os.getpid(), 1)
+        await wait_for_memory_above(os.getpid(), 1)
     assert not wait.cancelled_caught
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from oxo_bots import HOUSE_BOTS
 from oxo_cli.events.builder import EventBuilder
-from oxo_cli.events.config import ConfigFile
+from oxo_cli.events.config import with_config
 from oxo_cli.events.flags import FormatFlags, GameFlags, RunFlags, SprtFlags
 from oxo_cli.events.run import EventRun
 from oxo_cli.values import read_sprt
@@ -63,22 +63,20 @@ def tournament(
     config
         A TOML file of bots and settings. Flags override it.
     """
-    specs = [parse_bot(text, HOUSE_BOTS) for text in bots]
-    if config:
-        file = ConfigFile(config)
-        specs += file.specs
-        format_flags, game_flags, run_flags = (
-            file.fill(format_flags),
-            file.fill(game_flags),
-            file.fill(run_flags),
-        )
-    EventRun(run_flags).start(
-        EventBuilder(format_flags.format or "round-robin", specs, game_flags, format_flags)
+    specs, format_flags, game_flags, run_flags = with_config(
+        config, bots, format_flags, game_flags, run_flags
     )
+    builder = EventBuilder(format_flags.format or "round-robin", specs, game_flags, format_flags)
+    builder.private += [config] if config else []
+    EventRun(run_flags).start(builder)
 
 
 def resume(
-    *, event: int | None = None, allow_new_build: bool = False, run_flags: RunFlags = _NO_RUN_FLAGS
+    *,
+    event: int | None = None,
+    allow_new_build: bool = False,
+    keep_going: bool = False,
+    run_flags: RunFlags = _NO_RUN_FLAGS,
 ) -> None:
     """Finish an event that was interrupted. If none was, show the last one's result.
 
@@ -88,5 +86,7 @@ def resume(
         The event's number. Default: the latest unfinished event.
     allow_new_build
         Go on even if a bot's program has changed. The result then mixes both builds.
+    keep_going
+        Let a bot that does not start forfeit its games, instead of stopping the event.
     """
-    EventRun(run_flags).resume(event, allow_new_build=allow_new_build)
+    EventRun(run_flags).resume(event, allow_new_build=allow_new_build, keep_going=keep_going)

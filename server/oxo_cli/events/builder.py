@@ -2,22 +2,24 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from msgspec.structs import replace
 
-from oxo_cli.events.flags import FormatFlags, GameFlags
+from oxo_cli.events.flags import FormatFlags, GameFlags, RunFlags
 from oxo_cli.values import MAX_MARGIN_MS, MAX_TIMEOUT_S, within
 from oxo_engine import Game, InputError, get_game, read_boards
 from oxo_engine.clock import DEFAULT_MARGIN_MS
 from oxo_engine.errors import format_path
 from oxo_protocol.text import listed, name_key
 from oxo_server.events.bot_spec import BotSpec, limit_from
-from oxo_server.events.entrants import resolve_entrants, try_an_opening
+from oxo_server.events.entrants import EntrantResolver, try_an_opening
 from oxo_server.formats.knockout import DEFAULT_TIEBREAKS
 from oxo_server.formats.round_robin import TOUR_GAMES
 from oxo_server.formats.swiss import max_rounds
 from oxo_server.launch.bot import Notify
 from oxo_server.launch.pool import BotPool
+from oxo_server.launch.sandbox import require_sandbox
 from oxo_server.model.event import (
     MAX_ENTRANTS,
     MAX_GAMES,
@@ -34,6 +36,7 @@ from oxo_server.referee.scoresheet import DEFAULT_TIMEOUT_S
 from oxo_server.seeds import checked_seed, random_seed
 from oxo_server.stats.sprt import Sprt
 from oxo_server.storage.conditions import commonest, describe_limits
+from oxo_server.storage.database import DEFAULT_PATH
 
 DEFAULT_GAME = "oxomium"
 MAX_TIEBREAKS = 1000
@@ -56,13 +59,17 @@ class EventBuilder:
         format_flags: FormatFlags,
         sprt: Sprt | None = None,
         adjust_luck: bool = False,
+        *,
+        is_contest: bool = False,
     ) -> None:
-        within("the number of bots", len(specs), 2, MAX_ENTRANTS)
+        within("the number of bots", len(specs), 0 if is_contest else 2, MAX_ENTRANTS)
         self.programs = [spec.program for spec in specs]
         remotes = [name_key(str(program)) for program in self.programs if program.kind == "remote"]
         if len(set(remotes)) < len(remotes):
             raise InputError("each remote: bot needs a name of its own")
-        self._specs = specs
+        self.specs = specs
+        self.private: list[Path] = []
+        """The organiser's files and folders, which the sandbox must hide."""
         self._assignments = flags.set or []
         shared = {key: getattr(flags, key) for key in ("tc", "movetime", "nodes", "memory")}
         self._shared = {key: str(value) for key, value in shared.items() if value is not None}
@@ -79,7 +86,7 @@ class EventBuilder:
             entrants=(),
             games=_games_for_each_pairing(format_name, flags.games, sprt),
             seed=random_seed() if flags.seed is None else checked_seed(flags.seed),
-            openings=_openings(flags, games, from_empty_board=has_codingame),
+            openings=_openings(flags, games, from_empty_board=has_codingame and not is_contest),
             margin_ms=_within_or_default(
                 "margin", flags.margin, DEFAULT_MARGIN_MS, 0, MAX_MARGIN_MS
             ),
@@ -93,15 +100,38 @@ class EventBuilder:
             tiebreaks=_tiebreaks(format_name, format_flags.tiebreaks),
             sprt=sprt,
             adjust_luck=adjust_luck,
+            keep_going=is_contest or bool(flags.keep_going),
+            sandbox=is_contest if flags.sandbox is None else flags.sandbox,
+            is_contest=is_contest,
         )
 
+    async def require_sandbox(self, flags: RunFlags) -> None:
+        """Stop here if the event is to be sandboxed, and cannot be."""
+        self.private += filter(None, (flags.db or DEFAULT_PATH, flags.log))
+        if self.event.sandbox:
+            await require_sandbox(self.private)
+
     async def build(self, pool: BotPool, notify: Notify) -> Event:
-        games = [rules.name for rules in self.event.rules]
-        entrants = await resolve_entrants(self._specs, self._assignments, self._shared, games, pool)
+        """Start the bots. A sandboxed event must have passed `require_sandbox`."""
+        resolver = EntrantResolver(
+            *(self.specs, self._shared, [rules.name for rules in self.event.rules], pool),
+            keep_going=self.event.keep_going,
+            private=self.private if self.event.sandbox else None,
+        )
+        entrants = await resolver.resolve(self._assignments)
+        for entrant, spec in zip(entrants, self.specs, strict=True):
+            if entrant.failure:
+                notify(
+                    "\n  | ".join([f"{entrant.name} {entrant.failure.detail}", *spec.start_output])
+                )
+            elif paths := entrant.program.own_files:
+                notify(f"{entrant.name} sees {listed([format_path(Path(p)) for p in paths])}")
         in_use = [entrant.limits for entrant in entrants]
         limits = self._limits if self._limits in in_use else commonest(in_use)
         event = replace(self.event, entrants=entrants, limits=limits)
         _note_unequal_time(entrants, notify)
+        if event.is_contest:
+            return await _with_openings_for_each(event, pool, notify)
         for entrant in entrants:
             if event.openings != Openings() and (fault := await try_an_opening(entrant, pool)):
                 notify(
@@ -110,6 +140,25 @@ class EventBuilder:
                 )
                 event = replace(event, openings=Openings())
         return event
+
+
+async def _with_openings_for_each(event: Event, pool: BotPool, notify: Notify) -> Event:
+    """Take the openings only from the games of entrants that cannot use them.
+
+    One entrant must not change the others' games. A CodinGame program gets none, because it could
+    abort any game whose opening it disliked.
+    """
+    entrants = []
+    for entrant in event.entrants:
+        refuses = (
+            event.openings != Openings()
+            and not entrant.failure
+            and (entrant.program.kind == "codingame" or bool(await try_an_opening(entrant, pool)))
+        )
+        if refuses:
+            notify(f"{entrant.name} takes no openings, so its games start from the empty board")
+        entrants.append(replace(entrant, takes_openings=not refuses))
+    return replace(event, entrants=tuple(entrants))
 
 
 def _note_unequal_time(entrants: Sequence[Entrant], notify: Notify) -> None:

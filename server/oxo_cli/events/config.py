@@ -1,6 +1,7 @@
 """Reading a tournament's TOML file, which has flags as its keys and a table for each bot."""
 
 import dataclasses
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
 
@@ -92,6 +93,17 @@ class ConfigFile:
         except InputError as error:
             raise InputError(f"bot {number}: {error}") from None
         return spec
+
+
+def with_config(
+    path: Path | None, bots: Iterable[str], formats: FormatFlags, games: GameFlags, run: RunFlags
+) -> tuple[list[BotSpec], FormatFlags, GameFlags, RunFlags]:
+    """Return the bots and the flags of the command line, completed from the file if there is one."""
+    specs = [parse_bot(text, HOUSE_BOTS) for text in bots]
+    if path is None:
+        return specs, formats, games, run
+    file = ConfigFile(path)
+    return specs + file.specs, file.fill(formats), file.fill(games), file.fill(run)
 
 
 def _text(key: str, value: object) -> str:

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
 import trio
+from msgspec.structs import replace
 
 from oxo_cli.events.display import Display
 from oxo_cli.events.flags import RunFlags
@@ -13,7 +14,8 @@ from oxo_server.executors.base import Executor, PoolConfig
 from oxo_server.executors.cluster import open_cluster
 from oxo_server.executors.local import LocalExecutor
 from oxo_server.executors.processes import open_workers
-from oxo_server.launch.bot import QUIT_S
+from oxo_server.launch.bot import QUIT_S, Notify
+from oxo_server.launch.cores import core_pairs
 from oxo_server.launch.pool import BotPool, usable_cores
 from oxo_server.launch.program import Program
 from oxo_server.launch.remote import RemoteBots
@@ -63,6 +65,8 @@ async def open_executor(
             yield cluster
         return
 
+    if event.sandbox:
+        pool_config = _fitted_to_cores(pool_config, flags, notify)
     timed = any(e.limit.time_ms or e.limit.movetime_ms for e in event.entrants)
     if timed and pool_config.concurrency > cores:
         notify(f"{pool_config.concurrency} games at once on {cores} cores may cause losses on time")
@@ -83,3 +87,11 @@ async def open_executor(
         pool.dismiss_all()
         async with open_workers(workers, pool_config, notify) as executor:
             yield executor
+
+
+def _fitted_to_cores(pool_config: PoolConfig, flags: RunFlags, notify: Notify) -> PoolConfig:
+    """Play no more games at once than can give each bot a core of its own."""
+    most = len(core_pairs())
+    if pool_config.concurrency > most and (flags.concurrency or flags.workers):
+        notify(f"the sandbox gives each bot a core of its own, so the games at once are {most}")
+    return replace(pool_config, concurrency=min(pool_config.concurrency, most))

@@ -13,6 +13,8 @@ from oxo_cli.values import ANY_CASE
 from oxo_server.model.event import TournamentFormat
 from oxo_server.stats.sprt import DEFAULT_ERROR_RATE, Model
 
+Sandbox = Annotated[bool | None, Parameter(negative="--no-sandbox")]
+
 
 @Parameter(name="*", group=Group("The games", sort_key=1))
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +48,11 @@ class GameFlags:
     timeout: float | None = None
     """The seconds for `id`, `readyok` and a move with only a node limit. Default: 30."""
     memory: int | None = None
-    """The most MB that each bot may use."""
+    """The most MB that each bot may use. Default: 1024 in the sandbox."""
+    sandbox: Sandbox = None
+    """Confine each bot with bubblewrap. It is the default for entrants from a folder."""
+    keep_going: bool | None = None
+    """Let a bot that does not start forfeit its games, instead of stopping the event."""
 
 
 @Parameter(name="*", group=Group("The format", sort_key=2))

@@ -14,7 +14,7 @@ _MATCH_COLUMNS = (
 )
 _TABLE_COLUMNS = (
     *("rank", "name", "points", "games", "wins", "draws", "losses", "elo", "error95"),
-    "repeats",
+    *("repeats", "faults", "causes", "forfeits", "status", "version"),
 )
 
 
@@ -48,10 +48,9 @@ def results(runner: Runner, *, brief: bool = False) -> list[str]:
         if not brief and len(rows) <= MAX_CROSS_TABLE_BOTS:
             lines += ["", *_cross_table(runner, rows)]
     tally = runner.tally
-    for name, faults in zip(runner.event.names, tally.causes, strict=True):
-        if faults:
-            causes = ", ".join(f"{cause} {count}" for cause, count in faults.most_common())
-            lines.append(f"{name} lost by faults: {causes}")
+    for player, entrant in enumerate(runner.event.entrants):
+        causes = {} if entrant.failure else tally.causes[player]
+        lines += output.fault_lines(entrant.name, tally.status(player, entrant), causes)
     if count := runner.schedule.openings.ran_out_after:
         lines.append(f"The {count:,} openings were used more than once.")
     if tally.distinct < tally.evidence.games:
@@ -75,9 +74,12 @@ def print_csv(runner: Runner) -> None:
         adjusted = {f"adjusted_{key}": value for key, value in fields.get("adjusted", {}).items()}
         codes = " ".join(warning.code for warning in fields["warnings"])
         row = fields | adjusted | {"player": player, "opponent": opponent, "warnings": codes}
-        output.print_csv([row], (*_MATCH_COLUMNS, *adjusted))
+        own, other = (sum(causes.values()) for causes in fields["causes"])
+        faults = {"faults": own, "opponent_faults": other, "forfeited": fields["forfeited"]}
+        output.print_csv([row | faults], (*_MATCH_COLUMNS, *adjusted, *faults))
     else:
-        output.print_csv(fields["standings"], _TABLE_COLUMNS)
+        rows = [row | output.fault_cells(row["causes"]) for row in fields["standings"]]
+        output.print_csv(rows, _TABLE_COLUMNS)
     output.print_warnings(fields["warnings"], to_stderr=True)
 
 
@@ -88,7 +90,7 @@ def _match_lines(runner: Runner) -> list[str]:
         share = _share(total.points / total.games) if total.games else "-"
         rows.append((name, total.wins, total.draws, total.losses, _points(total.points), share))
     lines = output.table(rows, "<>")
-    if tally.totals[0].games:
+    if tally.evidence.games:
         lines += _estimate_lines(runner)
         lines.append(f"Pairs with 0, ½, 1, 1½, 2 points: {', '.join(map(str, tally.penta))}")
     if runner.event.sprt:
@@ -114,14 +116,19 @@ def _share(share: float) -> str:
 
 
 def _standings_table(rows: list[Standing]) -> list[str]:
+    faults = ["Faults"] if any(row.causes for row in rows) else []
     cells: list[tuple[object, ...]] = [
-        ("", "Bot", "Points", "Games", "Won", "Drawn", "Lost", "Elo", "", "")
+        ("", "Bot", "Points", "Games", "Won", "Drawn", "Lost", *faults, "Elo", "", "")
     ]
     for row in rows:
-        counts = (row.games, row.wins, row.draws, row.losses)
+        counts = [row.games, row.wins, row.draws, row.losses]
+        counts += [sum(row.causes.values())] if faults else []
+        remark = ", ".join(
+            filter(None, (row.remark, row.status != "ok" and row.status.partition(":")[0]))
+        )
         rating = (output.signed(row.elo), output.plus_minus(row.error95))
-        cells.append((row.rank, row.name, _points(row.points), *counts, *rating, row.remark))
-    return output.table(cells, "><>>>>>><<")
+        cells.append((row.rank, row.name, _points(row.points), *counts, *rating, remark))
+    return output.table(cells, f"><>>>>>{'>' * len(faults)}><<")
 
 
 def _cross_table(runner: Runner, rows: list[Standing]) -> list[str]:

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import trio
+from msgspec.structs import replace
 
 from oxo_cli import output
 from oxo_cli.events import report
@@ -16,7 +17,7 @@ from oxo_cli.events.executor import open_executor, pool_config_for
 from oxo_cli.events.flags import RunFlags
 from oxo_cli.signals import until_signal
 from oxo_cli.streams import OutputError, ReaderGoneError
-from oxo_server.errors import JobError, StorageError, first_cause
+from oxo_server.errors import JobError, StartError, StorageError, first_cause
 from oxo_server.events import snapshots
 from oxo_server.events.entrants import find_change
 from oxo_server.events.runner import LuckOf, Runner
@@ -24,6 +25,7 @@ from oxo_server.events.standings import summary
 from oxo_server.executors.base import PoolConfig
 from oxo_server.launch.bot import Notify
 from oxo_server.launch.pool import BotPool
+from oxo_server.launch.sandbox import require_sandbox
 from oxo_server.model.event import Event
 from oxo_server.storage.async_database import AsyncDatabase
 from oxo_server.storage.database import DEFAULT_PATH, Database
@@ -32,6 +34,7 @@ from oxo_server.storage.monitor import monitoring
 from oxo_server.storage.players import EVENT
 
 _MakeRunner = Callable[[BotPool], Awaitable[Runner]]
+_KEEP_GOING = "To let it forfeit the games that it cannot start, add --keep-going"
 
 
 class EventRun:
@@ -44,22 +47,25 @@ class EventRun:
         self._runner: Runner | None = None
         self._database: Database | None = None
         self._resources = ExitStack()
-        self._allow_new_build = False
+        self._resume_flags: list[str] = []
 
     def start(self, builder: EventBuilder) -> None:
-        pool_config = pool_config_for(self._flags, builder.programs, builder.event.timeout_s)
-
         async def make_runner(pool: BotPool) -> Runner:
+            await builder.require_sandbox(self._flags)
             event = await builder.build(pool, self._display.notify)
             database = self._open(create=True)
             locked = new_locked_event(database, EVENT, event.to_json())
             return Runner(event, self._resources.enter_context(locked), AsyncDatabase(database))
 
+        self._start(builder, make_runner)
+
+    def _start(self, builder: EventBuilder, make_runner: _MakeRunner) -> None:
+        pool_config = pool_config_for(self._flags, builder.programs, builder.event.timeout_s)
         with self._resources:
             self._run(pool_config, make_runner)
 
-    def resume(self, event_id: int | None, *, allow_new_build: bool) -> None:
-        self._allow_new_build = allow_new_build
+    def resume(self, event_id: int | None, *, allow_new_build: bool, keep_going: bool) -> None:
+        self._resume_flags = ["--allow-new-build"] * allow_new_build + ["--keep-going"] * keep_going
         with self._resources:
             database = self._open(create=False)
             finished = dict(database.events())
@@ -70,6 +76,7 @@ class EventRun:
                 which = "match or tournament" + ("" if event_id is None else f" {event_id}")
                 raise StorageError(f"{self._path} holds no {which}")
             event = Event.from_json(database.settings_of(event_id))
+            event = replace(event, keep_going=event.keep_going or keep_going)
             runner = Runner(event, event_id, AsyncDatabase(database))
             if finished[event_id]:
                 self._display.announce(*report.heading(runner))
@@ -80,21 +87,33 @@ class EventRun:
             self._resources.enter_context(lock_event(self._path, event_id))
 
             async def make_runner(pool: BotPool) -> Runner:
-                await self._check_builds(event, pool)
+                if event.sandbox:
+                    await require_sandbox([self._path])
+                await self._check_builds(event, pool, allow_new_build=allow_new_build)
                 return runner
 
             programs = [entrant.program for entrant in event.entrants]
             self._run(pool_config_for(self._flags, programs, event.timeout_s), make_runner)
 
-    async def _check_builds(self, event: Event, pool: BotPool) -> None:
+    async def _check_builds(self, event: Event, pool: BotPool, *, allow_new_build: bool) -> None:
         """Refuse to resume with a program other than the one that played the stored games."""
         changes = []
         for entrant in event.entrants:
-            if change := await find_change(entrant, pool):
+            try:
+                change = await find_change(entrant, pool)
+            except StartError as error:
+                if not (event.keep_going and error.detail):
+                    raise JobError(f"{error.naming(entrant.name)}\n{_KEEP_GOING}") from None
+                self._display.notify(str(error.naming(entrant.name)))
+                continue
+            if change:
                 changes.append(f"{entrant.name} has changed since the event began: {change}")
-            elif entrant.build is None and entrant.program.kind in ("cmd", "codingame"):
+            elif not (entrant.build or entrant.failure) and entrant.program.kind in (
+                "cmd",
+                "codingame",
+            ):
                 self._display.notify(f"{entrant.name} has no stored build, so it is not checked")
-        if changes and not self._allow_new_build:
+        if changes and not allow_new_build:
             advice = "Its figures would mix two builds. Put the old one back, or start a new event."
             raise JobError("\n".join([*changes, advice, "To go on anyway, add --allow-new-build"]))
         for change in changes:
@@ -124,7 +143,9 @@ class EventRun:
             cause = str(loss or failure)
         if not runner.finished:
             command = self._resume_command(runner, loss.saved if loss else None)
-            raise JobError(f"{cause}\nTo go on: {command}")
+            is_bots_fault = isinstance(failure, StartError) and failure.detail
+            hint = f"\n{_KEEP_GOING}" if is_bots_fault and not runner.event.keep_going else ""
+            raise JobError(f"{cause}\nTo go on: {command}{hint}")
         if loss:
             raise JobError(cause)
         if isinstance(failure, OutputError):
@@ -139,7 +160,7 @@ class EventRun:
         words = ["oxo", "resume", "--db", str(path), "--event", str(runner.event_id)]
         for flag in ("listen", "dask"):
             words += [f"--{flag}", value] if (value := getattr(self._flags, flag)) else []
-        return shlex.join(words + ["--allow-new-build"] * self._allow_new_build)
+        return shlex.join(words + self._resume_flags)
 
     async def _play(self, pool_config: PoolConfig, make_runner: _MakeRunner) -> None:
         display = self._display

@@ -27,7 +27,7 @@ from oxo_protocol import Seek
 from oxo_protocol import messages as oxi
 from oxo_protocol.text import name_key, numbered_name
 from oxo_server.events.bot_spec import parse_bot, program_of
-from oxo_server.events.entrants import resolve_entrants
+from oxo_server.events.entrants import EntrantResolver
 from oxo_server.launch.bot import Bot, GameContext
 from oxo_server.launch.pool import BotPool, open_pool
 from oxo_server.model.event import Entrant
@@ -88,7 +88,7 @@ async def _resolve_opponent(
     if local.movetime is not None:
         settings = {"movetime": str(local.movetime)}
     settings = settings | {"tc": flags.tc or "none"}
-    (entrant,) = await resolve_entrants([spec], local.set or [], settings, [game.name], pool)
+    (entrant,) = await EntrantResolver([spec], settings, [game.name], pool).resolve(local.set or [])
     return entrant
 
 

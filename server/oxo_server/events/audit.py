@@ -13,6 +13,7 @@ from oxo_server.model.tally import Tally
 
 _MAX_BUILDS_COUNTED = 100
 _MAX_ABORTED_SHARE = 0.05
+_MIN_SECRET_SEED_CHARS = 16
 # An opponent takes much more time if it takes this many times as long, and this much longer.
 _UNEQUAL_TIME_RATIO, _UNEQUAL_TIME_MS = 3, 20
 
@@ -50,7 +51,7 @@ class Audit:
         """For each CodinGame program, its own time and that of opponents who can see the clock."""
 
     def add(self, job: Job, record: GameRecord) -> None:
-        if record.reason == "aborted":
+        if record.reason == "aborted" or record.forfeit:
             return
         builds, versions = record.builds or (None, None), record.versions or (None, None)
         for player, build, version in zip(job.players, builds, versions, strict=True):
@@ -66,6 +67,8 @@ class Audit:
             *self._of_nodes(),
             *self._of_time(),
             *self._of_aborts(),
+            *self._of_forfeits(),
+            *self._of_seed(),
         ]
 
     def _check_nodes(self, job: Job, record: GameRecord) -> None:
@@ -118,7 +121,7 @@ class Audit:
 
     def _of_nodes(self) -> Iterator[ResultWarning]:
         for player, entrant in enumerate(self._event.entrants):
-            if (limit := entrant.limit.nodes) is None:
+            if (limit := entrant.limit.nodes) is None or entrant.failure:
                 continue
             if nodes := self._excess_nodes[player]:
                 fact = f"reported {nodes:,} nodes for one move, and its limit was {limit:,}"
@@ -147,6 +150,30 @@ class Audit:
                 "aborted",
                 f"{tally.aborted:,} of {tally.played:,} games were aborted, and count for nobody."
                 " The rest may not be typical.",
+            )
+
+    def _of_forfeits(self) -> Iterator[ResultWarning]:
+        entrants, forfeits = self._event.entrants, self._tally.forfeits
+        if names := [
+            e.name for e, count in zip(entrants, forfeits, strict=True) if count or e.failure
+        ]:
+            yield ResultWarning(
+                "forfeits",
+                f"{listed(names)} did not build or start, at least once. A forfeited game counts in"
+                " the points, and in no rating.",
+            )
+
+    def _of_seed(self) -> Iterator[ResultWarning]:
+        event = self._event
+        if (
+            event.sandbox
+            and event.rules[0].game.has_dice
+            and len(event.seed) < _MIN_SECRET_SEED_CHARS
+        ):
+            yield ResultWarning(
+                "seed",
+                "The seed is so short that a bot could guess it, and foresee the dice. Leave out"
+                f" --seed, or give {_MIN_SECRET_SEED_CHARS} or more random characters.",
             )
 
 

@@ -17,38 +17,75 @@ from oxo_server.executors.base import Executor
 from oxo_server.formats.base import Stage
 from oxo_server.model.event import Event
 from oxo_server.model.job import Job
-from oxo_server.model.tally import Tally
+from oxo_server.model.tally import MAX_FORFEITS_IN_A_ROW, Tally
 from oxo_server.ratings.leaderboard import Leaderboard
 from oxo_server.ratings.pairing import BatchPairer, Candidate
+from oxo_server.referee.seat import Fault
 from oxo_server.storage import results
 from oxo_server.storage.async_database import AsyncDatabase
 from oxo_server.storage.conditions import rated_version
 from oxo_server.storage.database import Database, Result
 
 _REST_FACTOR = 9  # After a ratings fit, we wait this many times its duration before the next.
+# A bot that wins or loses everything, or repeats itself, stays provisional however long it plays.
+MAX_GAMES_TO_SETTLE = 200
 
 
 class BatchLadder:
     """Plays `event.games` games, and pairs each from the ratings so far.
 
-    The pairings depend on the order in which results arrive, so a batch cannot be resumed.
+    The pairings depend on the order in which results arrive, so a batch cannot be resumed. An
+    entrant that cannot play is not paired. With `until_settled`, each game has a player whose rating
+    is not settled, and the batch ends early when there is none.
     """
 
-    def __init__(self, event: Event, event_id: int, async_db: AsyncDatabase) -> None:
+    def __init__(
+        self, event: Event, event_id: int, async_db: AsyncDatabase, *, until_settled: bool = False
+    ) -> None:
         rules = event.rules[0]
         self.tally = Tally(len(event.entrants))
         self.conditions, self.players = rated_as(event)
-        self._event = event
+        self.event = event
+        self.event_id = event_id
         self._game = rules.name
         self._audit = Audit(event, self.tally)
         self._changes: list[ResultWarning] = []
         self._async_db = async_db
         # The event's id is mixed in, or runs with one seed would repeat their openings and dice.
         self._schedule = Schedule(replace(event, seed=f"{event.seed}:{event_id}"), event_id)
-        self._indexes = {Candidate(player): index for index, player in enumerate(self.players)}
+        self._indexes = {
+            Candidate(player, takes_openings=entrant.takes_openings): index
+            for index, (player, entrant) in enumerate(
+                zip(self.players, event.entrants, strict=True)
+            )
+            if not entrant.failure
+        }
+        self._until_settled = until_settled
+        self._unsettled = list(self._indexes)
         self._pairer = BatchPairer(list(self._indexes))
         self._fit_duty = DutyCycle(_REST_FACTOR)
         self._refresh_at = 0.0
+
+    @property
+    def has_two_players(self) -> bool:
+        return len(self._indexes) >= 2
+
+    @property
+    def is_over(self) -> bool:
+        """Whether more games are impossible, or of no use. `refresh` brings this up to date."""
+        return not self.has_two_players or (self._until_settled and not self._unsettled)
+
+    async def refresh(self) -> None:
+        self._drop_non_starters()
+        await self._async_db.call(self._refresh)
+
+    def remaining_field(self) -> Event:
+        """Return the event, with a `failure` for each entrant that has stopped starting."""
+        entrants = list(self.event.entrants)
+        for index in set(range(len(entrants))) - set(self._indexes.values()):
+            failure = Fault("disconnect", self.tally.status(index, entrants[index]), "start")
+            entrants[index] = replace(entrants[index], failure=entrants[index].failure or failure)
+        return replace(self.event, entrants=tuple(entrants))
 
     async def compare_with_ladder(self) -> list[ResultWarning]:
         """Return warnings of how this batch differs from the ladder so far. Call this first."""
@@ -61,10 +98,15 @@ class BatchLadder:
         found = self._changes + self._audit.warnings()
         # A batch may repeat the games of earlier batches, and none of its own.
         if leaderboard and all(warning.code != "repeats" for warning in found):
-            found += leaderboard.warnings_of_repeats(advice_on_repeats(self._event), self.players)
+            found += leaderboard.warnings_of_repeats(advice_on_repeats(self.event), self.players)
         return [*found, *leaderboard.warnings_of_intervals()] if leaderboard else found
 
-    async def run(self, executor: Executor, on_game: Callable[[GameRecord], None]) -> None:
+    async def run(
+        self,
+        executor: Executor,
+        on_game: Callable[[GameRecord], None],
+        should_stop: Callable[[], bool] = lambda: False,
+    ) -> None:
         playing = trio.Semaphore(executor.concurrency)
 
         async def play(job: Job) -> None:
@@ -79,14 +121,26 @@ class BatchLadder:
             playing.release()
 
         async with trio.open_nursery() as nursery:
-            for _ in range(self._event.games):
+            for _ in range(self.event.games):
                 await playing.acquire()
+                self._drop_non_starters()
                 if time.monotonic() >= self._refresh_at:
-                    await self._async_db.call(self._refresh)
+                    await self.refresh()
+                if self.is_over or should_stop():
+                    break
                 nursery.start_soon(play, self._next_job())
 
+    def _drop_non_starters(self) -> None:
+        # A forfeit teaches the ratings nothing, so such a bot would be chosen for every game.
+        for candidate, index in list(self._indexes.items()):
+            if self.tally.forfeits_in_a_row[index] >= MAX_FORFEITS_IN_A_ROW:
+                del self._indexes[candidate]
+                self._pairer.remove(candidate)
+                self._unsettled = [other for other in self._unsettled if other is not candidate]
+
     def _next_job(self) -> Job:
-        first, second = (self._indexes[candidate] for candidate in self._pairer.next_pair())
+        pair = self._pairer.next_pair(self._unsettled if self._until_settled else ())
+        first, second = (self._indexes[candidate] for candidate in pair)
         (job,) = self._schedule.jobs(Stage("", [(first, second)], 1))
         return replace(job, rated=True)
 
@@ -97,6 +151,12 @@ class BatchLadder:
             for candidate in self._indexes:
                 versions = results.ladder_versions(database, self._game, candidate.player.name)
                 candidate.update(leaderboard.estimate_of(candidate.player, versions))
+            rows = [(c, leaderboard.standings.get(c.player.key)) for c in self._indexes]
+            self._unsettled = [
+                candidate
+                for candidate, row in rows
+                if row is None or (row.provisional and row.games < MAX_GAMES_TO_SETTLE)
+            ]
         self._refresh_at = time.monotonic() + self._fit_duty.take_rest_s()
 
     def _new_conditions(self, database: Database) -> Iterator[ResultWarning]:
@@ -108,7 +168,7 @@ class BatchLadder:
                 f" {listed(tables, '; ')}. They are rated apart, in a table of their own.",
             )
             return
-        for entrant, player in zip(self._event.entrants, self.players, strict=True):
+        for entrant, player in zip(self.event.entrants, self.players, strict=True):
             entries = results.ladder_entries(database, self._game, player.name)
             others = [
                 f"{name_with_version(player.name, version)} at {conditions}"
@@ -121,7 +181,7 @@ class BatchLadder:
                 yield ResultWarning("limits", f"{message} Their limits or options differ.")
 
     def _new_builds(self, database: Database) -> Iterator[ResultWarning]:
-        for entrant, player in zip(self._event.entrants, self.players, strict=True):
+        for entrant, player in zip(self.event.entrants, self.players, strict=True):
             known = results.latest_build(database, self._game, player)
             if known and entrant.build and known != entrant.build.fingerprint:
                 yield ResultWarning(

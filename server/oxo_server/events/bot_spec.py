@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import msgspec
 from msgspec.structs import replace
@@ -15,6 +15,8 @@ from oxo_server.launch import codingame_bot
 from oxo_server.launch.options import OWN_SETTINGS
 from oxo_server.launch.program import Program
 from oxo_server.paths import path_from
+from oxo_server.referee.seat import Fault
+from oxo_server.submissions.building import Built
 
 DEFAULT_TC = "10+0.1"
 MAX_MEMORY_MB = 1 << 24
@@ -32,6 +34,12 @@ class BotSpec(msgspec.Struct):
     """The settings that the runner applies, such as `tc`. Their keys are in `OWN_SETTINGS`."""
     options: dict[str, str] = {}
     """The options to send to the bot."""
+    built: Built | None = None
+    """For a contest's entrant, what came of building it."""
+    failure: Fault | None = None
+    """Why it cannot play, once that is known."""
+    start_output: Sequence[str] = ()
+    """The end of what it printed, if it did not start."""
 
     def set(self, key: str, value: str) -> None:
         if key.strip().lower() in OWN_SETTINGS:
@@ -91,7 +99,9 @@ def program_of(spec: BotSpec, shared: dict[str, str]) -> Program:
     memory_mb = _number(settings, "memory")
     if memory_mb is not None and not 0 < memory_mb <= MAX_MEMORY_MB:
         raise InputError(f"memory, in MB, must be from 1 to {MAX_MEMORY_MB:,}")
-    if program.kind == "house":
+    if program.submission and "dir" in settings:
+        raise InputError("a contest's entrant runs in a copy of its own files, and takes no dir")
+    if program.kind == "house" or program.submission:
         return replace(program, memory_mb=memory_mb)
     # The path is made absolute, so that the event can be resumed from any directory.
     directory = path_from(settings.get("dir", ".")).absolute()

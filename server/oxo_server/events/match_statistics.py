@@ -6,7 +6,7 @@ from oxo_engine import GameRecord
 from oxo_protocol.queries import ResultWarning
 from oxo_server.model.event import Event
 from oxo_server.model.job import Job
-from oxo_server.model.tally import Tally
+from oxo_server.model.tally import MAX_FORFEITS_IN_A_ROW, Tally
 from oxo_server.stats.elo import Estimate, estimate
 from oxo_server.stats.luck import AdjustedEstimate, LuckAdjuster
 from oxo_server.stats.repeats import Evidence
@@ -28,6 +28,7 @@ class MatchStatistics:
         """Pairs of games played and LLR, for a chart. The step doubles when the list is full."""
         self.has_given_up = False
         """Whether the SPRT is over because its bots only repeat themselves."""
+        self._lacks_a_player = False
         self._history_step = 2
         self._sprt = event.sprt
         self._tally = tally
@@ -39,11 +40,12 @@ class MatchStatistics:
 
     def add(self, job: Job, record: GameRecord) -> None:
         tally = self._tally
-        if self._adjuster and record.reason != "aborted":
+        if self._adjuster and record.reason != "aborted" and not record.forfeit:
             self._add_luck(self._adjuster, job, record)
         if self._sprt is None or tally.played % 2:
             return
         self._tested, self._llr = tally.evidence, None
+        self._lacks_a_player = max(tally.forfeits_in_a_row) >= MAX_FORFEITS_IN_A_ROW
         self.has_given_up = tally.repeats_in_a_row >= MAX_REPEATS_IN_A_ROW or (
             self._tested.games >= MIN_GAMES_TO_GIVE_UP and self._tested.is_repetitive
         )
@@ -72,11 +74,11 @@ class MatchStatistics:
     @property
     def is_over(self) -> bool:
         """Whether an SPRT has no use for more games."""
-        return self.has_given_up or self.verdict is not None
+        return self.has_given_up or self._lacks_a_player or self.verdict is not None
 
     def estimate(self) -> Estimate:
         """Estimate the Elo from the pairs, or from single games if no pair is whole."""
-        tally, first = self._tally, self._tally.totals[0]
+        tally, first = self._tally, self._tally.played_between(0, 1)
         counts = tally.penta if any(tally.penta) else [first.losses, first.draws, first.wins]
         figures = estimate(counts, tally.evidence.weight)
         return replace(figures, error95=None) if tally.evidence.is_repetitive else figures

@@ -70,12 +70,17 @@ class Runner:
         self.finished = True
 
     async def recount(self) -> None:
-        """Tally a finished event from the database, without playing anything."""
+        """Tally the stored games, without playing anything."""
         for stage in self.format.stages():
+            has_gaps = False
             for job in self.schedule.jobs(stage):
-                if not await self._count_if_stored(job):
+                has_gaps |= not await self._count_if_stored(job)
+                if self._page is None:
                     break
-        self.finished = True
+            if has_gaps:
+                break  # The next stage's pairings depend on the games that are missing.
+        events = await self.async_db.call(lambda database: dict(database.events()))
+        self.finished = events[self.event_id]
 
     async def _run_stage(
         self, stage: Stage, executor: Executor, on_game: Callable[[GameRecord], None]
@@ -121,7 +126,7 @@ class Runner:
                 nursery.start_soon(play, job, earlier_stored, last_stored)
 
     async def _with_luck(self, record: GameRecord) -> GameRecord:
-        if not self.event.adjust_luck or record.reason == "aborted":
+        if not self.event.adjust_luck or record.reason == "aborted" or record.forfeit:
             return record
         assert self.luck_of
         async with self._measuring_luck:

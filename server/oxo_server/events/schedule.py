@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from oxo_server.formats.base import Stage
-from oxo_server.model.event import Event
+from oxo_server.model.event import Entrant, Event
 from oxo_server.model.job import Job
 from oxo_server.model.openings import Opening, OpeningStream, rolled_opening
 from oxo_server.seeds import bot_seed, derive
@@ -22,7 +22,7 @@ class Schedule:
         self._event_id = event_id
         self.openings = OpeningStream(event.openings, event.rules[0].game, event.seed)
         self._limits = event.shared_limits
-        self._number = 0
+        self._number = self._cycles = 0
 
     def jobs(self, stage: Stage) -> Iterator[Job]:
         """Yield the stage's jobs, a mini-match at a time.
@@ -33,6 +33,7 @@ class Schedule:
         size = max(len(self._event.rules), 2)
         for cycle, played in enumerate(range(0, stage.games, size)):
             opening = next(self.openings)
+            self._cycles += 1
             # A tour's boards differ, so the next tour swaps who starts on each.
             swapped = cycle if len(self._event.rules) > 1 else 0
             for first, second in stage.pairings:
@@ -44,9 +45,16 @@ class Schedule:
         self._number = number = self._number + 1
         event, pair = self._event, number - index % 2
         rules = event.rules[index % len(event.rules)]
-        secret = derive(event.seed, "dice", pair if event.paired_dice else number)
-        if event.openings.plies and rules.game.has_dice:
-            choices = derive(event.seed, "opening", pair)
+        first, second = event.entrants[players[0]], event.entrants[players[1]]
+        seed, place, place_of_pair = event.seed, number, pair
+        if event.is_contest:
+            seed, place = self._seed_and_place(first, second, index)
+            place_of_pair = place - place % 2
+        secret = derive(seed, "dice", place_of_pair if event.paired_dice else place)
+        if not (first.takes_openings and second.takes_openings):
+            opening = ()
+        elif event.openings.plies and rules.game.has_dice:
+            choices = derive(seed, "opening", place_of_pair)
             opening = rolled_opening(rules.game, event.openings.plies, secret, choices)
         return Job(
             game_id=game_id(self._event_id, number),
@@ -54,12 +62,25 @@ class Schedule:
             pair=pair,
             mini_match=number - index,
             players=players,
-            entrants=(event.entrants[players[0]], event.entrants[players[1]]),
+            entrants=(first, second),
             rules=rules,
             opening=opening,
             secret=secret,
-            seeds=(bot_seed(event.seed, number, 0), bot_seed(event.seed, number, 1)),
+            seeds=(bot_seed(seed, place, 0), bot_seed(seed, place, 1)),
             margin_ms=event.margin_ms,
             timeout_s=event.timeout_s,
             limits=self._limits,
+            keep_going=event.keep_going,
+            sandbox=event.sandbox,
         )
+
+    def _seed_and_place(self, first: Entrant, second: Entrant, index: int) -> tuple[str, int]:
+        """Return a contest's seed for this mini-match, and the game's place in it.
+
+        They depend on its two players, and not on who else plays. So the game can be carried over
+        to a later run, and a new version never meets dice that a published game has shown.
+        """
+        identities = (first.identity, second.identity)
+        seed = derive(self._event.seed, " ".join(sorted(identities)), self._cycles).hex()
+        is_tour = len(self._event.rules) > 1
+        return seed, index if is_tour else int(identities[0] > identities[1])

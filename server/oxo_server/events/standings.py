@@ -26,6 +26,10 @@ class Standing(msgspec.Struct, frozen=True):
     remark: str
     causes: dict[str, int]
     repeats: int
+    forfeits: int
+    status: str
+    """`ok`, or why the player cannot play."""
+    version: str | None
 
 
 def _ratings(runner: Runner) -> dict[str, tuple[float, float]]:
@@ -49,7 +53,7 @@ def standings(runner: Runner, *, with_ratings: bool = True) -> list[Standing]:
     for place, player in enumerate(format_.ranking(), 1):
         total, ranking_key = tally.totals[player], format_.ranking_key(player)
         elo, error95 = ratings.get(names[player], (None, None))
-        evidence = tally.evidence_of(player)
+        evidence, entrant = tally.evidence_of(player), runner.event.entrants[player]
         rows.append(
             Standing(
                 rank=rows[-1].rank if ranking_key == last_key else place,
@@ -65,6 +69,9 @@ def standings(runner: Runner, *, with_ratings: bool = True) -> list[Standing]:
                 remark=format_.remark(player),
                 causes=dict(tally.causes[player]),
                 repeats=evidence.repeats,
+                forfeits=tally.forfeits[player],
+                status=tally.status(player, entrant),
+                version=entrant.version,
             )
         )
         last_key = ranking_key
@@ -83,10 +90,13 @@ def summary(runner: Runner) -> dict[str, Any]:
         "finished": runner.finished,
         "games": tally.played - tally.aborted,
         "aborted": tally.aborted,
+        "forfeited": tally.forfeited,
         "distinct": tally.distinct,
         "repeats": tally.evidence.repeats,
         "warnings": runner.warnings(),
     }
+    if event.is_contest:
+        fields["played"] = tally.played - runner.already_stored
     return fields | (
         _match_fields(runner) if event.format == "match" else _tournament_fields(runner)
     )
@@ -100,7 +110,8 @@ def _match_fields(runner: Runner) -> dict[str, Any]:
         fields["adjusted"] = msgspec.structs.asdict(adjusted)
     if sprt:
         fields |= {"llr": match.llr, "bounds": sprt.bounds, "verdict": match.verdict}
-    return fields | {"faults": tally.faults, "causes": tally.causes}
+    status = [tally.status(*pair) for pair in enumerate(runner.event.entrants)]
+    return fields | {"faults": tally.faults, "causes": tally.causes, "status": status}
 
 
 def _tournament_fields(runner: Runner) -> dict[str, Any]:

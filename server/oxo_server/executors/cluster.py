@@ -26,7 +26,7 @@ from oxo_server.errors import JobError, first_cause
 from oxo_server.executors import release
 from oxo_server.executors.base import PoolConfig
 from oxo_server.executors.dask_client import Channel, DaskClient, DaskError, Report, open_client
-from oxo_server.executors.dask_worker import LEASE_S, Ready, Setup, decode_worker_message
+from oxo_server.executors.dask_worker import LEASE_S, Files, Ready, Setup, decode_worker_message
 from oxo_server.executors.record_check import check_record
 from oxo_server.executors.worker import Failed, Finished, Notice, Ping, Play, Stored
 from oxo_server.launch.bot import Notify
@@ -34,6 +34,7 @@ from oxo_server.launch.commands import build_of
 from oxo_server.launch.program import Program
 from oxo_server.model.job import Job
 from oxo_server.referee.referee import Store
+from oxo_server.submissions.sources import pack
 
 SILENCE_S = 10  # A worker that is silent for this long loses its games.
 OUTAGE_S = 60  # The event stops after this long with workers of which none can play.
@@ -41,6 +42,7 @@ MAX_ATTEMPTS = 10  # A game that is lost this many times stops the event.
 _TICK_S = 1
 _BATCH_S = 0.02  # A `Stored` waits this long for a `Play` with which it can travel.
 _FINISH_S = 5  # After the last game, the workers have this long to tell its result and exit.
+_PART_BYTES = 256 << 10
 _MAX_TEXT_CHARS = 1000
 _MAX_TEXT_LINES = 100
 _MAX_WORKERS_NAMED = 5
@@ -80,10 +82,16 @@ class _Connection:
         self._batch = bytearray()
         self._batch_begun = trio.Event()
         self._last_stderr = ""
+        self._versions_sent: set[str] = set()
 
-    def start(self, job: Job) -> _Game:
+    def start(self, job: Job, packed: Mapping[str, bytes]) -> _Game:
+        """`packed` has the files of the job's submissions, by version."""
         game = self.games[job.number] = _Game(job)
         self.unstored += 1
+        for version in set(job.submissions().values()) - self._versions_sent:
+            self._versions_sent.add(version)
+            for start in range(0, len(data := packed[version]), _PART_BYTES):
+                self._send(Files(version, data[start : start + _PART_BYTES]))
         self._send(Play(job))
         return game
 
@@ -226,14 +234,18 @@ class DaskExecutor:
         self._has_lost_a_worker = False
         self._is_ending = False
         self._reported: set[str] = set()
+        self._packed: dict[str, bytes] = {}
 
     async def play(self, job: Job, store: Store) -> None:
+        for version in job.submissions().values():
+            if version not in self._packed:
+                self._packed[version] = await trio.to_thread.run_sync(pack, version)
         for _ in range(MAX_ATTEMPTS):
             async with self._next_in_line:
                 while not (choice := self._least_busy()):
                     await self._changed.park()
                 worker, connection = choice
-                game = connection.start(job)
+                game = connection.start(job, self._packed)
             await game.done.wait()
             if game.record:
                 await store(game.record)
@@ -401,7 +413,8 @@ async def open_cluster(
 
     With `use_all_threads`, as many games are played at once as the fit workers have threads.
     """
-    setup = Setup(pool_config, str(Path.cwd()), _relative_files(programs))
+    sandbox = any(program.sandbox for program in programs)
+    setup = Setup(pool_config, str(Path.cwd()), _relative_files(programs), sandbox)
     async with open_client(address, notify) as client, trio.open_nursery() as nursery:
         executor = DaskExecutor(client, setup, release.installed_files(), notify)
         nursery.start_soon(executor.run)

@@ -3,6 +3,7 @@
 Each message is a line of JSON, which dask_relay.py carries. cluster.py is the runner's side.
 
     runner: Setup   worker: Ready
+    runner: Files   worker: Pong        (before the first game of each of a contest's entrants)
     runner: Play    worker: Finished    runner: Stored, after which the bots hear the result
     runner: Ping    worker: Pong
 
@@ -13,7 +14,9 @@ also ends, and its bots with it, when it has heard nothing for `LEASE_S`.
 import os
 import sys
 import traceback
+from collections import defaultdict
 from contextlib import AsyncExitStack
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -30,9 +33,12 @@ from oxo_server.executors.worker import Failed, Finished, Notice, Ping, Play, Po
 from oxo_server.launch.bot import Notify
 from oxo_server.launch.helper import MessagePipe
 from oxo_server.launch.program import Program
+from oxo_server.launch.sandbox import require_sandbox
 from oxo_server.model.event import Entrant
 from oxo_server.model.job import Job
 from oxo_server.referee.seat import is_fault
+from oxo_server.submissions.building import Built, build
+from oxo_server.submissions.sources import unpack
 
 LEASE_S = 5
 _TICK_S = 0.5
@@ -46,16 +52,61 @@ class Setup(msgspec.Struct, frozen=True, tag=True):
     """The runner's working directory, in which the house bots run."""
     relative_files: list[tuple[Program, str]]
     """Each program that names a file by a relative path, and one such path."""
+    sandbox: bool = False
+
+
+class Files(msgspec.Struct, frozen=True, tag=True):
+    """The next part of a submission's packed files."""
+
+    version: str
+    part: bytes
 
 
 class Ready(msgspec.Struct, frozen=True, tag=True):
     """The worker can play."""
 
 
-RunnerMessage = Setup | Play | Stored | Ping
+RunnerMessage = Setup | Files | Play | Stored | Ping
 WorkerMessage = Ready | Finished | Notice | Failed | Pong
 decode_runner_message = msgspec.json.Decoder(RunnerMessage).decode
 decode_worker_message = msgspec.json.Decoder(WorkerMessage).decode
+
+
+class _Submissions:
+    """Builds each of a contest's entrants on this machine, from the files that the runner sends."""
+
+    def __init__(self, notify: Notify) -> None:
+        self._notify = notify
+        self._parts = defaultdict[str, bytearray](bytearray)
+        self._built: dict[str, Built] = {}
+        self._building = trio.Lock()
+
+    def receive(self, files: Files) -> None:
+        self._parts[files.version] += files.part
+
+    async def place(self, job: Job) -> Job:
+        """Return the job with this machine's builds in it."""
+        entrants = list(job.entrants)
+        for seat, version in job.submissions().items():
+            async with self._building:
+                if version not in self._built:
+                    self._built[version] = await self._build(entrants[seat], version)
+            built = self._built[version]
+            program = replace(
+                entrants[seat].program, words=built.words, directory=str(built.directory)
+            )
+            entrants[seat] = replace(entrants[seat], program=program)
+        return replace(job, entrants=(entrants[0], entrants[1]))
+
+    async def _build(self, entrant: Entrant, version: str) -> Built:
+        source = await trio.to_thread.run_sync(unpack, version, bytes(self._parts[version]))
+        announce = partial(self._notify, f"Building {entrant.name} [{version}]")
+        built = await build(source, sandboxed=entrant.program.sandbox, on_start=announce)
+        if built.failure:
+            # It built on the runner, so this machine is at fault, and the entrant forfeits nothing.
+            raise JobError(f"{entrant.name} builds on the runner, but here it {built.failure}")
+        del self._parts[version]
+        return built
 
 
 class _Directories:
@@ -83,7 +134,7 @@ class _Directories:
     def _place(self, entrant: Entrant) -> Entrant:
         program = entrant.program
         directory = program.directory or self._runners
-        if os.access(f"{directory}/.", os.X_OK):
+        if program.submission or entrant.failure or os.access(f"{directory}/.", os.X_OK):
             return entrant
         if file := self._relative_files.get(program):
             raise JobError(f"{entrant.name} needs {file}, but there is no directory {directory}")
@@ -100,8 +151,13 @@ class _Games:
     """The games in play, each of which waits for the runner to store it."""
 
     def __init__(
-        self, executor: LocalExecutor, directories: _Directories, pipe: MessagePipe[RunnerMessage]
+        self,
+        executor: LocalExecutor,
+        directories: _Directories,
+        submissions: _Submissions,
+        pipe: MessagePipe[RunnerMessage],
     ) -> None:
+        self._submissions = submissions
         self._executor = executor
         self._directories = directories
         self._pipe = pipe
@@ -118,7 +174,7 @@ class _Games:
             await stored.wait()
 
         try:
-            placed, remark = self._directories.place(job)
+            placed, remark = self._directories.place(await self._submissions.place(job))
             await self._executor.play(placed, store)
         except* (JobError, InputError) as errors:
             self._pipe.send(Failed(f"{first_cause(errors)}\n{remark}".rstrip()))
@@ -149,19 +205,26 @@ async def serve(pipe: MessagePipe[RunnerMessage], own_directory: Path) -> None:
     setup = await anext(pipe, None)
     if not isinstance(setup, Setup):
         return
+    if setup.sandbox:
+        await require_sandbox()
     config = replace(setup.pool_config, log_path=_log_path(setup, own_directory, notify))
     async with AsyncExitStack() as stack:
         empty = stack.enter_context(TemporaryDirectory(prefix="oxo-", ignore_cleanup_errors=True))
         pool = await stack.enter_async_context(config.open_pool())
         nursery = await stack.enter_async_context(trio.open_nursery())
         executor = LocalExecutor(pool, config.concurrency, notify)
-        games = _Games(executor, _Directories(setup, empty, notify), pipe)
+        submissions = _Submissions(notify)
+        games = _Games(executor, _Directories(setup, empty, notify), submissions, pipe)
         nursery.start_soon(pipe.deliver)
         nursery.start_soon(end_with_lease, nursery.cancel_scope)
         pipe.send(Ready())
         async for message in pipe:
             silent_s = 0
             match message:
+                case Files():
+                    submissions.receive(message)
+                    # On a slow network, the runner's pings wait behind these parts.
+                    pipe.send(Pong())
                 case Play(job):
                     nursery.start_soon(games.play, job)
                 case Stored(number):
@@ -189,7 +252,7 @@ def main() -> None:
         trio.run(serve_parent)
     except Exception as error:
         if isinstance(cause := first_cause(error), JobError):
-            sys.exit(str(cause))
+            sys.exit(" ".join(str(cause).splitlines()))
         traceback.print_exc()
         if isinstance(cause, trio.TrioInternalError) and cause.__cause__:
             cause = first_cause(cause.__cause__)

@@ -4,22 +4,24 @@ A game that the host spoils is never stored. It is played again from the same jo
 has the games of an unbroken run.
 """
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
 from functools import partial
 
 import trio
 from msgspec.structs import replace
 
-from oxo_engine import GameRecord
+from oxo_engine import GameRecord, InputError
 from oxo_engine.record import HOST_CAUSES, PLAYER_CAUSES
-from oxo_server.errors import JobError
+from oxo_server.errors import JobError, StartError
 from oxo_server.launch.bot import Bot, GameContext, Notify
 from oxo_server.launch.codingame_bot import FIRST_TURN_GRACE_MS
+from oxo_server.launch.cores import CorePair, cores_if
 from oxo_server.launch.pool import BotPool
 from oxo_server.launch.remote import RemoteBots
 from oxo_server.model.job import Job
 from oxo_server.referee.referee import Referee, Store
+from oxo_server.referee.seat import Fault
 
 MAX_ATTEMPTS = 10  # A game that the host spoils this many times stops the event.
 
@@ -42,6 +44,19 @@ async def play_with_replays(
         notify(f"Game {job.game_id} is aborted and played again ({count}): {cause}")
 
 
+class _Lineup:
+    """The bots of one game by seat, and the seats that forfeit it."""
+
+    def __init__(self) -> None:
+        self.bots: dict[int, Bot] = {}
+        self.failures: dict[int, Fault] = {}
+        self.output: list[str] = []
+
+    def forfeit(self, seat: int, detail: str, cause: str | None, output: Sequence[str]) -> None:
+        self.failures[seat] = Fault.not_starting(detail, cause)
+        self.output += output
+
+
 class LocalExecutor:
     """Referees each job in this process, between bots from its pool or remote ones."""
 
@@ -59,20 +74,11 @@ class LocalExecutor:
         await play_with_replays(job, partial(self._attempt, job, store), self._notify)
 
     async def _attempt(self, job: Job, store: Store) -> str | None:
-        bots: dict[int, Bot] = {}
-
-        async def acquire(seat: int) -> None:
-            name, program = job.entrants[seat].name, job.entrants[seat].program
-            notify = self._notify
-            context = GameContext(
-                lambda text: notify(f"{name}: {text}"), job.seeds[seat], seat, job.opening
-            )
-            if build := job.entrants[seat].build:
-                self._pool.baselines[program] = build
-            source = self._remotes if program.kind == "remote" else self._pool
-            bots[seat] = await source.acquire(program, name, context)
-            if program.kind == "house":
-                bots[seat].excused = _house_bots_excuses(job)
+        if absent := {seat: e.failure for seat, e in enumerate(job.entrants) if e.failure}:
+            await store(job.forfeited(absent))
+            return None
+        lineup = _Lineup()
+        bots = lineup.bots
 
         def stderr_of(record: GameRecord) -> list[str]:
             blamed = [bots[seat] for seat in (0, 1) if bots[seat].is_to_blame(record)]
@@ -88,18 +94,14 @@ class LocalExecutor:
                 if entrant.program.kind == "remote":
                     await remote_locks.enter_async_context(self._remotes.lock_for(entrant.program))
             try:
-                async with trio.open_nursery() as nursery:
-                    nursery.start_soon(acquire, 0)
-                    await acquire(1)
-                # Cancelling a run also stops its bots, and they must not lose a game for that.
-                await trio.lowlevel.checkpoint_if_cancelled()
-                referee = Referee(job.config(), (bots[0], bots[1]))
-                referee.begin()
-                record = await referee.wait_for_end()
-                if record.cause in HOST_CAUSES:
-                    referee.discard()
+                ended = await self._play_to_end(job, lineup)
+                if ended is None:
+                    record = replace(job.forfeited(lineup.failures), stderr=lineup.output or None)
+                    await store(record)
+                elif (record := ended[1]).cause in HOST_CAUSES:
+                    ended[0].discard()
                 else:
-                    await referee.conclude(store_with_stderr)
+                    await ended[0].conclude(store_with_stderr)
             except BaseException:
                 for bot in bots.values():
                     bot.dismiss()
@@ -108,7 +110,58 @@ class LocalExecutor:
             cause = "\n  | ".join([record.detail or "", *stderr_of(record)]) if is_spoiled else None
             for bot in bots.values():
                 self._release(bot, record)
+        for bot in bots.values():
+            if bot.program.sandbox:
+                await bot.ended.wait()  # Until then it may be using the next game's core.
         return cause
+
+    async def _play_to_end(self, job: Job, lineup: _Lineup) -> tuple[Referee, GameRecord] | None:
+        """Start the bots, and referee their game until it ends. Return None if it is forfeited."""
+        async with cores_if(job.sandbox, self._notify) as cores:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._acquire, job, 0, lineup, cores)
+                await self._acquire(job, 1, lineup, cores)
+            # Cancelling a run also stops its bots, and they must not lose a game for that.
+            await trio.lowlevel.checkpoint_if_cancelled()
+            if lineup.failures:
+                return None
+            bots = (lineup.bots[0], lineup.bots[1])
+            if cores and cores[0] == cores[1]:
+                _take_turns(*bots)
+            referee = Referee(job.config(), bots)
+            referee.begin()
+            record = await referee.wait_for_end()
+            # Another game may have the cores while this one waits to be stored.
+            for bot in bots if cores else ():
+                bot.on_turn = None
+                bot.connection.set_paused(bot.program.sandbox)
+            return referee, record
+
+    async def _acquire(self, job: Job, seat: int, lineup: _Lineup, cores: CorePair | None) -> None:
+        name, program = job.entrants[seat].name, job.entrants[seat].program
+        notify, core = self._notify, cores[seat] if cores else None
+        context = GameContext(
+            lambda text: notify(f"{name}: {text}"), job.seeds[seat], seat, job.opening, core
+        )
+        if build := job.entrants[seat].build:
+            self._pool.baselines[program] = build
+        source = self._remotes if program.kind == "remote" else self._pool
+        may_forfeit = job.keep_going and program.kind != "house"
+        try:
+            bot = lineup.bots[seat] = await source.acquire(program, name, context)
+        except StartError as error:
+            if not (may_forfeit and error.detail):
+                raise error.naming(name) from None
+            lineup.forfeit(seat, error.detail, error.cause, error.output)
+        except InputError as error:
+            if not may_forfeit:
+                raise
+            lineup.forfeit(seat, f"has changed its options: {error}", None, ())
+        else:
+            if program.kind == "house":
+                bot.excused = _house_bots_excuses(job)
+            elif may_forfeit and (fault := bot.fault) and fault.reason != "aborted":
+                lineup.forfeit(seat, fault.detail, fault.cause, bot.connection.last_output())
 
     def _fitted_to_remote_bots(self, job: Job) -> Job:
         """Apply what a remote bot asks for in its `id`, which came after the event was planned."""
@@ -132,13 +185,28 @@ class LocalExecutor:
         if bot.stray is not None and bot.name not in self._warned_of_stray_output:
             self._warned_of_stray_output.add(bot.name)
             self._notify(f"{bot.name} prints lines that are not messages, such as: {bot.stray}")
+        if bot.program.sandbox:
+            bot.connection.set_paused(False)
         if bot.program.kind == "remote":
             self._remotes.release(bot)
         elif record.cause in HOST_CAUSES:
             # It has seen some of the rolls that will come again, so a new process takes its place.
             bot.dismiss()
         else:
-            self._pool.release(bot, record)
+            self._pool.release(bot, None if record.forfeit else record)
+
+
+def _take_turns(first: Bot, second: Bot) -> None:
+    """Let only the bot that is to move run, since the two have one core between them."""
+
+    def give_turn(mover: Bot, other: Bot) -> None:
+        other.connection.set_paused(True)
+        mover.connection.set_paused(False)
+
+    first.on_turn, second.on_turn = (
+        partial(give_turn, first, second),
+        partial(give_turn, second, first),
+    )
 
 
 def _house_bots_excuses(job: Job) -> frozenset[str]:

@@ -46,6 +46,11 @@ class Format(ABC):
     def add(self, job: Job, result: Result) -> None:  # noqa: B027 - it is optional
         """Take note of a result, for a format that needs more than the tally keeps."""
 
+    def number(self, player: int) -> int:
+        """Return the number that decides the player's seats. A contest keeps it from run to run."""
+        number = self.event.entrants[player].number
+        return player if number is None else number
+
     def points(self, player: int) -> float:
         return self.tally.totals[player].points
 

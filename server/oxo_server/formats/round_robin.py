@@ -29,14 +29,17 @@ class RoundRobin(Format):
 
     def _pairings(self) -> list[Pairing]:
         # With an odd number of games, this parity shares out the first seat evenly.
-        return [(a, b) if (a + b) % 2 else (b, a) for a, b in combinations(self.players, 2)]
+        pairs = combinations(sorted(self.players, key=self.number), 2)
+        return [(a, b) if (self.number(a) + self.number(b)) % 2 else (b, a) for a, b in pairs]
 
 
 class Gauntlet(Format):
     """The first player meets each of the others. A match is a gauntlet of two."""
 
     def stages(self) -> Iterator[Stage]:
-        pairings = [(0, other) if other % 2 else (other, 0) for other in self.players[1:]]
+        pairings = [
+            (0, other) if self.number(other) % 2 else (other, 0) for other in self.players[1:]
+        ]
         yield Stage("", pairings, self.event.games)
 
     def expected_games(self) -> int:
@@ -70,7 +73,8 @@ class Tour(RoundRobin):
                 oxos[player] += outcome.score[seat]
         for player, opponent in (job.players, job.players[::-1]):
             own, other = (wins[player], oxos[player]), (wins[opponent], oxos[opponent])
-            self._tours[player].add(1 + (own > other) - (own < other))
+            is_absent = self.event.entrants[player].failure is not None
+            self._tours[player].add(0 if is_absent else 1 + (own > other) - (own < other))
             self._oxos[player] += oxos[player]
 
     def points(self, player: int) -> float:

@@ -36,10 +36,14 @@ class GameContext(msgspec.Struct, frozen=True):
     seed: str | None = None
     seat: int = 0
     opening: Sequence[str] = ()
+    core: int | None = None
+    """In a sandboxed event, the core that the bot has for this game."""
 
 
 class BotConnection:
     """The link to one bot, and the end of whatever it has printed beside its messages."""
+
+    quit_s = QUIT_S
 
     def __init__(self, link: Link) -> None:
         self.link = link
@@ -56,6 +60,12 @@ class BotConnection:
     def close_input(self) -> None:
         self.link.stop_writing()
 
+    def move_to_core(self, core: int) -> None:
+        """Keep the bot to one core, if it is a process of ours."""
+
+    def set_paused(self, paused: bool) -> None:
+        """Stop the bot or let it go on, if it is a process of ours."""
+
     async def exit_fault(self) -> Fault:
         """Say how the bot went away. Call this once the link has closed."""
         if self.link.overflowed:
@@ -65,9 +75,6 @@ class BotConnection:
 
 class Bot(Seat):
     """The part of a bot that is the same for every protocol. A subclass speaks one of them."""
-
-    reusable = True
-    """Whether one process can play many games."""
 
     def __init__(self, program: Program, connection: BotConnection, timeout_s: float) -> None:
         super().__init__("")
@@ -80,11 +87,18 @@ class Bot(Seat):
         """The last line of its output that was not a message, and why it was not."""
         self.search_limits: dict[str, int] = {}
         """Limits to put in each `go`, which the referee does not enforce."""
+        self.on_turn: Callable[[], None] | None = None
+        """Is called before the bot is asked for a move."""
         self._timeout_s = timeout_s
         self._seat_number: int | None = None
         """Its seat in its latest game."""
         self._answered = trio.Event()
         self._cancel_scope = trio.CancelScope()
+
+    @property
+    def reusable(self) -> bool:
+        """Whether this process can play many games."""
+        return self.program.kind != "codingame" and not self.program.starts_afresh
 
     async def run(self) -> None:
         """Read the bot's output until it ends or is dismissed."""
@@ -104,6 +118,8 @@ class Bot(Seat):
     async def prepare(self, name: str, context: GameContext) -> Self:
         """Get the bot ready, off the clock, to play one game under this name."""
         self.name = name
+        if context.core is not None:
+            self.connection.move_to_core(context.core)
         try:
             await self._get_ready(context)
         except BaseException:
@@ -133,7 +149,7 @@ class Bot(Seat):
         """Tell the bot to exit, and stop listening to it soon. Its process is then killed."""
         self.fault = self.fault or Fault("disconnect", "was stopped")
         self.connection.close_input()
-        deadline = trio.current_time() + QUIT_S
+        deadline = trio.current_time() + self.connection.quit_s
         self._cancel_scope.deadline = min(self._cancel_scope.deadline, deadline)
 
     def describe_fault(self, fault: Fault) -> str:

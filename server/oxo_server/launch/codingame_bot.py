@@ -35,7 +35,6 @@ def identity_of(program: Program) -> oxi.Id:
 class CodinGameBot(Bot):
     """Translates between OXI and CodinGame's lines. A process plays only one game."""
 
-    reusable = False
     _random: Random
     _ply = 0
     """The ply of the position that the referee sent last."""
@@ -83,6 +82,8 @@ class CodinGameBot(Bot):
                     self._random = Random(str(value) or None)
 
     def _ask(self, go: oxi.Go) -> None:
+        if self.on_turn:
+            self.on_turn()
         self._go_id = go.id
         if self._ply > self._sent_ply:
             self._sent_ply, self._answer = self._ply, None

@@ -87,6 +87,15 @@ def build_of(program: Program) -> Build:
 
     A file goes by the name that the user gave it, which is the same on every machine.
     """
+    if program.submission:
+        return Build(_short_hash([program.submission]))
+    files = ((name, _hash_if_file(path)) for name, path in possible_files(program).items())
+    command = _short_hash([program.kind, program.words])
+    return Build(command, tuple((name, digest) for name, digest in files if digest))
+
+
+def possible_files(program: Program) -> dict[str, Path]:
+    """Return the path of each file that the program may consist of, by its name. Many are absent."""
     directory, first = Path(program.directory or "."), program.words[0]
     paths = {name: directory / _expanded(name) for name in _named_paths(program, directory)}
     if program.kind == "house" and first not in UNCHANGING_HOUSE_BOTS:
@@ -94,11 +103,21 @@ def build_of(program: Program) -> Build:
         for root in map(Path, (package and package.submodule_search_locations) or ()):
             paths |= {name: root / name for name in _files_under(root, first, (".py", ".npz"))}
     elif program.kind != "house" and not _is_launcher(first):
-        found = None if "/" in first else shutil.which(first)
-        paths[first] = directory / (found or _expanded(first))
-    files = ((name, _hash_if_file(path)) for name, path in paths.items())
-    command = _short_hash([program.kind, program.words])
-    return Build(command, tuple((name, digest) for name, digest in files if digest))
+        paths[first] = _executable_of(program)
+    return paths
+
+
+def interpreter_of(program: Program) -> Path | None:
+    """Return the program that runs the bot's script, if its command starts with one."""
+    if _is_launcher(program.words[0]) and (path := _executable_of(program)).is_file():
+        return Path(os.path.normpath(path.absolute()))
+    return None
+
+
+def _executable_of(program: Program) -> Path:
+    first = program.words[0]
+    found = None if "/" in first else shutil.which(first)
+    return Path(program.directory or ".", found or _expanded(first))
 
 
 def _short_hash(value: object) -> str:

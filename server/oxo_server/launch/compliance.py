@@ -1,11 +1,11 @@
 """The compliance check of `oxo check`: what a bot is tested for, and in what order."""
 
+import math
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from random import Random
-from typing import Literal
 
-import msgspec
+from msgspec.structs import replace
 
 from oxo_engine import GAMES, Game, Limit, get_game
 from oxo_protocol import PROTOCOL, Id, ProtocolError, Quit, Stop
@@ -17,6 +17,7 @@ from oxo_server.launch.codingame_bot import FIRST_TURN_GRACE_MS
 from oxo_server.launch.options import exceeds_nodes
 from oxo_server.launch.pool import BotPool
 from oxo_server.launch.program import Program
+from oxo_server.storage.feedback import Finding
 
 MOVETIME_MS = 100
 WHOLE_GAME_MOVES, SHORT_GAME_MOVES = 100, 8
@@ -27,16 +28,11 @@ _LATE_S = 2.0  # We wait this long for an overdue move, to tell a slow bot from 
 _UNKNOWN_MESSAGES = b'{"type":"novelty","message":[1]}\n{"type":"stop","novelty":[1]}\n'
 
 
-class Finding(msgspec.Struct, frozen=True):
-    """The outcome of one check, with what to do about it."""
-
-    level: Literal["ok", "note", "FAIL"]
-    topic: str
-    advice: str = ""
-
-
 class ComplianceCheck:
-    """Runs a bot through the protocol, and reports whatever would lose it games."""
+    """Runs a bot through the protocol, and reports whatever would lose it games.
+
+    With an event's `limit`, it plays at that alone, and skips what the event would never ask of it.
+    """
 
     def __init__(
         self,
@@ -45,11 +41,14 @@ class ComplianceCheck:
         margin_ms: int,
         notify: Notify,
         report: Callable[[Finding], None],
+        limit: Limit | None = None,
+        core: int | None = None,
     ) -> None:
         self._pool = pool
         self._program = program
         self._margin_ms = margin_ms
-        self._context = GameContext(notify, seed="1")
+        self._context = GameContext(notify, seed="1", core=core)
+        self._limit = limit
         self._report = report
         self._random = Random(0)
         self._subject: BotUnderTest | None = None
@@ -59,6 +58,13 @@ class ComplianceCheck:
 
     async def run(self, game: Game | None) -> None:
         """Check the bot in this game, or else in each game that it says it plays."""
+        try:
+            await self._run(game)
+        finally:
+            if self._subject:
+                self._subject.bot.dismiss()
+
+    async def _run(self, game: Game | None) -> None:
         if not await self._step("starts, and says who it is", self._check_identity):
             return
         if not await self._step("gets ready", BotUnderTest.get_ready):
@@ -67,6 +73,9 @@ class ComplianceCheck:
         games = [game] if game else [get_game(name) for name in declared if name in GAMES]
         if not games:
             self._report(Finding("FAIL", "its games", f"name some of: {', '.join(GAMES)}"))
+            return
+        if game and self._limit and not self._identity.plays(game.name):
+            self._report(Finding("FAIL", "its games", f"its `id` does not list {game.name}"))
             return
         await self._check_play(games, games_declared=bool(game or self._identity.games))
         if self._stray:
@@ -77,27 +86,37 @@ class ComplianceCheck:
 
     async def _check_play(self, games: Sequence[Game], *, games_declared: bool) -> None:
         first, speaks_oxi = games[0], self._program.kind != "codingame"
-        timed = Limit(movetime_ms=MOVETIME_MS, grace_ms=0 if speaks_oxi else FIRST_TURN_GRACE_MS)
-        play = partial(self._play, game=first, limit=timed)
-        topic = f"plays {first.name} at {MOVETIME_MS} ms a move"
+        limit = self._limit or Limit(movetime_ms=MOVETIME_MS)
+        topic = f"plays {first.name} at {self._limit or f'{MOVETIME_MS} ms a move'}"
+        if not speaks_oxi:
+            limit = replace(limit, grace_ms=limit.grace_ms or FIRST_TURN_GRACE_MS)
+        play = partial(self._play, game=first, limit=limit)
         if not await self._step(topic, partial(play, seat=0, moves=WHOLE_GAME_MOVES)):
             return
         await self._step("plays a second game, in the other seat", play)
         if not speaks_oxi:
             return
-        await self._step(f"keeps to a clock of {CLOCK}", partial(play, limit=CLOCK))
-        if await self._step("answers under a node limit", partial(play, limit=Limit(nodes=NODES))):
-            self._check_nodes()
-        await self._step("answers `stop` at once", partial(self._stop, game=first))
+        if self._limit is None:
+            await self._check_other_limits(first)
+        elif self._limit.nodes:
+            self._check_nodes(self._limit.nodes)
         note_if_failed = (
             "" if games_declared else "If it is not meant to play this, list its `games` in `id`."
         )
         for game in games[1:]:
             await self._step(f"plays {game.name}", partial(play, game=game), note_if_failed)
-        await self._step(
-            "ignores what it does not know", partial(self._send_unknown_messages, play=play)
-        )
-        await self._step("exits when told", self._exit, "A runner will kill it.")
+        if self._limit is None:
+            await self._step(
+                "ignores what it does not know", partial(self._send_unknown_messages, play=play)
+            )
+            await self._step("exits when told", self._exit, "A runner will kill it.")
+
+    async def _check_other_limits(self, game: Game) -> None:
+        play = partial(self._play, game=game)
+        await self._step(f"keeps to a clock of {CLOCK}", partial(play, limit=CLOCK))
+        if await self._step("answers under a node limit", partial(play, limit=Limit(nodes=NODES))):
+            self._check_nodes(NODES)
+        await self._step("answers `stop` at once", partial(self._stop, game=game))
 
     async def _step(
         self, topic: str, check: Callable[[BotUnderTest], Awaitable[None]], note_if_failed: str = ""
@@ -114,14 +133,14 @@ class ComplianceCheck:
             bot = self._subject.bot
             self._stray = self._stray or bot.stray
             self._invalid_info = self._invalid_info or self._subject.invalid_info
-            if finding.level != "ok" or not bot.reusable:
+            if finding.level != "ok" or (bot.go_id and not bot.reusable):
                 bot.dismiss()
         self._report(finding)
         return finding.level == "ok"
 
     async def _healthy_subject(self) -> BotUnderTest:
         if self._subject is None or self._subject.bot.fault:
-            bot = await self._pool.launch(self._program)
+            bot = await self._pool.launch(self._program, self._context.core)
             self._subject = BotUnderTest(bot, self._context, self._margin_ms)
             await self._subject.handshake()
         return self._subject
@@ -138,11 +157,11 @@ class ComplianceCheck:
             advice = f"it says protocol {identity.protocol}, and this is protocol {PROTOCOL}"
             self._report(Finding("note", "its protocol", advice))
 
-    def _check_nodes(self) -> None:
+    def _check_nodes(self, nodes: int) -> None:
         assert self._subject
-        if exceeds_nodes(reported := self._subject.most_nodes, NODES):
+        if exceeds_nodes(reported := self._subject.most_nodes, nodes):
             advice = (
-                f"it reported {reported:,} nodes where `go` allowed {NODES}. Keep to `nodes`, or a"
+                f"it reported {reported:,} nodes where `go` allowed {nodes}. Keep to `nodes`, or a"
                 " match with --nodes is unfair to its opponent."
             )
             self._report(Finding("note", "goes over a node limit", advice))
@@ -162,7 +181,8 @@ class ComplianceCheck:
             if scoresheet.position.seat != seat:
                 scoresheet.play(self._random.choice(scoresheet.position.legal_moves()), 0, None)
                 continue
-            allowed_s = min(scoresheet.clock.allowance_ms(seat) / 1000, self._pool.timeout_s)
+            allowed_s = scoresheet.clock.allowance_ms(seat) / 1000
+            allowed_s = self._pool.timeout_s if allowed_s == math.inf else allowed_s
             subject.ask(scoresheet)
             spent_s = await subject.take_move(scoresheet, allowed_s + _LATE_S)
             if spent_s is None:

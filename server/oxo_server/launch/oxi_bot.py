@@ -45,7 +45,8 @@ class OxiBot(Bot):
 
     async def _get_ready(self, context: GameContext) -> None:
         if context.opening and self.identity and not self.identity.openings:
-            raise StartError(f"{self.name} cannot take openings; play with --openings none")
+            detail = "cannot take openings"
+            raise StartError(f"{self.name} {detail}; play with --openings none", detail)
         self._notify_in_game = context.notify
         fixed = any(name.casefold() == SEED_OPTION.casefold() for name, _ in self.program.options)
         if context.seed and not fixed:
@@ -65,6 +66,8 @@ class OxiBot(Bot):
             self.connection.link.send(encode_all(messages))
 
     def ask(self, position: oxi.Position, go: oxi.Go) -> None:
+        if self.on_turn:
+            self.on_turn()
         if limits := self.search_limits:
             # The referee's own limit is enforced, so ours may only tighten it.
             tighter = {key: min(ours, getattr(go, key) or ours) for key, ours in limits.items()}

@@ -4,6 +4,7 @@ The pool holds the whole restart policy, for matches, the server and `oxo connec
 
 - A bot that has failed, or was to blame for how its game ended, is never used again. It may still
   be searching, or be stuck. Its next game gets a new process.
+- A sandboxed bot, and a contest's entrant, has a new process for each game.
 - A bot that exits between games is restarted, and loses nothing by it.
 - A bot that fails to get ready forfeits its game, unless the caller uses `acquire_ready`.
 """
@@ -32,8 +33,8 @@ from oxo_server.transport import stalls
 HOUSE_BOT_TIMEOUT_S = 300.0  # On a slow machine a house bot may take this long to compile.
 _EARLY_EXIT_S = 0.3
 
-Connect = Callable[[Program], AbstractAsyncContextManager[BotConnection]]
-"""Runs a program for the length of a block, or raises a StartError. Tests can replace it."""
+Connect = Callable[[Program, int | None], AbstractAsyncContextManager[BotConnection]]
+"""Runs a program for a block, on a core if one is given, or raises a StartError."""
 
 
 def usable_cores() -> int:
@@ -76,7 +77,7 @@ class BotPool:
                 return bot
             context.notify(f"the bot is restarted, because it {bot.fault.detail} between games")
             bot.dismiss()
-        bot = await self.start(program)
+        bot = await self.start(program, context.core)
         return await bot.prepare(name, context)
 
     async def acquire_ready(
@@ -90,7 +91,8 @@ class BotPool:
             cause = bot.describe_fault(fault)
             self.release(bot)
             if retries == 0:
-                raise StartError(f"{name} {cause}")
+                output = bot.connection.last_output()
+                raise StartError(f"{name} {cause}", fault.detail, fault.cause, output)
             retries -= 1
             context.notify(f"the bot is restarted, because it {cause}")
         return bot
@@ -103,15 +105,19 @@ class BotPool:
             self._keep(bot)
 
     async def identify(self, program: Program) -> Id:
-        """Return who the program says it is. If it has to be started, it is kept for a game."""
+        """Return who the program says it is. If it has to be started, it may be kept for a game."""
         if program not in self._identities:
-            self._keep(await self.start(program))
+            bot = await self.start(program)
+            if program.starts_afresh:
+                bot.dismiss()
+            else:
+                self._keep(bot)
         return self._identities[program]
 
-    async def start(self, program: Program) -> Bot:
+    async def start(self, program: Program, core: int | None = None) -> Bot:
         """Return a new process that has said who it is, or raise a StartError."""
         async with self._starting:
-            bot = await self.launch(program)
+            bot = await self.launch(program, core)
             try:
                 await bot.handshake()
                 if program.kind == "codingame" and program not in self._identities:
@@ -131,14 +137,15 @@ class BotPool:
             await bot.ended.wait()
             hint = "; is its output flushed? Try `oxo check`" if fault.reason == "time" else ""
             output = "".join(f"\n  | {line}" for line in bot.connection.last_output())
-            raise StartError(f"cannot start `{program}`: it {fault.detail}{hint}{output}")
+            message = f"cannot start `{program}`: it {fault.detail}{hint}{output}"
+            raise StartError(message, fault.detail, fault.cause, bot.connection.last_output())
         assert bot.identity
         self._identities[program] = bot.identity
         return bot
 
-    async def launch(self, program: Program) -> Bot:
+    async def launch(self, program: Program, core: int | None = None) -> Bot:
         """Return a new process, to which nothing has been sent."""
-        bot: Bot = await self._nursery.start(self._run, program)
+        bot: Bot = await self._nursery.start(self._run, program, core)
         return bot
 
     def dismiss_all(self) -> None:
@@ -153,6 +160,8 @@ class BotPool:
             bot.connection.link.tap = lambda way, data: log.write(bot.name + serial, way, data)
 
     async def _build_of(self, program: Program) -> Build:
+        if program.submission:
+            return build_of(program)
         # Hashing a large file takes a while, and other games may be on the clock.
         return await trio.to_thread.run_sync(build_of, program, abandon_on_cancel=True)
 
@@ -168,9 +177,11 @@ class BotPool:
         if len(self._idle) > self._max_idle:
             self._idle.pop(0).dismiss()
 
-    async def _run(self, program: Program, task_status: trio.TaskStatus[Bot]) -> None:
+    async def _run(
+        self, program: Program, core: int | None, task_status: trio.TaskStatus[Bot]
+    ) -> None:
         build = await self._build_of(program)
-        async with self._connect(program) as connection:
+        async with self._connect(program, core) as connection:
             kind = CodinGameBot if program.kind == "codingame" else OxiBot
             min_timeout_s = HOUSE_BOT_TIMEOUT_S if program.kind == "house" else 0
             bot = kind(program, connection, max(self.timeout_s, min_timeout_s))

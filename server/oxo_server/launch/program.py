@@ -22,6 +22,16 @@ class Program(msgspec.Struct, frozen=True, omit_defaults=True):
     """Names and values as the user typed them. They are checked against the bot's `id`."""
     memory_mb: int | None = None
     niceness: int = 0
+    sandbox: bool = False
+    own_files: tuple[str, ...] = ()
+    """The files and folders that the sandbox shows it, unless it is a submission."""
+    submission: str | None = None
+    """For a contest's entrant, the hash of its files. `directory` then holds their build."""
+
+    @property
+    def starts_afresh(self) -> bool:
+        """Whether each game has a new process, so that nothing carries over."""
+        return self.sandbox or self.submission is not None
 
     @property
     def command(self) -> tuple[str, ...]:

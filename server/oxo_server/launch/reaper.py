@@ -17,10 +17,10 @@ from contextlib import closing, contextmanager, suppress
 MAX_REPLACEMENTS = 100
 
 
-def kill_group(group: int) -> None:
+def kill_group(group: int, signal_number: int = signal.SIGKILL) -> None:
     # For a group that is gone, Linux raises the first error, and macOS may raise the second.
     with suppress(ProcessLookupError, PermissionError):
-        os.killpg(group, signal.SIGKILL)
+        os.killpg(group, signal_number)
 
 
 class Reaper:

@@ -1,5 +1,6 @@
 """An event's settings. They are stored so that it can be resumed, so fields are only added."""
 
+import hashlib
 from typing import Literal
 
 import msgspec
@@ -9,6 +10,7 @@ from oxo_engine.game import Layout
 from oxo_server.errors import StorageError
 from oxo_server.launch.commands import Build
 from oxo_server.launch.program import Program
+from oxo_server.referee.seat import Fault
 from oxo_server.stats.sprt import Sprt
 from oxo_server.storage.conditions import commonest, describe_limits, describe_variant
 
@@ -33,6 +35,22 @@ class Entrant(msgspec.Struct, frozen=True):
     """The program as it was when the event began. A remote bot has none."""
     changed_options: tuple[tuple[str, str], ...] | None = None
     """Its options that differ from their defaults, if the defaults are known."""
+    failure: Fault | None = None
+    """Why it cannot play at all, in an event that goes on without it."""
+    takes_openings: bool = True
+    """In a contest, the games of one that does not start from the empty board."""
+    number: int | None = None
+    """In a contest, a number that it keeps from run to run, and so its seats too."""
+    feedback: str | None = None
+    """In a contest, the key of its stored feedback."""
+
+    @property
+    def identity(self) -> str:
+        """A hash of all that decides how it plays, which is the same on every machine."""
+        program, build = self.program, self.build and self.build.fingerprint
+        settings = (self.limit, program.options, program.memory_mb, program.sandbox)
+        parts = (self.stored_name, self.version, build, settings, self.failure is None)
+        return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
 
     @property
     def stored_name(self) -> str:
@@ -99,6 +117,11 @@ class Event(msgspec.Struct, frozen=True, kw_only=True):
     adjust_luck: bool = False
     limits: str | None = None
     """The limits of the players that have none of their own. Release 0.1.0 did not store them."""
+    keep_going: bool = False
+    """Whether a bot that does not start forfeits its game, instead of stopping the event."""
+    sandbox: bool = False
+    is_contest: bool = False
+    """Whether its entrants come from a folder, where they may change between runs."""
 
     @property
     def names(self) -> list[str]:

@@ -1,11 +1,14 @@
 """The job, which is the unit of work that an executor plays."""
 
+from collections.abc import Mapping
+
 import msgspec
 from msgspec.structs import replace
 
 from oxo_engine import GameRecord
 from oxo_server.model.event import Entrant, Rules
-from oxo_server.referee.scoresheet import GameConfig
+from oxo_server.referee.scoresheet import GameConfig, Scoresheet
+from oxo_server.referee.seat import Fault
 from oxo_server.storage.conditions import describe_conditions
 
 
@@ -36,6 +39,8 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     limits: str = ""
     """The event's shared limits, by which the game is rated."""
     rated: bool = False
+    keep_going: bool = False
+    sandbox: bool = False
 
     def config(self) -> GameConfig:
         return GameConfig(
@@ -49,12 +54,38 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
             rated=self.rated,
         )
 
+    def submissions(self) -> dict[int, str]:
+        """Return, by seat, the version of each submission whose program this game has to start."""
+        if any(entrant.failure for entrant in self.entrants):
+            return {}
+        programs = enumerate(entrant.program for entrant in self.entrants)
+        return {seat: program.submission for seat, program in programs if program.submission}
+
+    def forfeited(self, failures: Mapping[int, Fault]) -> GameRecord:
+        """Return the record of a game that these seats cannot start. If both cannot, both lose."""
+        first, second = self.entrants
+        seats, faults = sorted(failures), failures.values()
+        detail = "; ".join(f"{self.entrants[s].name} {failures[s].detail}" for s in seats)
+        causes = {fault.cause for fault in faults}
+        cause = causes.pop() if len(causes) == 1 else "start"
+        versions = (first.version, second.version)
+        scoresheet = Scoresheet(self.config(), (first.name, second.name), versions)
+        if len(seats) == 1:
+            return replace(
+                scoresheet.record(1 - seats[0], "disconnect", detail, cause), forfeit=True
+            )
+        return replace(scoresheet.record(None, "aborted", detail, cause), forfeit=True)
+
     def labelled(self, record: GameRecord) -> GameRecord:
         """Return the game's record with the players and conditions that it is rated under."""
         first, second = self.entrants
         variants = (first.variant(self.limits), second.variant(self.limits))
+        # A submission's version is the hash of its files, whatever its `id` says.
+        said = record.versions or (None, None)
+        versions = (first.program.submission or said[0], second.program.submission or said[1])
         return replace(
             record,
+            versions=versions if any(versions) else None,
             players=(first.stored_name, second.stored_name),
             conditions=describe_conditions(self.limits, self.rules.name, self.rules.layout),
             variants=variants if any(variants) else None,

@@ -4,11 +4,14 @@ from collections import Counter, defaultdict
 
 import msgspec
 
+from oxo_server.model.event import Entrant
 from oxo_server.model.job import Job
 from oxo_server.referee.seat import FAULT_REASONS, is_fault
 from oxo_server.stats.repeats import Evidence
 from oxo_server.storage.database import Result
 from oxo_server.storage.seen_games import SeenGames
+
+MAX_FORFEITS_IN_A_ROW = 3  # After this many, an SPRT is over, and a ladder pairs that bot no more.
 
 
 class Score(msgspec.Struct):
@@ -38,7 +41,8 @@ class Score(msgspec.Struct):
 class Tally:
     """The results so far. Its memory depends on the number of players, and not of games.
 
-    A player is an index into the event's entrants. An aborted game counts in nobody's score.
+    A player is an index into the event's entrants. An aborted game counts in nobody's score. A
+    forfeit counts in `totals` and `between`, and in nothing that measures strength.
     """
 
     def __init__(self, players: int) -> None:
@@ -51,7 +55,15 @@ class Tally:
         self.seat_balance = [0] * players
         """How many more times each player has had the first seat than the second."""
         self.by_seating: dict[tuple[int, int], Score] = defaultdict(Score)
-        """The first seat's score, keyed by the players in the first and second seats."""
+        """The first seat's score in the games that were played, keyed by the players by seat."""
+        self.forfeited = 0
+        self.forfeits = [0] * players
+        """How many games each player has forfeited."""
+        self.forfeits_in_a_row = [0] * players
+        self._by_forfeit: dict[tuple[int, int], Score] = defaultdict(Score)
+        """A player's score in forfeited games, keyed by it and its opponent."""
+        self._last_start: dict[int, tuple[int, str | None]] = {}
+        """The number of each player's last game, and the cause if it failed to start for that."""
         self.penta = [0] * 5
         """In a match, the number of pairs in which player 0 scored 0, ½, 1, 1½ and 2 points."""
         self.distinct = 0
@@ -60,6 +72,7 @@ class Tally:
         """How many games the same players, in the same seats, had played before."""
         self.repeats_in_a_row = 0
         self._repeats = [0] * players
+        self._unplayed = [0] * players
         self._seen = SeenGames()
         self._half_pairs: dict[int, int] = {}
 
@@ -68,6 +81,11 @@ class Tally:
         self.played += 1
         self.seat_balance[first] += 1
         self.seat_balance[second] -= 1
+        if result.forfeit:
+            self._add_forfeit(job, result)
+            return
+        for player in job.players:
+            self._note_start(player, job, None)
         if result.reason == "aborted":
             self.aborted += 1
             return
@@ -86,24 +104,61 @@ class Tally:
     def between(self, player: int, opponent: int) -> Score:
         home = self.by_seating.get((player, opponent), Score())
         away = self.by_seating.get((opponent, player), Score())
-        return Score(home.wins + away.losses, home.draws + away.draws, home.losses + away.wins)
+        unplayed = self._by_forfeit.get((player, opponent), Score())
+        wins, losses = home.wins + away.losses, home.losses + away.wins
+        return Score(wins + unplayed.wins, home.draws + away.draws, losses + unplayed.losses)
+
+    def played_between(self, player: int, opponent: int) -> Score:
+        both, unplayed = (
+            self.between(player, opponent),
+            self._by_forfeit.get((player, opponent), Score()),
+        )
+        return Score(both.wins - unplayed.wins, both.draws, both.losses - unplayed.losses)
+
+    def status(self, player: int, entrant: Entrant) -> str:
+        """Return `ok`, or else why the player cannot play, as a phrase that follows its name."""
+        if entrant.failure:
+            return entrant.failure.detail
+        cause = self._last_start.get(player, (0, None))[1]
+        return f"has stopped starting ({cause})" if cause else "ok"
 
     @property
     def evidence(self) -> Evidence:
-        return Evidence(self.played - self.aborted, sum(self._repeats) // 2)
+        return Evidence(self.played - self.aborted - self.forfeited, sum(self._repeats) // 2)
 
     def evidence_of(self, player: int) -> Evidence:
-        return Evidence(self.totals[player].games, self._repeats[player])
+        return Evidence(self.totals[player].games - self._unplayed[player], self._repeats[player])
 
     def evidence_between(self, player: int, opponent: int) -> Evidence:
         repeats = self.repeats_by_seating
-        games = self.between(player, opponent).games
+        games = self.played_between(player, opponent).games
         return Evidence(games, repeats[player, opponent] + repeats[opponent, player])
 
     def assign_seats(self, player: int, opponent: int) -> tuple[int, int]:
         """Return the two in seat order. The first seat goes to the one that has had it less."""
         swap = self.seat_balance[opponent] < self.seat_balance[player]
         return (opponent, player) if swap else (player, opponent)
+
+    def _add_forfeit(self, job: Job, result: Result) -> None:
+        self.forfeited += 1
+        for seat, player in enumerate(job.players):
+            half_points = 2 * (result.winner == seat)
+            self.totals[player].add(half_points)
+            self._by_forfeit[player, job.players[1 - seat]].add(half_points)
+            self._unplayed[player] += 1
+            if not half_points:
+                failure = job.entrants[seat].failure
+                cause = (failure.cause if failure else result.cause) or "start"
+                self.forfeits[player] += 1
+                self.faults[player]["disconnect"] += 1
+                self.causes[player][cause] += 1
+                self._note_start(player, job, cause)
+
+    def _note_start(self, player: int, job: Job, cause: str | None) -> None:
+        self.forfeits_in_a_row[player] = self.forfeits_in_a_row[player] + 1 if cause else 0
+        # Games end in any order, and a status must not depend on that.
+        if job.number >= self._last_start.get(player, (0, None))[0]:
+            self._last_start[player] = (job.number, cause)
 
     def _count_if_repeat(self, players: tuple[int, int], digest: int) -> None:
         # Near twins often play a pair's two games alike. That is evidence that they are equal, so

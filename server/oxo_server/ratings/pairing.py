@@ -106,13 +106,18 @@ class BatchPairer:
         self._last_game = dict.fromkeys(candidates, 0)
         self._games = 0
 
-    def next_pair(self) -> Pair:
+    def remove(self, candidate: Candidate) -> None:
+        del self._last_game[candidate]
+
+    def next_pair(self, choosers: Sequence[Candidate] = ()) -> Pair:
+        """Return the next game. If `choosers` are given, one of them is in it."""
         self._games += 1
         last_game = self._last_game
+        choosers = choosers or list(last_game)
         # Whoever has sat out for too long chooses, however well its rating is known.
-        chooser = min(last_game, key=last_game.__getitem__)
+        chooser = min(choosers, key=last_game.__getitem__)
         if self._games - last_game[chooser] < _MAX_IDLE_GAMES_PER_PLAYER * len(last_game):
-            chooser = max(last_game, key=lambda candidate: candidate.variance)
+            chooser = max(choosers, key=lambda candidate: candidate.variance)
         opponent = _best_opponent(chooser, [c for c in last_game if c is not chooser])
         last_game[chooser] = last_game[opponent] = self._games
         return schedule_game(chooser, opponent)

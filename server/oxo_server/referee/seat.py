@@ -45,6 +45,11 @@ class Fault(msgspec.Struct, frozen=True):
         detail = f'resigned, saying "{said}"' if said else "resigned after a failure"
         return cls("resign", detail, cause if cause in PLAYER_CAUSES else "other")
 
+    @classmethod
+    def not_starting(cls, detail: str, cause: str | None = None) -> "Fault":
+        """Return the fault of a bot that forfeits, because of what happened as it started."""
+        return cls("disconnect", f"does not start: it {detail}", cause or "start")
+
 
 def is_fault(reason: str, cause: str | None) -> bool:
     """Return whether a game with this ending was lost by a fault of the loser's."""

@@ -42,11 +42,14 @@ class Result(NamedTuple):
     score: tuple[int, int]
     digest: int = 0
     cause: str | None = None
+    forfeit: bool = False
 
     @classmethod
     def of(cls, record: GameRecord) -> "Result":
         score = record.score or (0, 0)
-        return cls(record.winner, record.reason, score, digest_of(record), record.cause)
+        return cls(
+            record.winner, record.reason, score, digest_of(record), record.cause, record.forfeit
+        )
 
 
 def game_id(event: int, number: int) -> str:
@@ -155,6 +158,14 @@ class Database:
                 before_commit(event)
         return event
 
+    def update_settings(self, event: int, settings: str) -> None:
+        self.change("UPDATE events SET settings = ? WHERE id = ?", settings, event)
+
+    def carry_over(self, event: int, rows: Iterable[tuple[int, int]]) -> None:
+        """Give earlier games places in a new event. Call this from `add_event`'s `before_commit`."""
+        places = ((event, number, row) for number, row in rows)
+        self._connection.executemany("INSERT INTO carried VALUES (?, ?, ?)", places)
+
     def add_games(self, records: Iterable[GameRecord], begun: Iterable[GameRecord] = ()) -> None:
         """Commit all the records to the disk, or none of them.
 
@@ -182,26 +193,39 @@ class Database:
     def settings_of(self, event: int) -> str:
         return self._event_column(event, "settings")
 
+    def rows_of(
+        self,
+        event: int,
+        *,
+        first: int = 0,
+        last: int = MAX_EVENT,
+        limit: int = -1,
+        reverse: bool = False,
+    ) -> Iterator[tuple[int, int]]:
+        """Yield the number and the row of each of an event's games, those carried over too."""
+        where = "WHERE event = ? AND number BETWEEN ? AND ?"
+        return self.select(
+            f"SELECT number, id FROM games {where} UNION ALL SELECT number, game FROM carried {where}"
+            f" ORDER BY number {'DESC' * reverse} LIMIT ?",
+            *(event, first, last) * 2,
+            limit,
+        )
+
     def records_from(self, event: int, number: int, limit: int) -> dict[int, GameRecord]:
         """Return up to `limit` of the event's games, from game `number` on, keyed by number."""
-        rows = self.select(
-            "SELECT number, json FROM games JOIN records USING (id)"
-            " WHERE event = ? AND number >= ? ORDER BY number LIMIT ?",
-            *(event, number, limit),
-        )
+        rows = list(self.rows_of(event, first=number, limit=limit))
         try:
-            return {number: GameRecord.from_json(json) for number, json in rows}
+            return {number: GameRecord.from_json(self._json_of(row)) for number, row in rows}
         except RecordError as error:
             raise StorageError(f"a game of event {event} is damaged: {error}") from None
 
     def exported_games(self, event: int | None = None) -> Iterator[bytes]:
         """Yield each record's JSON, by event and number, whatever order the games ended in."""
-        for (json,) in self.select(
-            "SELECT CAST(json AS BLOB) FROM games JOIN records USING (id)"
-            " WHERE event BETWEEN ? AND ? ORDER BY event, number",
-            *((0, MAX_EVENT) if event is None else (event, event)),
-        ):
-            yield json
+        if event is None:
+            query = "SELECT CAST(json AS BLOB) FROM games JOIN records USING (id)"
+            yield from (json for (json,) in self.select(f"{query} ORDER BY event, number"))
+            return
+        yield from (self._json_of(row) for _, row in self.rows_of(event))
 
     def record(self, game_id: str) -> GameRecord | None:
         if found := _GAME_ID.fullmatch(game_id.strip()):
@@ -226,15 +250,21 @@ class Database:
         with self._transaction():
             return self._connection.execute(statement, values).rowcount
 
+    def _json_of(self, row: int) -> bytes:
+        for (json,) in self.select("SELECT CAST(json AS BLOB) FROM records WHERE id = ?", row):
+            return bytes(json)
+        raise StorageError(f"cannot read {self.path}: it is damaged, and a game has no record")
+
     def _add_game(self, record: GameRecord) -> None:
         place = _event_and_number(record)
         players = list(map(self._player_row, players_of(record, self.kind_of(place[0]))))
         result = (record.winner, record.reason, record.started, *(record.score or (None, None)))
+        digest = None if record.forfeit else digest_of(record)
         row = self._insert(
             "INSERT INTO games"
             " (event, number, player0, player1, winner, reason, started, score0, score1, cause,"
-            " digest) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (*place, *players, *result, record.cause, digest_of(record)),
+            " digest, forfeit) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (*place, *players, *result, record.cause, digest, record.forfeit),
         )
         for player, build in zip(players, record.builds or (None, None), strict=True):
             if build and record.reason != "aborted":

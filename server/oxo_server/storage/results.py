@@ -4,6 +4,7 @@ A "row" here is the id of a row in the `players` or `games` table. A list of gam
 at a time: `before` is the last row of the previous page.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from heapq import nlargest
 from typing import Any, NamedTuple
@@ -163,6 +164,20 @@ def latest_build(database: Database, game: str, player: Player) -> str | None:
     return None
 
 
+def ladder_faults(database: Database, game: str, conditions: str, player: Player) -> Counter[str]:
+    """Count, by cause, the games that a player has lost on a ladder by its own fault."""
+    faults = Counter[str]()
+    row = ladder_versions(database, game, player.name, conditions).get(player.version)
+    for seat in (0, 1):
+        query = (
+            f"SELECT coalesce(cause, reason), count(*) FROM games WHERE player{seat} = ? AND winner = ?"
+            " AND reason IN ('time', 'illegal', 'disconnect', 'resign')"
+            " AND (reason != 'resign' OR cause IS NOT NULL) GROUP BY 1"
+        )
+        faults.update(dict(database.select(query, row, 1 - seat)))
+    return faults
+
+
 def mixed_builds(
     database: Database, game: str, conditions: str, *, ladder_only: bool
 ) -> dict[Player, int]:
@@ -196,11 +211,13 @@ def latest_results(database: Database, row: int, limit: int) -> list[tuple[int, 
     """Return the opponent's row and the player's points for its latest games, newest first."""
     # One JSON value is quicker to fetch than thousands of rows.
     ((rows,),) = database.select(
-        "SELECT json_group_array(json_array(id, opponent, points)) FROM ("
+        "WITH forfeited AS (SELECT id FROM games WHERE forfeit)"
+        " SELECT json_group_array(json_array(id, opponent, points)) FROM ("
         " SELECT id, player1 AS opponent, coalesce(1 - winner, 0.5) AS points FROM games"
-        " WHERE player0 = ? AND reason != 'aborted'"
+        " WHERE player0 = ? AND reason != 'aborted' AND id NOT IN forfeited"
         " UNION ALL SELECT id, player0, coalesce(winner, 0.5) FROM games"
-        " WHERE player1 = ? AND reason != 'aborted' ORDER BY id DESC LIMIT ?)",
+        " WHERE player1 = ? AND reason != 'aborted' AND id NOT IN forfeited"
+        " ORDER BY id DESC LIMIT ?)",
         *(row, row, limit),
     )
     newest_first = sorted(msgspec.json.decode(rows), reverse=True)
@@ -214,12 +231,12 @@ def rows_of_latest(database: Database, before: int | None, limit: int) -> list[i
 
 def rows_of_event(database: Database, event: int, before: int | None, limit: int) -> list[int]:
     """Return the rows of an event's games, the highest game number first."""
-    query = (
-        "SELECT id FROM games WHERE event = ?"
-        " AND number < coalesce((SELECT number FROM games WHERE id = ?), ?)"
-        " ORDER BY number DESC LIMIT ?"
+    ((end,),) = database.select(
+        "SELECT coalesce((SELECT number FROM games WHERE id = ? AND event = ?),"
+        " (SELECT number FROM carried WHERE game = ? AND event = ?), ?)",
+        *(before, event, before, event, MAX_EVENT),
     )
-    return _column(database.select(query, event, before, MAX_EVENT, limit))
+    return [row for _, row in database.rows_of(event, last=end - 1, limit=limit, reverse=True)]
 
 
 def rows_of_player(
@@ -249,8 +266,8 @@ def rows_of_player(
 
 
 def past_game(database: Database, row: int) -> PastGame:
-    ((event, number, game, kind, *columns),) = database.select(
-        "SELECT event, number, a.game, a.kind, a.name, b.name, a.version, b.version,"
+    ((event, number, game, kind, forfeit, *columns),) = database.select(
+        "SELECT event, number, a.game, a.kind, forfeit, a.name, b.name, a.version, b.version,"
         " winner, reason, cause, started, score0, score1 FROM games"
         " JOIN players a ON a.id = player0 JOIN players b ON b.id = player1 WHERE games.id = ?",
         row,
@@ -261,7 +278,7 @@ def past_game(database: Database, row: int) -> PastGame:
         game=game,
         players=(first, second),
         versions=(version0 or None, version1 or None),
-        rated=kind == LADDER and reason != "aborted",
+        rated=kind == LADDER and reason != "aborted" and not forfeit,
         winner=winner,
         reason=reason,
         cause=cause,

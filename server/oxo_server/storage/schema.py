@@ -138,6 +138,34 @@ _STEPS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] = (
             PRIMARY KEY (player, build)
         ) WITHOUT ROWID""",
     ),
+    (
+        # A forfeit counts in an event's points, and in no rating. It has no digest.
+        "ALTER TABLE games ADD COLUMN forfeit INTEGER NOT NULL DEFAULT 0",
+        "CREATE INDEX forfeits ON games (id) WHERE forfeit",
+        "DROP TRIGGER count_game",
+        """CREATE TRIGGER count_game AFTER INSERT ON games
+        WHEN new.reason != 'aborted' AND NOT new.forfeit BEGIN
+            INSERT INTO meetings VALUES (
+                new.player0, new.player1, new.winner IS 0, new.winner IS NULL, new.winner IS 1,
+                EXISTS (
+                    SELECT 1 FROM games WHERE digest = new.digest AND reason != 'aborted'
+                    AND player0 = new.player0 AND player1 = new.player1 AND id != new.id
+                )
+            ) ON CONFLICT (player0, player1) DO UPDATE SET
+                wins = wins + excluded.wins,
+                draws = draws + excluded.draws,
+                losses = losses + excluded.losses,
+                repeats = repeats + excluded.repeats;
+        END""",
+        # A contest that is run again is a new event, in whose schedule earlier games have places.
+        """CREATE TABLE carried (
+            event INTEGER NOT NULL REFERENCES events,
+            number INTEGER NOT NULL,
+            game INTEGER NOT NULL REFERENCES games,
+            PRIMARY KEY (event, number)
+        ) WITHOUT ROWID""",
+        "CREATE TABLE feedback (key TEXT PRIMARY KEY, json TEXT NOT NULL)",
+    ),
 )
 VERSION = len(_STEPS)
 

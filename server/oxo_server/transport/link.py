@@ -97,10 +97,13 @@ class FdLink(Link):
         "_splitter",
         "_writable",
         "_write_fd",
+        "admit",
     )
 
     def __init__(self, read_fd: int, write_fd: int, max_backlog: int = MAX_BACKLOG_BYTES) -> None:
         super().__init__()
+        self.admit: Callable[[bytes], bool] | None = None
+        """Is shown whatever is read. If it returns False, that is dropped and reading ends."""
         os.set_blocking(read_fd, False)
         os.set_blocking(write_fd, False)
         self._read_fd = read_fd
@@ -194,6 +197,8 @@ class FdLink(Link):
     def _on_readable(self) -> Wait | None:
         try:
             data = self._receive()
+            if self.admit and not self.admit(data):
+                data = b""
             self._at_eof = not data
         except BlockingIOError:
             data = b""

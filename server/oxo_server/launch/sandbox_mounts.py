@@ -1,0 +1,114 @@
+"""What a sandbox's file system holds, as arguments for bubblewrap.
+
+Its root is a fresh scratch space in memory. The toolchain is mounted on that, read-only. A bot's
+small files are copied in, so that it may change them as it would at home, and the rest are mounted
+read-only. Bubblewrap 0.8 has no overlay mounts, which would do both at once.
+"""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import islice
+from pathlib import Path
+
+from oxo_server.launch.toolchains import Toolchain, is_within, package_folder
+
+MAX_COPIED_FILES = 200
+MAX_COPIED_FILE_BYTES = 1 << 20
+MAX_COPIED_BYTES = 8 << 20
+_DEVICES = ("null", "zero", "full", "random", "urandom")
+_STREAMS = {"fd": "", "stdin": "/0", "stdout": "/1", "stderr": "/2"}
+
+
+class Mounts:
+    """Collects the arguments. Bubblewrap must inherit `descriptors`, which `stack` closes."""
+
+    def __init__(self, stack: ExitStack, toolchain: Toolchain) -> None:
+        self.arguments = ["--proc", "/proc"]
+        self.descriptors: list[int] = []
+        self._stack = stack
+        self._shown = toolchain.paths
+        self._files_left, self._bytes_left = MAX_COPIED_FILES, MAX_COPIED_BYTES
+        # Bubblewrap's own /dev is a second scratch space, which no cap would cover.
+        self.add_folder(Path("/dev/shm"))
+        self.add_folder(Path("/tmp"))
+        for name in _DEVICES:
+            self.arguments += ["--dev-bind", f"/dev/{name}", f"/dev/{name}"]
+        for name, number in _STREAMS.items():
+            self.arguments += ["--symlink", f"/proc/self/fd{number}", f"/dev/{name}"]
+        for path in toolchain.paths:
+            if path.is_symlink() and is_within(target := path.resolve(), toolchain.paths):
+                self._add("--symlink", target, path)
+            else:
+                self._add("--ro-bind", path, path)
+        # An entrant could otherwise import our strongest bot, and play as that.
+        if (house_bots := package_folder("oxo_bots")) and is_within(house_bots, toolchain.paths):
+            self.arguments += ["--tmpfs", str(house_bots), "--remount-ro", str(house_bots)]
+
+    def add_folder(self, target: Path) -> None:
+        """Make a folder that the bot can write to, whichever user it is."""
+        if not is_within(target, self._shown):
+            self.arguments += ["--dir", str(target), "--chmod", "0777", str(target)]
+
+    def add_read_only(self, source: Path, target: Path) -> None:
+        self._add("--ro-bind", source, target)
+
+    def add_own(self, source: Path, target: Path) -> None:
+        """Show a bot one of its own files or folders. One that has gone is left out."""
+        if is_within(target, self._shown) or not source.exists():
+            return
+        source = source.resolve()
+        if not source.is_dir():
+            self._copy_or_mount(source, target)
+        elif len(children := _first_children(source)) > MAX_COPIED_FILES:
+            self.add_read_only(source, target)
+        else:
+            self.add_folder(target)
+            for child in sorted(children, key=lambda child: child.is_dir()):
+                self._copy_or_mount(child, target / child.name)
+
+    def _copy_or_mount(self, source: Path, target: Path) -> None:
+        if source.is_symlink():
+            # A mount would follow the link, and show whatever it leads to.
+            self._add("--symlink", source.readlink(), target)
+            return
+        tree = list(islice(_walk(source), self._files_left + 1))
+        sizes = [status.st_size for _, status in tree]
+        fits = len(tree) <= self._files_left and sum(sizes) <= self._bytes_left
+        if not fits or max(sizes) > MAX_COPIED_FILE_BYTES:
+            self.add_read_only(source, target)
+            return
+        self._files_left, self._bytes_left = (
+            self._files_left - len(tree),
+            self._bytes_left - sum(sizes),
+        )
+        for path, status in tree:
+            copy = target / path.relative_to(source)
+            if stat.S_ISDIR(status.st_mode):
+                self.add_folder(copy)
+            elif stat.S_ISLNK(status.st_mode):
+                self._add("--symlink", path.readlink(), copy)
+            elif stat.S_ISREG(status.st_mode):
+                self.descriptors.append(file := os.open(path, os.O_RDONLY | os.O_NOFOLLOW))
+                self._stack.callback(os.close, file)
+                mode = "0777" if status.st_mode & stat.S_IXUSR else "0666"
+                self._add("--file", file, copy, mode)
+
+    def _add(self, flag: str, source: Path | int, target: Path, mode: str = "") -> None:
+        # Bubblewrap would give a missing parent no more permissions than the target has.
+        self.arguments += ["--dir", str(target.parent)]
+        self.arguments += [*(["--perms", mode] if mode else []), flag, str(source), str(target)]
+
+
+def _first_children(folder: Path) -> list[Path]:
+    with os.scandir(folder) as entries:
+        return sorted(folder / entry.name for entry in islice(entries, MAX_COPIED_FILES + 1))
+
+
+def _walk(path: Path) -> Iterator[tuple[Path, os.stat_result]]:
+    """Yield the path and all that is under it, each folder before its contents."""
+    yield path, (status := path.lstat())
+    if stat.S_ISDIR(status.st_mode):
+        for child in _first_children(path):
+            yield from _walk(child)
