@@ -5,12 +5,13 @@ import sys
 
 import pytest
 import trio
+from oxo_server.launch.toolchains import find_tool
 
 from oxo_server.launch import build_process
-from oxo_server.launch.toolchains import find_tool
 from oxo_server.submissions import building
 from oxo_server.submissions.building import build
-from oxo_server.submissions.sources import take_in
+from oxo_server.submissions.cache import prune
+from oxo_server.submissions.sources import cached_source, take_in
 from tests.submissions.support import archive, contents, folder
 
 PY = "print('ok')\n"
@@ -72,6 +73,7 @@ WORKING = [
             "src/search.c": "#include <math.h>\n#include <stdio.h>\n"
             'void say(int x) { if (cos(x)) puts("ok"); } // int main() {',
             "include/search.h": "void say(int);",
+            "old/search.c": "void say(int x) {}",
             "tests/test_search.c": "int main() {}",
             "bot": STALE,
         },
@@ -116,8 +118,15 @@ WORKING = [
         "python3",
         {"Bot.toml": "\ufeffversion = 1\r\nrun = ['./b b.py']\r\n", "b b.py": PY, "main.py": "("},
     ),
-    case("run a shell", "python3", {"bot.toml": 'run = "cd d && ./x"', "d/x": "#!/bin/sh\necho ok"}),
+    case(
+        "run a shell", "python3", {"bot.toml": 'run = "cd d && ./x"', "d/x": "#!/bin/sh\necho ok"}
+    ),
     case("run alone", "cc", {"bot.toml": 'run = "./two -x"', "one.c": "main() {", "two.c": C}),
+    case(
+        "run needs no compiler",
+        "python3",
+        {"bot.toml": 'run = "./go.sh"', "go.sh": "echo ok", "a.py": PY, "tool.c": "main() {"},
+    ),
     case("build alone", "cc", {"bot.toml": 'build = "cc a.c -o z"', "a.c": C}),
     case(
         "build and run",
@@ -240,6 +249,16 @@ async def test_time_outs_and_missing_tools_are_not_cached(field, entrant_cache, 
     missing = await built_from(field, {"bot.rs": RUST})
     assert missing.failure == "cannot be built, because rustc is not installed"
     assert not any((entrant_cache / "builds").iterdir())
+
+
+async def test_a_build_is_pruned_with_its_source(field):
+    built = await built_from(field, with_manifest("build = ''"))
+    os.utime(built.directory.parent, (1, 1))
+    prune(pytest.fail)
+    assert built.directory.exists()
+    os.utime(cached_source(built.version).directory, (1, 1))
+    prune(pytest.fail)
+    assert not built.directory.exists()
 
 
 async def test_a_long_log_keeps_its_start_and_its_end(field):

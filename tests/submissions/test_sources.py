@@ -40,7 +40,7 @@ def under(prefix, files):
     [
         BOT | JUNK,
         under("my bot/final", BOT | JUNK) | {"__MACOSX/my bot/._final": "junk"},
-        {"upload.ZIP": zipped(under("bot", BOT)), "report.pdf": "x"},
+        {"upload.ZIP": zipped(under("bot", BOT)), "report.pdf": "x", "notes.txt": "x"},
         BOT | {"bot.py": b"\xef\xbb\xbfprint(1)\r\n"},
         BOT | {"bot.py": "print(1)\r\n".encode("utf-16")},
     ],
@@ -66,8 +66,19 @@ def test_a_version_changes_only_with_names_and_contents(field):
 
 
 def test_data_and_binaries_are_never_altered(field):
-    files = {"a.csv": b"\xef\xbb\xbfa\r\n", "app.pyz": b"#!/bin/sh\r\n\0\r\n", "w.bin": b"\xff\xfe\r\n"}
+    files = {
+        "a.csv": b"\xef\xbb\xbfa\r\n",
+        "app.pyz": b"#!/bin/sh\r\n\0\r\n",
+        "w.bin": b"\xff\xfe\r\n",
+    }
     assert contents(take_in(folder(field / "ann", files)).directory) == files
+
+
+@both_forms
+def test_a_vendored_crate_is_left_as_its_checksums_say(field, make):
+    crate = {".cargo-checksum.json": b"{}", ".github/ci.yml": b"", "lib.rs": b"\r\n"}
+    files = {"Cargo.toml": b""} | under("vendor/a", crate)
+    assert contents(take_in(make(field / "ann", files)).directory) == files
 
 
 @both_forms
@@ -81,7 +92,10 @@ def test_target_is_junk_only_beside_cargo_toml(field, make):
 def test_names_in_a_zip_are_read_however_they_were_written(field, raw):
     stand_in = "X" * len(raw)
     data = zipped({stand_in: "1", "bot.py": "2"}).replace(stand_in.encode(), raw)
-    assert set(contents(take_in(archive(field / "ann", data)).directory)) == {"d/\u00e9.py", "bot.py"}
+    assert set(contents(take_in(archive(field / "ann", data)).directory)) == {
+        "d/\u00e9.py",
+        "bot.py",
+    }
 
 
 @both_forms
@@ -98,7 +112,7 @@ def test_links_that_stay_inside_work(field, make):
     [
         (BOT | {"x": Link("../bob")}, "holds a link that leads outside it: x"),
         (BOT | {"x": Link("/nowhere")}, "holds a link that leads outside it: x"),
-        (BOT | {"a": Link("."), "x": Link("a/..")}, "holds a link that leads outside it: x"),
+        (BOT | {"a": Link(), "x": Link("a/..")}, "holds a link that leads outside it: x"),
         (under("w", BOT | {"x": Link("..")}), "holds a link that leads outside it: x"),
         (BOT | {"a": Link("b"), "b": Link("a")}, "holds links that lead in a circle: a"),
         ({"\u00e9": "", "e\u0301": ""}, "holds two files with the same name: \u00e9"),

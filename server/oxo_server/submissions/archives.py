@@ -56,6 +56,8 @@ def _read_members(archive: zipfile.ZipFile) -> FileSet:
     for path, _ in members:
         for part in (path, *parents_of(path)):
             names_in[posixpath.dirname(part)].add(posixpath.basename(part))
+        if len(names_in) > MAX_LISTED:
+            raise EntrantError(f"holds more than {SOURCE_LIMITS.files:,} folders")
 
     collector = Collector(SOURCE_LIMITS)
     for path, member in members:
@@ -103,4 +105,6 @@ def _path_of(member: zipfile.ZipInfo) -> str:
         raise EntrantError(f"holds a path that leads outside it: {name}")
     if len(parts) > MAX_DEPTH:
         raise EntrantError(f"holds folders more than {MAX_DEPTH} deep")
+    if len(name) > MAX_PATH_BYTES:
+        raise EntrantError(f"holds a path that is too long: {name}")
     return "/".join(parts)

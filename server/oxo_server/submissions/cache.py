@@ -121,6 +121,12 @@ def prune(notify: Callable[[str], None]) -> None:
         with using_cache():
             items = [p for p in _section_path(section).iterdir() if _ITEM_NAME.fullmatch(p.name)]
         for item in items:
+            # A ladder may play with one build for months, and marks only its source as used.
+            if (
+                section == "builds"
+                and (_section_path("sources") / item.name.split("-")[0]).exists()
+            ):
+                continue
             try:
                 if item.lstat().st_mtime < time.time() - days * _DAY_S:
                     discard(item)

@@ -8,6 +8,9 @@ from oxo_server.submissions.file_set import suffix_of
 Filter = Callable[[str, Collection[str]], bool]
 """Says whether to leave a path out, given the names in the folder that holds it."""
 
+CRATE_CHECKSUMS = ".cargo-checksum.json"
+"""A vendored crate has this file. Cargo refuses it if any other is missing or changed."""
+
 _JUNK_NAMES = {
     *("__macosx", ".ds_store", "icon\r", "thumbs.db", "desktop.ini", ".directory"),
     *(".git", ".gitignore", ".gitattributes", ".gitkeep", ".github", ".hg", ".svn"),
@@ -31,6 +34,8 @@ def is_environment(names: Collection[str]) -> bool:
 
 def is_source_junk(path: str, siblings: Collection[str]) -> bool:
     name = posixpath.basename(path)
+    if CRATE_CHECKSUMS in siblings and name.startswith((".git", ".vscode", ".idea")):
+        return False
     return is_junk_name(name) or (name == "target" and "Cargo.toml" in siblings)
 
 

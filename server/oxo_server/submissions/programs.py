@@ -116,6 +116,9 @@ class Code:
         self._by_name: dict[tuple[str, str], list[str]] = defaultdict(list)
         for path in self._texts:
             self._by_name[_family(path), _module_name(path)].append(path)
+        for paths in self._by_name.values():
+            # An import means the present file, and not its namesake among the old copies.
+            paths[:] = [path for path in paths if not is_auxiliary(path)] or paths
         self._uses = {path: self._find_uses(path) for path in self._texts}
 
     def written_in(self, *languages: str) -> list[str]:

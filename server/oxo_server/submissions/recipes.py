@@ -58,6 +58,7 @@ _CHECK_JAVASCRIPT = 'for file; do node --check "$file" || exit; done'
 _ES_MODULE = re.compile(
     r"""^(import[ \t]*+[{*"']|import[ \t]++\w|export[ \t]|(const \w++ = )?await )""", re.M
 )
+_PROGRAM_AT_THE_TOP = re.compile(r"\./\w[\w.+-]*")
 _INTERPRETERS = {PYTHON: "python3", JAVASCRIPT: "node"}
 
 
@@ -133,7 +134,8 @@ def recipe_for_run(files: FileSet, run: Command, *, is_built: bool) -> Recipe:
             return _python(files, code, script)
         if script in code.written_in(JAVASCRIPT):
             return _javascript(files, code, script)
-    if not is_built and (candidates := _candidates(code, C, CPP, RUST, JAVA)):
+    candidates = _candidates(code, C, CPP, RUST, JAVA)
+    if candidates and not is_built and _needs_compiling(files, code, run):
         names = {re.split(r"[./]", word)[-1] for word in run}
         named = [path for path in candidates if stem_of(path) in names]
         return _compiled(files, code, code.find_main(named or candidates), run)
@@ -176,6 +178,17 @@ def _candidates(code: Code, *languages: str) -> list[str]:
         if code.has_entry_point(path)
         or (language_of(path) in _INTERPRETERS and stem_of(path) != "__init__")
     ]
+
+
+def _needs_compiling(files: FileSet, code: Code, run: Command) -> bool:
+    """Return whether a command seems to run what the entrant's sources would compile to."""
+    first = runnable(files, run)[0]
+    data = files.read(first)
+    if first == "java":
+        return "-jar" not in run
+    if first in ("sh", "bash") or (data and data.startswith(b"#!")):
+        return not code.written_in(PYTHON, JAVASCRIPT)
+    return bool(_PROGRAM_AT_THE_TOP.fullmatch(first))
 
 
 def _as_argument(path: str) -> str:
@@ -241,15 +254,10 @@ def _package_start(files: FileSet) -> str | None:
 
 
 def _javascript(files: FileSet, code: Code, main: str) -> Recipe:
-    used = code.used_by(main) if main in code.paths else [main]
-    added = {}
-    if not main.endswith(suffix_of(main)):
-        # Node tells the kinds of module by their suffixes, in lower case only.
-        renamed = main[: -len(suffix_of(main))] + suffix_of(main)
-        added[renamed] = files.files[main]
-        files, used = files.changed({}, [main]), [renamed if p == main else p for p in used]
-    else:
-        renamed = main
+    # Node tells the kinds of module by their suffixes, in lower case only.
+    renamed = main[: -len(suffix_of(main))] + suffix_of(main)
+    added = {renamed: files.files[main]}
+    used = [renamed if path == main else path for path in code.used_by(main)]
     package = _package_json(files)
     if suffix_of(main) == ".js" and "type" not in package and _ES_MODULE.search(code.text(main)):
         added["package.json"] = json.dumps({**package, "type": "module"}).encode()
@@ -263,7 +271,7 @@ def _compiled(files: FileSet, code: Code, main: str, run: Command | None) -> Rec
     if language_of(main) == JAVA:
         return _java(files, code, main, run)
     output = "bot.out" if "bot" in files.folders else "bot"
-    if run and re.fullmatch(r"\./[\w.+]+", run[0]):
+    if run and _PROGRAM_AT_THE_TOP.fullmatch(run[0]):
         present = files.files.get(run[0][2:])
         if present is None or is_native_program(run[0], present):
             output = run[0][2:]

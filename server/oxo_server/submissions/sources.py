@@ -26,7 +26,7 @@ from oxo_server.submissions.file_set import (
     suffix_of,
 )
 from oxo_server.submissions.folders import read_file, read_folder
-from oxo_server.submissions.junk import is_source_junk
+from oxo_server.submissions.junk import CRATE_CHECKSUMS, is_source_junk
 from oxo_server.submissions.manifest import MANIFEST_NAMES
 from oxo_server.submissions.programs import HEADER_SUFFIXES, LANGUAGES, MAKEFILE_NAMES
 
@@ -51,7 +51,7 @@ def take_in(path: Path) -> Source:
         files = _unwrapped(_read(path))
         if not files.files:
             raise EntrantError("is empty")
-        return _store(files.changed({p: _as_unix_text(p, d) for p, d in files.files.items()}))
+        return _store(_tidied(files))
     except EntrantError as error:
         # Its files may be too many to read, but the problem lasts until they are mended.
         return Source(short_hash([b"problem", str(error).encode()]), None, str(error))
@@ -133,6 +133,9 @@ def _unwrapped(files: FileSet) -> FileSet:
     while True:
         tops = {path.partition("/")[0] for path in (*files.files, *files.links)}
         cores = {top for top in tops if top in files.folders or not _DOCUMENT.fullmatch(top)}
+        # Beside a folder, a text file may be the bot's data. Beside an archive, it is a note.
+        if tops.isdisjoint(files.folders):
+            cores = {top for top in cores if suffix_of(top) not in (".txt", ".html")}
         if len(cores or tops) != 1:
             return files
         (top,) = cores or tops
@@ -161,6 +164,16 @@ def _is_wrapper(files: FileSet, folder: str, *, is_alone: bool) -> bool:
     )
     modules = (d for p, d in files.files.items() if p.endswith(".py") and p.count("/") == 1)
     return is_alone and not any(map(package_import.search, modules))
+
+
+def _tidied(files: FileSet) -> FileSet:
+    crates = tuple(
+        path.removesuffix(CRATE_CHECKSUMS)
+        for path in files.files
+        if path.endswith(f"/{CRATE_CHECKSUMS}")
+    )
+    own = (path for path in files.files if not path.startswith(crates))
+    return files.changed({path: _as_unix_text(path, files.files[path]) for path in own})
 
 
 def _as_unix_text(path: str, data: bytes) -> bytes:
