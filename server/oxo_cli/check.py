@@ -7,8 +7,6 @@ from textwrap import indent
 from typing import Any
 
 import trio
-from oxo_server.submissions.entries import entry_at
-from oxo_server.submissions.sources import take_in
 
 from oxo_bots import HOUSE_BOTS
 from oxo_cli import output
@@ -26,6 +24,8 @@ from oxo_server.launch.pool import open_pool
 from oxo_server.launch.sandbox import require_sandbox
 from oxo_server.referee.scoresheet import DEFAULT_TIMEOUT_S
 from oxo_server.storage.feedback import Finding
+from oxo_server.submissions.entries import entry_at
+from oxo_server.submissions.sources import take_in
 
 _TIMEOUT_S = 5
 
@@ -49,8 +49,8 @@ def check(
     Parameters
     ----------
     bot
-        A house bot, cmd:COMMAND or codingame:COMMAND. Or a folder, zip archive or source file, which
-        is built and run as a contest would.
+        A house bot, cmd:COMMAND or codingame:COMMAND. Or a folder, zip archive or source file,
+        which is built and run as a contest would.
     game
         Check only this game. Default: every game that the bot plays.
     tc
@@ -64,7 +64,8 @@ def check(
     margin
         By how many ms a move may overrun.
     timeout
-        The seconds for `id`, `readyok` and a move with only a node limit. Default: 5, or 30 for a folder.
+        The seconds for `id`, `readyok` and a move with only a node limit. Default: 5, or for a
+        folder 30.
     sandbox
         Confine the bot with bubblewrap. It is the default for a folder.
     json

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import trio
-from oxo_server.submissions.cache import prune
-from oxo_server.submissions.entries import find_entries
 
 from oxo_cli.events.builder import EventBuilder
 from oxo_cli.events.config import with_config
@@ -20,6 +18,8 @@ from oxo_server.events.contest_entrants import unbuilt_spec
 from oxo_server.events.runner import Runner
 from oxo_server.launch.pool import BotPool
 from oxo_server.storage.async_database import AsyncDatabase
+from oxo_server.submissions.cache import prune
+from oxo_server.submissions.entries import find_entries
 
 _NO_FORMAT_FLAGS, _NO_GAME_FLAGS, _NO_RUN_FLAGS = FormatFlags(), GameFlags(), RunFlags()
 

@@ -1,4 +1,4 @@
-"""`oxo ladder`, which adds rated games to the ladder in a database: one batch, or as bots arrive."""
+"""`oxo ladder`, which adds rated games to a database's ladder: one batch, or as bots arrive."""
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -9,10 +9,6 @@ from typing import Annotated
 
 import trio
 from cyclopts import Group, Parameter
-from oxo_server.submissions.cache import prune
-from oxo_server.submissions.entries import find_entries
-from oxo_server.submissions.sources import Source
-from oxo_server.submissions.watching import FolderWatch
 
 from oxo_bots import HOUSE_BOTS
 from oxo_cli.events import folder
@@ -37,6 +33,10 @@ from oxo_server.storage.async_database import AsyncDatabase
 from oxo_server.storage.database import DEFAULT_PATH, Database
 from oxo_server.storage.monitor import monitoring
 from oxo_server.storage.players import LADDER
+from oxo_server.submissions.cache import prune
+from oxo_server.submissions.entries import find_entries
+from oxo_server.submissions.sources import Source
+from oxo_server.submissions.watching import FolderWatch
 
 POLL_S = 1.0
 

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 import trio
-from oxo_server.launch.toolchains import find_tool
 
 from oxo_server.launch import build_process
+from oxo_server.launch.toolchains import find_tool
 from oxo_server.submissions import building
 from oxo_server.submissions.building import build
 from oxo_server.submissions.cache import prune

@@ -98,7 +98,7 @@ class ConfigFile:
 def with_config(
     path: Path | None, bots: Iterable[str], formats: FormatFlags, games: GameFlags, run: RunFlags
 ) -> tuple[list[BotSpec], FormatFlags, GameFlags, RunFlags]:
-    """Return the bots and the flags of the command line, completed from the file if there is one."""
+    """Return the command line's bots and flags, completed from the file if there is one."""
     specs = [parse_bot(text, HOUSE_BOTS) for text in bots]
     if path is None:
         return specs, formats, games, run

@@ -1,12 +1,9 @@
-"""What `oxo contest` and `oxo ladder --from` share: a folder of entrants, and where results may go."""
+"""What `oxo contest` and `oxo ladder --from` share: a folder of entrants, and their report."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 import trio
-from oxo_server.submissions.cache import cache_root
-from oxo_server.submissions.entries import Entry
-from oxo_server.submissions.sources import Source, take_in
 
 from oxo_cli.events.builder import EventBuilder
 from oxo_cli.events.display import Display
@@ -21,6 +18,9 @@ from oxo_server.launch.pool import BotPool
 from oxo_server.model.event import Event
 from oxo_server.storage.async_database import AsyncDatabase
 from oxo_server.storage.database import DEFAULT_PATH, Database
+from oxo_server.submissions.cache import cache_root
+from oxo_server.submissions.entries import Entry
+from oxo_server.submissions.sources import Source, take_in
 
 
 def private_paths(directory: Path | None, flags: RunFlags, report: Path | None) -> list[Path]:

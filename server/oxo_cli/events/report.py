@@ -123,9 +123,9 @@ def _standings_table(rows: list[Standing]) -> list[str]:
     for row in rows:
         counts = [row.games, row.wins, row.draws, row.losses]
         counts += [sum(row.causes.values())] if faults else []
-        remark = ", ".join(
-            filter(None, (row.remark, row.status != "ok" and row.status.partition(":")[0]))
-        )
+        # The whole reason follows the tables.
+        status = "" if row.status == "ok" else row.status.partition(":")[0]
+        remark = ", ".join(filter(None, (row.remark, status)))
         rating = (output.signed(row.elo), output.plus_minus(row.error95))
         cells.append((row.rank, row.name, _points(row.points), *counts, *rating, remark))
     return output.table(cells, f"><>>>>>{'>' * len(faults)}><<")

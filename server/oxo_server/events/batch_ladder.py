@@ -35,8 +35,8 @@ class BatchLadder:
     """Plays `event.games` games, and pairs each from the ratings so far.
 
     The pairings depend on the order in which results arrive, so a batch cannot be resumed. An
-    entrant that cannot play is not paired. With `until_settled`, each game has a player whose rating
-    is not settled, and the batch ends early when there is none.
+    entrant that cannot play is not paired. With `until_settled`, each game has a player whose
+    rating is not settled, and the batch ends early when there is none.
     """
 
     def __init__(

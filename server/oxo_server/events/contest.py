@@ -1,8 +1,8 @@
 """Running a contest again, so that only the games of new and changed entrants are played.
 
 Each run with another field or other settings is a new event. A stored game is carried over into it
-if its schedule has the very same job: the same two programs, seats, opening, dice and limits. No game
-is copied, so none is rated twice, and the games of earlier versions stay where they are.
+if its schedule has the very same job: the same two programs, seats, opening, dice and limits. No
+game is copied, so none is rated twice, and the games of earlier versions stay where they are.
 """
 
 import hashlib
@@ -43,7 +43,7 @@ class Contest:
     def __init__(self, event: Event, database: Database, *, keeps_seed: bool) -> None:
         """With `keeps_seed`, the last run's seed replaces the event's."""
         self._database = database
-        self._runs = [
+        self._runs: list[int] = [
             run
             for (run,) in database.select(
                 "SELECT id FROM events WHERE kind = ? AND json_extract(settings, '$.is_contest')"

@@ -1,4 +1,4 @@
-"""Getting a folder's submissions ready for an event: building each, and checking it for its author."""
+"""Getting a folder's submissions ready: building each, and checking it for its author."""
 
 import hashlib
 import shlex
@@ -58,7 +58,7 @@ async def build_all(
 async def with_feedback(
     event: Event, specs: Sequence[BotSpec], pool: BotPool, async_db: AsyncDatabase, notify: Notify
 ) -> Event:
-    """Check each submission that has not been checked under these conditions, and store the result."""
+    """Check each submission once under these conditions, and store what was found."""
     entrants, checking = list(event.entrants), trio.Semaphore(usable_cores())
 
     async def review(index: int, spec: BotSpec) -> None:

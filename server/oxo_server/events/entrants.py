@@ -65,7 +65,7 @@ class EntrantResolver:
                 if spec.name is None:
                     nursery.start_soon(self._learn_name, spec)
         descriptions, numbered = list(map(naming.describe, specs)), naming.numbered_names(specs)
-        # The final names of namesakes depend on their versions, which are known once they have started.
+        # Namesakes' final names depend on their versions, which are known once they have started.
         postponed = _assign(assignments, numbered, specs)
         if numbered == [spec.name for spec in specs]:
             _refuse_any(postponed, numbered)

@@ -1,7 +1,7 @@
 """Deciding which files the sandbox shows a bot that was given as a command.
 
-It always sees the files that its command names. It sees its working directory, and the folder of its
-program, only if those hold nothing of anyone else's.
+It always sees the files that its command names. It sees its working directory, and the folder of
+its program, only if those hold nothing of anyone else's.
 """
 
 import os
@@ -37,7 +37,7 @@ def confined(programs: Sequence[Program], private: Iterable[Path]) -> list[Progr
 
 
 def _named_files(program: Program) -> list[Path]:
-    """Return the files that exist, with the program's own first, and then in the command's order."""
+    """Return the files that exist, in the command's order, so that the program comes first."""
     paths = possible_files(program)
     place = {word: index for index, word in enumerate(dict.fromkeys(program.words))}
     names = sorted(paths, key=lambda name: place.get(name, len(place)))

@@ -44,7 +44,7 @@ class Caps(msgspec.Struct, frozen=True):
 
 
 class CapMonitor:
-    """Measures one sandbox. Make it before the bot starts, and it works even after the bot's end."""
+    """Measures one sandbox. Make it before the bot starts. It works after the bot's end too."""
 
     def __init__(self, caps: Caps, root: int, proc: int) -> None:
         """`root` and `proc` are descriptors of those directories of the sandbox."""
@@ -63,7 +63,7 @@ class CapMonitor:
                 count = int(fields[_THREADS])
                 if fields[_STATE] == b"Z" and count > 1:
                     # Its first thread has ended, and only the others show its memory.
-                    fields = self._stat(f"{pid}/task/{self._list(f'{pid}/task')[-1]}")
+                    fields = self._stat(f"{pid}/task/{self._last_thread(pid)}")
                 threads, pages = threads + count, pages + int(fields[_RESIDENT_PAGES])
         if threads > caps.processes:
             detail = f"ran more than its {caps.processes} processes and threads"
@@ -79,7 +79,8 @@ class CapMonitor:
 
     def processes(self) -> list[str]:
         """Return the ids of the sandbox's processes. The first is bubblewrap's, and is left out."""
-        return [name for name in os.listdir(self._proc) if name.isdigit() and name != "1"]
+        names = os.listdir(self._proc)  # noqa: PTH208 - it is a descriptor
+        return [name for name in names if name.isdigit() and name != "1"]
 
     def _scratch_use(self) -> tuple[int, int]:
         usage = os.fstatvfs(self.root)
@@ -93,9 +94,9 @@ class CapMonitor:
         finally:
             os.close(file)
 
-    def _list(self, folder: str) -> list[str]:
-        directory = os.open(folder, os.O_RDONLY, dir_fd=self._proc)
+    def _last_thread(self, pid: str) -> str:
+        directory = os.open(f"{pid}/task", os.O_RDONLY, dir_fd=self._proc)
         try:
-            return os.listdir(directory) or ["gone"]  # noqa: PTH208
+            return [pid, *os.listdir(directory)][-1]  # noqa: PTH208
         finally:
             os.close(directory)

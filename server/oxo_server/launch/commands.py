@@ -95,7 +95,7 @@ def build_of(program: Program) -> Build:
 
 
 def possible_files(program: Program) -> dict[str, Path]:
-    """Return the path of each file that the program may consist of, by its name. Many are absent."""
+    """Return the path of each file that the program may have, by its name. Many are absent."""
     directory, first = Path(program.directory or "."), program.words[0]
     paths = {name: directory / _expanded(name) for name in _named_paths(program, directory)}
     if program.kind == "house" and first not in UNCHANGING_HOUSE_BOTS:

@@ -32,7 +32,7 @@ _next_in_line = trio.lowlevel.RunVar[trio.StrictFIFOLock]("cores")
 
 
 def core_pairs() -> list[CorePair]:
-    """Return the cores that we may use, in pairs. If there is only one, it is paired with itself."""
+    """Return the cores that we may use, in pairs. A machine's only core is paired with itself."""
     # Two hardware threads of one core slow each other, so we use only one of them.
     by_core = {_physical_core(cpu): cpu for cpu in sorted(os.sched_getaffinity(0), reverse=True)}
     cores = sorted(by_core.values())
@@ -43,8 +43,7 @@ def core_pairs() -> list[CorePair]:
 async def reserve_cores(notify: Callable[[str], None]) -> AsyncIterator[CorePair]:
     """Wait for a pair that no other game or build has, and hold it during the block."""
     pairs, started = core_pairs(), trio.current_time()
-    if _next_in_line.get(None) is None:
-        _next_in_line.set(trio.StrictFIFOLock())
+    _next_in_line.set(line := _next_in_line.get(trio.StrictFIFOLock()))
 
     async def wait() -> None:
         nonlocal started
@@ -54,7 +53,7 @@ async def reserve_cores(notify: Callable[[str], None]) -> AsyncIterator[CorePair
             notify("waiting for two free cores, which other sandboxed games on this machine hold")
 
     with ExitStack() as held:
-        async with _next_in_line.get():
+        async with line:
             with ExitStack() as first_in_line:
                 # Without this, a busy event would take its cores back before a waiting one looked.
                 while not _claim(first_in_line, f"next-{zlib.crc32(repr(pairs).encode())}"):

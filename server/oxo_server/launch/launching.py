@@ -95,6 +95,6 @@ def _confinement(program: Program, core: int | None) -> Confinement:
         own_files=own_files,
         environment=codingame_environment({}) if is_codingame else {},
         caps=Caps(program.memory_mb) if program.memory_mb else Caps(),
-        # Outside a game it has one core too, since runtimes start threads for each core that they see.
+        # Outside a game it has one core too, since runtimes start threads for each core.
         cores={random.choice(random.choice(core_pairs())) if core is None else core},
     )

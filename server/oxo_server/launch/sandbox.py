@@ -4,9 +4,9 @@ These hold for every sandbox:
 
 - The command starts only once its limits are set and it can be measured. So a failure up to then is
   the host's, and raises a SandboxError, and any failure after it is the command's own.
-- It never runs as root, whom the kernel exempts from limits. Under root it gets a user id of its own.
-- It stays in bubblewrap's process group, which the reaper guards. `--die-with-parent` would tie it to
-  a thread of trio's that soon ends, and `--new-session` would take it out of the group.
+- It never runs as root, whom the kernel exempts from limits. Under root it gets an unused user id.
+- It stays in bubblewrap's process group, which the reaper guards. `--die-with-parent` would tie it
+  to a thread of trio's that soon ends, and `--new-session` would take it out of the group.
 """
 
 import os
@@ -92,7 +92,7 @@ def sandbox_environment(tools: Toolchain, caps: Caps) -> dict[str, str]:
 
 
 def java_environment(memory_mb: int) -> dict[str, str]:
-    # Java sizes its heap by the machine's memory, and would pass the cap before it collected garbage.
+    # Java sizes its heap by the machine's memory, and would pass the cap with garbage alone.
     return {"JAVA_TOOL_OPTIONS": f"-Xmx{max(memory_mb * 3 // 4 - 32, 16)}m -XX:-UsePerfData"}
 
 
@@ -116,7 +116,7 @@ async def open_sandbox(
                     gate_reader, gate = open_pipe(theirs, stack)
                     full, descriptors = _command_line(command, confinement, theirs)
                     full[1:1] = ["--info-fd", str(info_writer), "--block-fd", str(gate_reader)]
-                    # Even bubblewrap gets no variable of ours, since a bot can read its environment.
+                    # Bubblewrap gets none of our variables, since a bot can read its environment.
                     group = open_process_group(
                         reaper,
                         full,
@@ -134,7 +134,7 @@ async def open_sandbox(
 
 
 async def require_sandbox(private: Iterable[Path] = ()) -> None:
-    """Try the sandbox with code of our own. If it fails, raise a SandboxError that says what to do.
+    """Try the sandbox with our own code. If it fails, raise a SandboxError that says what to do.
 
     No bot may see the `private` paths.
     """
@@ -210,7 +210,7 @@ def _memory_file(data: bytes, stack: ExitStack) -> int:
 async def _set_up(
     process: trio.Process, info: int, confinement: Confinement, stack: AsyncExitStack
 ) -> CapMonitor:
-    """Limit the sandbox's first process, from which the command inherits, and wait for its mounts."""
+    """Wait for the mounts, and limit the first process, from which the command will inherit."""
     with stalls.move_on_after(_SET_UP_S):
         said = b""
         while not said.endswith(b"}\n"):
@@ -301,8 +301,9 @@ def _advice(cause: str) -> str:
     if _APPARMOR_SWITCH.exists() and _APPARMOR_SWITCH.read_text().strip() == "1":
         return (
             "AppArmor refuses user namespaces here. Allow them to bubblewrap: put the line"
-            f" `abi <abi/4.0>, profile bwrap {shutil.which('bwrap')} flags=(unconfined) {{ userns, }}`"
-            " in /etc/apparmor.d/bwrap, and run: sudo apparmor_parser -r /etc/apparmor.d/bwrap"
+            f" `abi <abi/4.0>, profile bwrap {shutil.which('bwrap')} flags=(unconfined)"
+            " { userns, }` in /etc/apparmor.d/bwrap, and run:"
+            " sudo apparmor_parser -r /etc/apparmor.d/bwrap"
         )
     docker = (
         "Docker refuses namespaces by default. Start the container as an ordinary user, with --init"
@@ -312,6 +313,7 @@ def _advice(cause: str) -> str:
     if any(mark.exists() for mark in _CONTAINER_MARKS):
         return docker
     return (
-        "Bubblewrap needs user namespaces. Allow them with sudo sysctl user.max_user_namespaces=10000,"
-        f" and in any AppArmor profile that applies. In a container: {docker}"
+        "Bubblewrap needs user namespaces. Allow them with sudo sysctl"
+        " user.max_user_namespaces=10000, and in any AppArmor profile that applies."
+        f" In a container: {docker}"
     )

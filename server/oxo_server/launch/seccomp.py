@@ -16,7 +16,7 @@ _EQUAL, _GREATER, _MASKED_EQUAL = 4, 6, 7
 _UNKNOWN_CALL = -1
 _CLONE_NEWUSER = 0x10000000
 
-# These report success and do nothing, because ordinary programs make them and would stop at an error.
+# These report success and do nothing, since ordinary programs would stop at an error.
 _IGNORED = ("sched_setaffinity", "setsid", "setpgid")
 # These seem not to exist, so that libraries fall back on older calls.
 _ABSENT = (

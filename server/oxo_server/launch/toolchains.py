@@ -130,8 +130,8 @@ def _link_chain(program: Path) -> Iterator[Path]:
 
 @cache
 def _find_on(name: str, search_path: str) -> Path | None:
-    # A version manager's shim needs the organiser's home, so we pass over it. A relative entry could
-    # find an entrant's own file.
+    # A version manager's shim needs the organiser's home, so we pass over it. A relative entry
+    # could find an entrant's own file.
     folders = [f for f in search_path.split(os.pathsep) if f[:1] == "/" and Path(f).name != "shims"]
     if not (found := shutil.which(name, path=os.pathsep.join([*folders, SYSTEM_PATH]))):
         return None

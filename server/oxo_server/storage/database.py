@@ -162,7 +162,7 @@ class Database:
         self.change("UPDATE events SET settings = ? WHERE id = ?", settings, event)
 
     def carry_over(self, event: int, rows: Iterable[tuple[int, int]]) -> None:
-        """Give earlier games places in a new event. Call this from `add_event`'s `before_commit`."""
+        """Give earlier games places in a new event. It is for `add_event`'s `before_commit`."""
         places = ((event, number, row) for number, row in rows)
         self._connection.executemany("INSERT INTO carried VALUES (?, ?, ?)", places)
 
@@ -205,7 +205,8 @@ class Database:
         """Yield the number and the row of each of an event's games, those carried over too."""
         where = "WHERE event = ? AND number BETWEEN ? AND ?"
         return self.select(
-            f"SELECT number, id FROM games {where} UNION ALL SELECT number, game FROM carried {where}"
+            f"SELECT number, id FROM games {where}"
+            f" UNION ALL SELECT number, game FROM carried {where}"
             f" ORDER BY number {'DESC' * reverse} LIMIT ?",
             *(event, first, last) * 2,
             limit,

@@ -1,4 +1,4 @@
-"""What a contest found out about each entrant before its games. Only that entrant may be shown it."""
+"""What a contest found out about each entrant before its games. It is private to that entrant."""
 
 from typing import Literal
 

@@ -170,8 +170,8 @@ def ladder_faults(database: Database, game: str, conditions: str, player: Player
     row = ladder_versions(database, game, player.name, conditions).get(player.version)
     for seat in (0, 1):
         query = (
-            f"SELECT coalesce(cause, reason), count(*) FROM games WHERE player{seat} = ? AND winner = ?"
-            " AND reason IN ('time', 'illegal', 'disconnect', 'resign')"
+            f"SELECT coalesce(cause, reason), count(*) FROM games WHERE player{seat} = ?"
+            " AND winner = ? AND reason IN ('time', 'illegal', 'disconnect', 'resign')"
             " AND (reason != 'resign' OR cause IS NOT NULL) GROUP BY 1"
         )
         faults.update(dict(database.select(query, row, 1 - seat)))
