@@ -121,6 +121,7 @@ WORKING = [
     case(
         "run a shell", "python3", {"bot.toml": 'run = "cd d && ./x"', "d/x": "#!/bin/sh\necho ok"}
     ),
+    case("pasted", "python3", {"bot.toml": 'run = "python3\xa0e\u0301.py"', "e\u0301.py": PY}),
     case("run alone", "cc", {"bot.toml": 'run = "./two -x"', "one.c": "main() {", "two.c": C}),
     case(
         "run needs no compiler",

@@ -54,6 +54,10 @@ def using_cache() -> Iterator[None]:
             f"cannot use the cache of entrants in {format_path(_root_path())}: "
             f"{error.strerror or error}. OXO_ENTRANT_CACHE names another folder"
         ) from None
+    except UnicodeEncodeError:
+        raise JobError(
+            "this locale cannot spell the name of an entrant's file; use UTF-8"
+        ) from None
 
 
 @contextmanager

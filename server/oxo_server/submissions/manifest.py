@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import unicodedata
 from pathlib import Path
 from typing import Any, Literal
 
@@ -72,7 +73,9 @@ def _command(key: str, value: object) -> Command | None:
     words = [value] if isinstance(value, str) else value
     if not (isinstance(words, list) and all(isinstance(word, str) for word in words)):
         raise InputError(f'{key} takes a string or a list of strings, such as "python3 bot.py"')
-    text = " ".join(words).strip()
+    # Files' names are kept in NFC. No-break spaces come with text that is copied from a web page.
+    words = [unicodedata.normalize("NFC", word) for word in words]
+    text = " ".join(words).replace("\N{NO-BREAK SPACE}", " ").strip()
     if len(text) > MAX_COMMAND_CHARS:
         raise InputError(f"{key} is longer than {MAX_COMMAND_CHARS:,} characters")
     if "\0" in text:
