@@ -4,7 +4,7 @@ A failure is kept too, unless its cause may lie with this machine.
 """
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import msgspec
@@ -42,7 +42,6 @@ async def build(
     source: Source,
     *,
     sandboxed: bool,
-    hidden: Sequence[str] = (),
     on_start: Callable[[], None] = lambda: None,
 ) -> Built:
     """Return the source's build. `on_start` is called if a command has to be run for that.
@@ -61,7 +60,7 @@ async def build(
     async with cache.locked(item.name):
         if cached := _load(item):
             return cached
-        builder = _Builder(manifest, sandboxed, hidden, on_start)
+        builder = _Builder(manifest, sandboxed, on_start)
         try:
             output, words = await builder.build(files)
             built = builder.outcome(source.version, words, None)
@@ -81,12 +80,10 @@ class _Builder:
         self,
         manifest: Manifest,
         sandboxed: bool,
-        hidden: Sequence[str],
         on_start: Callable[[], None],
     ) -> None:
         self._manifest = manifest
         self._sandboxed = sandboxed
-        self._hidden = hidden
         self._on_start: Callable[[], None] | None = on_start
         self._language = OTHER
         self._log = ""
@@ -140,7 +137,7 @@ class _Builder:
             with cache.using_cache():
                 await trio.to_thread.run_sync(recipe.files.write, folder / "source")
             async with run_build(
-                recipe.command, folder / "source", sandboxed=self._sandboxed, hidden=self._hidden
+                recipe.command, folder / "source", sandboxed=self._sandboxed
             ) as result:
                 self._fault = result.fault
                 log = build_log.shortened(result.log.replace(f"{result.directory}/", ""))
