@@ -142,7 +142,11 @@ class _Builder:
                 self._fault = result.fault
                 log = build_log.shortened(result.log.replace(f"{result.directory}/", ""))
                 self._log += log
-                output = result.fault or await trio.to_thread.run_sync(_collect, result.directory)
+                output: FileSet | EntrantError | Fault
+                if result.fault:
+                    output = result.fault
+                else:
+                    output = await trio.to_thread.run_sync(_collect, result.directory)
         # Raised inside the block above, an error would come out wrapped in a group.
         if isinstance(output, EntrantError):
             raise output
