@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -37,6 +38,7 @@ from tests.commands import (
     stored,
     wait_until,
 )
+from tests.contest.support import QUICK, enter, needs_sandbox
 from tests.events.support import entrant, make_job
 
 pytestmark = [pytest.mark.usefixtures("scratch"), pytest.mark.xdist_group("cluster")]
@@ -74,13 +76,13 @@ def cluster(tmp_path_factory):
 
 
 @contextmanager
-def on_workers_python_path(cluster, directory):
+def on_worker(cluster, **environment):
     from distributed import Client
 
     def start():
         from unittest.mock import patch
 
-        patch.dict(os.environ, PYTHONPATH=f"{directory}:{os.environ['PYTHONPATH']}").start()
+        patch.dict(os.environ, environment).start()
 
     def stop():
         from unittest.mock import patch
@@ -203,7 +205,7 @@ def test_a_worker_with_edited_rules_plays_no_game(cluster, scratch):
     shutil.copytree(ROOT / "engine" / "oxo_engine", "edited/oxo_engine")
     rules = Path("edited/oxo_engine/catalog.py")
     rules.write_text(rules.read_text().replace("won_boards_close=False", "won_boards_close=True"))
-    with on_workers_python_path(cluster, scratch / "edited"):
+    with on_worker(cluster, PYTHONPATH=f"{scratch / 'edited'}:{os.environ['PYTHONPATH']}"):
         done = oxo("match", scripted(), scripted(), "--dask", cluster, status=1)
     assert "no worker of the cluster can play:\n  worker tcp://127.0.0.1:" in done.stderr
     assert "is not the runner's: they differ in oxo_engine/catalog.py\n" in done.stderr
@@ -271,3 +273,25 @@ def test_a_wrong_address_is_explained_and_dasks_log_is_shown_without_repeats(mon
     assert "cannot reach Dask" in done.stderr
     logged = [line for line in done.stderr.splitlines() if line.startswith("Dask")]
     assert logged == ["Dask: attempt 0 (OSError: no route)"]
+
+
+@needs_sandbox
+def test_a_contests_entrants_travel_to_the_worker_and_are_built_there(
+    cluster, scratch, monkeypatch
+):
+    monkeypatch.setenv("OXO_ENTRANT_CACHE", str(scratch / "runner"))
+    build = {"bot.toml": 'build = "touch made"\nrun = "python3 -S bot.py"'}
+    enter("a", build, start="open('made')")
+    # This takes several messages.
+    enter(
+        "b", {"data": os.urandom(400_000).hex()}, start="assert len(open('data').read()) == 800_000"
+    )
+    Path("field/broken.py").write_text("def (\n")
+    flags = ("contest", "field", *QUICK, "--seed", "the same on one machine")
+    with on_worker(cluster, OXO_ENTRANT_CACHE=str(scratch / "worker")):
+        done = oxo(*flags, "--dask", cluster)
+    assert re.search(r"worker .*: Building a \[", done.stderr)
+    assert len(list(Path("worker").glob("builds/*/files"))) == 2
+    oxo(*flags, "--db", "local.db")
+    assert essence(stored()) == essence(stored("local.db"))
+    assert {record.cause for record in stored()} == {None, "build"}

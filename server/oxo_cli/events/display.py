@@ -53,7 +53,10 @@ class Display:
             self._warn("\n".join(lines))
 
     def report_fault(self, record: GameRecord) -> None:
-        if record.reason == "aborted" or is_fault(record.reason, record.cause):
+        if record.forfeit and not record.stderr:
+            # An entrant that cannot play at all forfeits every game in the same words.
+            self.notify(printable(record.detail or "", 600))
+        elif record.reason == "aborted" or is_fault(record.reason, record.cause):
             self._faults += 1
             stderr = (record.stderr or []) if self._faults <= _MAX_FAULTS_WITH_STDERR else []
             fault = f"Game {record.game_id}: {printable(record.detail or record.reason, 400)}"

@@ -31,7 +31,7 @@ from typing import Any
 # These describe a machine or a login to it, so the runner's values would be wrong on a worker.
 _WORKERS_OWN = (
     *("HOME", "USER", "LOGNAME", "SHELL", "HOSTNAME"),
-    *("TMPDIR", "TEMP", "TMP", "PYTHONHOME", "DISPLAY"),
+    *("TMPDIR", "TEMP", "TMP", "PYTHONHOME", "DISPLAY", "OXO_ENTRANT_CACHE"),
 )
 _WORKERS_OWN_PREFIXES = ("XDG_", "SSH_")
 _WORKERS_OWN_IF_SET = ("CUDA_VISIBLE_DEVICES",)  # A batch system hands out devices with this.

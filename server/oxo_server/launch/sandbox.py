@@ -241,7 +241,7 @@ def _set_limits(pid: int, confinement: Confinement) -> None:
     limits = {
         resource.RLIMIT_NPROC: HARD_PROCESS_FACTOR * confinement.caps.processes,
         resource.RLIMIT_NOFILE: MAX_OPEN_FILES,
-        resource.RLIMIT_CORE: 1,  # With 0, the kernel would still pass a dump to the host's handler.
+        resource.RLIMIT_CORE: 1,  # With 0, a dump would still reach the host's handler.
         resource.RLIMIT_NICE: 0,
         resource.RLIMIT_RTPRIO: 0,
     }

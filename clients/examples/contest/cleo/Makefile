@@ -1,0 +1,2 @@
+first: first.c
+	$(CC) -O2 -o first first.c
