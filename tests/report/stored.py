@@ -60,6 +60,12 @@ def brief(job):
     return played(job, plies=6)
 
 
+def forfeited(job):
+    """Return the game's record if one of its entrants cannot play, or else None."""
+    absent = {seat: each.failure for seat, each in enumerate(job.entrants) if each.failure}
+    return job.forfeited(absent) if absent else None
+
+
 def lost_by(job, name, **fields):
     """Return a short game that `name` loses by a crash, unless `fields` say otherwise."""
     winner = 1 - [each.name for each in job.entrants].index(name)

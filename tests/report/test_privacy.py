@@ -1,6 +1,8 @@
 """What is kept out of the site, and what each private page holds."""
 
 import json
+from contextlib import closing
+from html import unescape
 from pathlib import Path
 
 import pytest
@@ -9,14 +11,19 @@ from msgspec.structs import replace
 from oxo_cli.report import private_pages
 from oxo_cli.report.privacy import Redactor, public_version
 from oxo_engine import GameRecord, verify
+from oxo_server.referee.seat import Fault
+from oxo_server.storage.database import Database
+from oxo_server.storage.feedback import Feedback, Finding, write_feedback
 from tests.commands import oxo, oxo_json, scripted
 from tests.report.stored import (
+    MARKUP,
     SEED,
     brief,
     data_of,
     entrant,
     event_of,
     everything_in,
+    forfeited,
     lost_by,
     played,
     rows_of,
@@ -41,7 +48,7 @@ def test_a_real_events_secrets_stay_out_of_the_site(scratch):
     for replay in replays:
         verify(GameRecord.from_json(json.dumps(replay["game"])))
         assert not {"options", "builds", "stderr"} & set(replay["game"])
-        assert any(info and info["score"] == 0.25 for info in replay["game"]["info"])
+    assert '"score": 0.25' in public
     ann, bob = (everything_in(f"site-private/{name}.html") for name in ("ann", "bob"))
     assert ("my last" in ann, "my last" in bob) == (True, False)
     assert "musing" not in ann
@@ -57,6 +64,7 @@ def test_a_real_events_secrets_stay_out_of_the_site(scratch):
         ),
         ("ann quit (its worker has no /home/teacher/class 3b)", "ann quit (its worker has no …)"),
         ("cannot read '/srv/other/file', or ~/book", "cannot read '…', or …"),
+        ("does not build: bot.c:1:2: error: #error my idea", "does not build"),
         ("cannot read books/best one.bin", "cannot read …"),
         ('ann resigned, saying "KeyError: k3y"', "ann resigned after a failure"),
         ("ann played 'e5': 1/2 of C/C++ is fine", "ann played 'e5': 1/2 of C/C++ is fine"),
@@ -100,6 +108,51 @@ def test_a_page_has_its_own_stderr_and_info_and_nobody_elses():
         assert [each for each in secrets if each in text] == [s for s in secrets if name in s]
 
 
+@pytest.mark.parametrize("ladder", [False, True])
+def test_a_build_log_and_a_check_go_only_to_their_entrant(ladder):
+    failure = Fault("disconnect", "does not build: bob.c:3: error: bob-private", "build")
+    bots = [entrant("ann", feedback="ann"), entrant("bob", feedback="bob", failure=failure), "cat"]
+    event = event_of(bots, is_contest=True)
+    store(event, lambda job: forfeited(job) or brief(job), ladder=ladder)
+    with closing(Database(Path("oxo.db"))) as database:
+        for name in ("ann", "bob"):
+            feedback = Feedback(
+                language="C",
+                build_log=f"{name}-private log\r\n\x1b[1m{MARKUP}",
+                findings=[Finding("FAIL", f"{name}-private topic", f"advice {MARKUP}")],
+                check_command="oxo check YOUR_FOLDER --movetime 100",
+                start_output=[f"{name}-private output"],
+            )
+            write_feedback(database, name, feedback)
+    pages = oxo_json("report", "site")["pages"]
+    assert "bob does not build" in text_of("site/index.html")
+    assert "-private" not in everything_in("site") + everything_in(pages["cat"])
+    assert "bob-private" not in everything_in(pages["ann"])
+    text, markup = unescape(text_of(pages["bob"])), MARKUP.replace("\u2028", "\\u2028")
+    assert f"bob {failure.detail}" in text
+    assert f"Build log C bob-private log \\x1b[1m{markup}" in text
+    assert f"FAIL bob-private topic advice {markup}" in text
+    assert "bob-private output" in text
+    assert "oxo check YOUR_FOLDER --movetime 100" in text
+
+
+def test_a_bot_that_stops_starting_is_shown_its_output():
+    def play(job):
+        if job.number == 1:
+            return brief(job)
+        record = job.forfeited({job.players.index(1): Fault.not_starting("exited with status 1")})
+        return replace(record, stderr=["corrupt save file"])
+
+    store(event_of(["ann", "bob"], games=3), play)
+    written = oxo_json("report", "site")
+    assert (written["games"], written["replays"]) == (3, 1)
+    row = rows_of("site")["bob"]
+    assert (row["problem"], row["forfeits"]) == ("has stopped starting (start)", 2)
+    assert "forfeiting game 1-3 against ann , and 1 more" in text_of(written["pages"]["bob"])
+    pages = [*written["pages"].values(), "site"]
+    assert ["corrupt" in everything_in(page) for page in pages] == [False, True, False]
+
+
 def test_the_use_of_time_counts_only_the_entrants_own_moves():
     def spent_ms(name, ply):
         return 1.0 if name == "bob" else 110.0 if ply in (2, 3) else 5.0
@@ -124,7 +177,7 @@ def test_a_page_groups_like_faults_and_says_what_it_leaves_out(monkeypatch):
     page = Path(oxo_json("report", "site")["pages"]["bob"])
     text = text_of(page)
     assert "These are 5 of its 8 faults" in text
-    assert "A crash, in game 1-8 against ann , and in 3 more" in text
+    assert "A crash, in game 1-8 against ann , and 3 more" in text
     assert (text.count("common bug"), text.count("rare bug")) == (1, 1)
     assert "in the latest 4 of its 8 games" in text
     assert "3 of its 8 losses have a replay here" in text

@@ -1,11 +1,14 @@
 """What a site says of an event or a ladder, and what it leaves out of a large one."""
 
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
 
 from oxo_cli.report import event_results, ladder_results, site
+from oxo_server.storage.database import Database
+from oxo_server.storage.players import EVENT
 from tests.commands import oxo, oxo_json
 from tests.report.stored import (
     add_server_run,
@@ -58,6 +61,18 @@ def test_faults_and_warnings_are_readable_without_javascript():
     assert "crash 8" in text
     assert "Warning: 6 of 8 games are repeats" in text
     assert "Limit 100 ms a move Margin 20 ms" in text
+
+
+def test_a_contest_that_is_run_again_shows_the_games_that_it_carried_over():
+    event = event_of(["ann", "bob"], is_contest=True)
+    store(event, lambda job: lost_by(job, "bob", stderr=["an old bug"]))
+    with closing(Database(Path("oxo.db"))) as database:
+        rows = list(database.rows_of(1))
+        database.add_event(EVENT, event.to_json(), lambda new: database.carry_over(new, rows))
+    written = oxo_json("report", "site")
+    assert (written["event"], rows_of("site")["ann"]["points"]) == (2, 2)
+    assert set(listing_of("site")["replays"]) == {"1-1", "1-2"}
+    assert "an old bug" in text_of(written["pages"]["bob"])
 
 
 def test_two_versions_of_one_bot_are_told_apart():

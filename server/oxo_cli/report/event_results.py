@@ -22,7 +22,7 @@ from oxo_protocol.text import name_with_version
 from oxo_server.errors import StorageError, first_cause
 from oxo_server.events.runner import Runner
 from oxo_server.events.snapshots import snapshot_of
-from oxo_server.events.standings import Standing, standings
+from oxo_server.events.standings import standings
 from oxo_server.model.event import Entrant, Event
 from oxo_server.storage.async_database import AsyncDatabase
 from oxo_server.storage.database import Database
@@ -63,9 +63,10 @@ def read_event(database: Database, event_id: int) -> Results:
     warnings = runner.warnings()
     table = Table(
         title="Score" if snapshot.match else "Standings",
-        caption="Forfeits count in the points, and not in the ratings." * _has_forfeits(ranked),
+        caption="Forfeits count in the points, and not in the ratings."
+        * bool(runner.tally.forfeited),
         rows=rows,
-        match=snapshot.match if runner.tally.played else None,
+        match=snapshot.match if runner.tally.evidence.games else None,
         first_player=event.names[0],
         is_repetitive=any(warning.code == "repeats" for warning in warnings),
         sprt=snapshot.sprt,
@@ -134,10 +135,6 @@ def _records(database: Database, event_id: int) -> Iterator[GameRecord]:
         number = max(page) + 1
 
 
-def _has_forfeits(ranked: list[Standing]) -> bool:
-    return any(standing.forfeits for standing in ranked)
-
-
 def _version_of(entrant: Entrant) -> str | None:
     # An entrant that shares its name with another already has its version in its name.
     return public_version(entrant.version) if entrant.name == entrant.stored_name else None
@@ -146,12 +143,15 @@ def _version_of(entrant: Entrant) -> str | None:
 def _title(event: Event) -> str:
     if event.format == "match":
         return " against ".join(event.names)
-    return f"{event.format.replace('-', ' ').capitalize()} of {len(event.entrants)} bots"
+    title = f"{event.format.replace('-', ' ')} of {len(event.entrants)} bots"
+    return f"Contest: {title}" if event.is_contest else title.capitalize()
 
 
 def _counts(runner: Runner) -> list[tuple[str, str]]:
     tally = runner.tally
     counts = [("Games", f"{tally.played - tally.aborted:,}")]
+    if tally.forfeited:
+        counts.append(("Forfeited", f"{tally.forfeited:,}"))
     if repeats := tally.evidence.repeats:
         counts.append(("Repeats", f"{repeats:,}"))
     if tally.aborted:

@@ -36,7 +36,6 @@ from oxo_server.storage.players import LADDER
 MAX_ROWS = 1000
 MAX_CROSS_TABLE_ROWS = MAX_ENTRANTS
 _MAX_TABLES = 16
-_FORFEIT_CAUSES = ("build", "start")
 
 
 def read_ladder(database: Database, event_id: int) -> Results:
@@ -164,7 +163,7 @@ class _Reader:
                 reason=found.reason,
                 cause=found.cause,
                 started=found.started,
-                forfeit=found.cause in _FORFEIT_CAUSES,
+                forfeit=bool(found.forfeit),
             )
             for found in ladder_games.latest_games(self._database, game, conditions, limit)
         }
@@ -181,10 +180,10 @@ class _Reader:
         faults: dict[int, Counter[str]] = defaultdict(Counter)
         forfeits = Counter[int]()
         for game in games:
-            if game.forfeit:
-                forfeits.update(game.seats[seat] for seat in (0, 1) if game.is_lost_by(seat))
-            elif game.is_fault:
-                faults[game.seats[game.is_lost_by(1)]][game.cause or game.reason] += 1
+            for seat, player_index in enumerate(game.seats):
+                if game.is_lost_by(seat) and (game.forfeit or game.is_fault):
+                    faults[player_index][game.cause or game.reason] += 1
+                    forfeits[player_index] += game.forfeit
         crossed = [indexes.of(key) for key in islice(board.standings, MAX_CROSS_TABLE_ROWS)]
         scores = _scores_among(set(crossed), meetings, indexes)
         for key, standing in board.standings.items():

@@ -80,8 +80,8 @@ class ListedGame(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, 
 
     @property
     def is_fault(self) -> bool:
-        """Whether the game was played, and was lost by a fault of the loser's."""
-        return self.winner is not None and not self.forfeit and is_fault(self.reason, self.cause)
+        """Whether one player, and only one, lost it by a fault or a forfeit."""
+        return self.winner is not None and is_fault(self.reason, self.cause)
 
 
 class Absentee(msgspec.Struct, frozen=True):
@@ -140,5 +140,7 @@ def describe_conditions(event: Event) -> list[tuple[str, str]]:
         ("Margin", f"{event.margin_ms} ms"),
         ("Openings", str(event.openings)),
     ]
+    if event.sandbox or event.is_contest:
+        conditions.append(("Sandbox", "on" if event.sandbox else "off"))
     own = [f"{e.name}: {e.limits}" for e in event.entrants if e.limits != event.shared_limits]
     return conditions + [("Other limits", "; ".join(own))] * bool(own)

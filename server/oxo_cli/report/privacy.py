@@ -27,6 +27,8 @@ _MAX_TEXT_CHARS = 2000
 _PATH = re.compile(r"""(?<![^\s'"`=(\[:,])(?:~|\.{1,2}|[A-Za-z]:)?[/\\]+[\w.~-][^\s'"`)\]]*""")
 # The kit resigns with the text of the bot's exception, which is as private as its traceback.
 _LAST_WORDS = re.compile(r'resigned, saying "[^"]*"?')
+# This is a line of the build log, and may quote the entrant's source.
+_BUILD_ERROR = re.compile(r"(?<=does not build): .*")
 
 
 class Redactor:
@@ -41,6 +43,7 @@ class Redactor:
     def text(self, text: str) -> str:
         """Return the first line. A failure's further lines are the bot's own output."""
         line = text.partition("\n")[0]
+        line = _BUILD_ERROR.sub("", line)
         for private in self._private:
             line = line.replace(private, _HIDDEN)
         line = _LAST_WORDS.sub("resigned after a failure", _PATH.sub(_HIDDEN, line))
@@ -89,6 +92,7 @@ def _private_texts(program: Program) -> Iterator[str]:
         yield f"`{program}`"
         if len(words) > 1:
             yield from (str(program), " ".join(words))
-    values = (*words, program.directory or "", *(value for _, value in program.options))
+    options = (value for _, value in program.options)
+    values = (*words, program.directory or "", *program.own_files, *options)
     # Knowing the paths lets us take out those with spaces, and relative ones.
     yield from (value for value in values if "/" in value and len(value) > 2)

@@ -76,10 +76,12 @@ def write_private_pages(
     for recipient, games, time_use in zip(results.recipients, appearances, time_uses, strict=True):
         losses = [each for each in games if each.game.is_lost_by(each.seat)]
         played = [loss for loss in losses if not loss.game.forfeit]
-        by_fault = [loss for loss in played if loss.game.is_fault]
+        # A failed build has a section of its own.
+        by_fault = [loss for loss in losses if loss.game.is_fault and loss.game.cause != "build"]
         faults = _distinct_faults(database, by_fault[:MAX_LOSSES])[:MAX_FAULTS]
         # The replays of faults come first, since they have the most to teach.
-        replayed = list(dict.fromkeys([*(f.losses[0] for f in faults), *played]))[:MAX_REPLAYS]
+        examples = [fault.losses[0] for fault in faults if not fault.losses[0].game.forfeit]
+        replayed = list(dict.fromkeys([*examples, *played]))[:MAX_REPLAYS]
         page = pages.render(
             "private.html",
             "report/private.js",

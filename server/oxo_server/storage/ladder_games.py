@@ -20,6 +20,7 @@ class LadderGame(NamedTuple):
     reason: str
     cause: str | None
     started: str | None
+    forfeit: int
 
 
 def latest_event_with_results(database: Database) -> int | None:
@@ -48,7 +49,7 @@ def latest_games(
     # CROSS JOIN makes SQLite walk the games backwards and stop at the limit, instead of sorting.
     rows = database.select(
         "SELECT games.id, event, number, a.name, a.version, b.name, b.version,"
-        " winner, reason, cause, started FROM games"
+        " winner, reason, cause, started, forfeit FROM games"
         " CROSS JOIN players a ON a.id = player0 CROSS JOIN players b ON b.id = player1"
         " WHERE a.kind = ? AND a.game = ? AND a.conditions = ? ORDER BY games.id DESC LIMIT ?",
         *(LADDER, game, conditions, limit),

@@ -10,9 +10,19 @@ import pytest
 from playwright.sync_api import expect
 
 from oxo_engine import GAMES
+from oxo_server.referee.seat import Fault
 from oxo_server.stats.sprt import Sprt
 from tests.commands import oxo, oxo_json
-from tests.report.stored import MARKUP, add_server_run, entrant, event_of, lost_by, played, store
+from tests.report.stored import (
+    MARKUP,
+    add_server_run,
+    entrant,
+    event_of,
+    forfeited,
+    lost_by,
+    played,
+    store,
+)
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
@@ -41,6 +51,20 @@ def test_a_cell_of_the_cross_table_leads_to_its_games_and_their_replays(open_rep
     page.get_by_role("link", name="Standings").click()
     expect(page.locator(".cross-table")).to_be_visible()
     expect(page).to_have_title("Round robin of 3 bots · OXO Arena")
+
+
+def test_forfeits_are_listed_with_their_reason_and_have_no_replay(open_report):
+    failure = Fault("disconnect", "does not build: main.c:1: error", "build")
+    field = ["ann", entrant("bob", failure=failure), entrant("cat", failure=failure)]
+    store(event_of(field, games=1), forfeited)
+    oxo("report", "site")
+    page = open_report("site/index.html")
+    expect(page.locator("#tables .problem")).to_have_text(["does not build"] * 2)
+    page.get_by_role("link", name="bob").first.click()
+    rows = page.locator("#view tbody tr")
+    expect(rows.locator("td:nth-child(3)")).to_have_text(["0\N{EN DASH}0", "1\N{EN DASH}0"])
+    expect(rows).to_contain_text(["forfeit: a failed build"] * 2)
+    expect(rows.locator("a")).to_have_count(0)
 
 
 def test_a_servers_ladders_replay_all_eight_games_on_a_phone(open_report):
