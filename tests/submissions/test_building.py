@@ -5,9 +5,9 @@ import sys
 
 import pytest
 import trio
-from oxo_server.launch.toolchains import find_tool
 
 from oxo_server.launch import build_process
+from oxo_server.launch.toolchains import find_tool
 from oxo_server.submissions import building
 from oxo_server.submissions.building import build
 from oxo_server.submissions.cache import prune
@@ -121,6 +121,7 @@ WORKING = [
     case(
         "run a shell", "python3", {"bot.toml": 'run = "cd d && ./x"', "d/x": "#!/bin/sh\necho ok"}
     ),
+    case("pasted", "python3", {"bot.toml": 'run = "python3\xa0e\u0301.py"', "e\u0301.py": PY}),
     case("run alone", "cc", {"bot.toml": 'run = "./two -x"', "one.c": "main() {", "two.c": C}),
     case(
         "run needs no compiler",
