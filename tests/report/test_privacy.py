@@ -160,7 +160,7 @@ def test_the_use_of_time_counts_only_the_entrants_own_moves():
     store(event_of(["ann", "bob"]), lambda job: played(job, 6, spent_ms))
     pages = oxo_json("report", "site")["pages"]
     assert (
-        "Limit 100 ms a move Mean move 40.0 ms Longest move 110 ms Closest call 10.0 ms to spare"
+        "Limit 100 ms a move Mean move 40.0 ms Longest move 110 ms Closest call 110 ms of 100 ms"
         " This covers 6 moves, in its 2 games. The longest was move 4 of game 1-2"
     ) in text_of(pages["ann"])
     assert "Mean move 1.0 ms Longest move 1.0 ms" in text_of(pages["bob"])

@@ -63,8 +63,6 @@ def read_event(database: Database, event_id: int) -> Results:
     warnings = runner.warnings()
     table = Table(
         title="Score" if snapshot.match else "Standings",
-        caption="Forfeits count in the points, and not in the ratings."
-        * bool(runner.tally.forfeited),
         rows=rows,
         match=snapshot.match if runner.tally.evidence.games else None,
         first_player=event.names[0],

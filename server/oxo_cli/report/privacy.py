@@ -25,7 +25,7 @@ _PUBLIC_INFO = frozenset(("depth", "nodes", "score", "pv"))
 _MAX_TEXT_CHARS = 2000
 # A path starts a word. That leaves alone such text as `1/2` or `C/C++`.
 _PATH = re.compile(r"""(?<![^\s'"`=(\[:,])(?:~|\.{1,2}|[A-Za-z]:)?[/\\]+[\w.~-][^\s'"`)\]]*""")
-# The kit resigns with the text of the bot's exception, which is as private as its traceback.
+# A resignation may quote the bot's exception, which is as private as its traceback.
 _LAST_WORDS = re.compile(r'resigned, saying "[^"]*"?')
 # This is a line of the build log, and may quote the entrant's source.
 _BUILD_ERROR = re.compile(r"(?<=does not build): .*")

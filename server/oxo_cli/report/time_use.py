@@ -18,7 +18,7 @@ class TimedMove(NamedTuple):
     seat: int
     spent_ms: float
     allowed_ms: float
-    """How long it could have taken, with the margin. This is infinite with no limit in time."""
+    """The time that it had, not counting the margin. This is infinite with no limit in time."""
 
     @property
     def spare_ms(self) -> float:
@@ -56,7 +56,7 @@ class TimeUse:
 
 def timed_moves(record: GameRecord) -> Iterator[TimedMove]:
     position = get_game(record.game, layout=record.layout).start()
-    clock = Clock(record.clock or (Limit(), Limit()), record.margin)
+    clock = Clock(record.clock or (Limit(), Limit()), margin_ms=0)
     for ply, (move, spent_ms) in enumerate(zip(record.moves, record.times_ms, strict=True)):
         seat, position = position.seat, position.play(move)
         if spent_ms is not None:

@@ -59,7 +59,7 @@ def test_forfeits_are_listed_with_their_reason_and_have_no_replay(open_report):
     store(event_of(field, games=1), forfeited)
     oxo("report", "site")
     page = open_report("site/index.html")
-    expect(page.locator("#tables .problem")).to_have_text(["does not build"] * 2)
+    expect(page.locator("#tables td .problem")).to_have_text(["does not build"] * 2)
     page.get_by_role("link", name="bob").first.click()
     rows = page.locator("#view tbody tr")
     expect(rows.locator("td:nth-child(3)")).to_have_text(["0\N{EN DASH}0", "1\N{EN DASH}0"])
