@@ -27,7 +27,12 @@ from oxo_server.storage.feedback import Finding
 from oxo_server.submissions.entries import entry_at
 from oxo_server.submissions.sources import take_in
 
-_TIMEOUT_S = 5
+
+class _Default(float):
+    """A flag's value that the user did not give."""
+
+
+_TIMEOUT_S = _Default(5)
 
 
 def check(
@@ -40,7 +45,7 @@ def check(
     nodes: int | None = None,
     memory: int | None = None,
     margin: int = DEFAULT_MARGIN_MS,
-    timeout: float | None = None,
+    timeout: float = _TIMEOUT_S,
     sandbox: Sandbox = None,
     json: bool = False,
 ) -> None:
@@ -64,8 +69,7 @@ def check(
     margin
         By how many ms a move may overrun.
     timeout
-        The seconds for `id`, `readyok` and a move with only a node limit. Default: 5, or for a
-        folder 30.
+        The seconds for `id`, `readyok` and a move with only a node limit. A folder gets 30.
     sandbox
         Confine the bot with bubblewrap. It is the default for a folder.
     json
@@ -80,8 +84,8 @@ def check(
     spec.settings |= {} if memory is None else {"memory": str(memory)}
     program_of(spec, {})  # This refuses a wrong --memory before anything is built.
     within("margin", margin, 0, MAX_MARGIN_MS)
-    if timeout is None:
-        timeout = DEFAULT_TIMEOUT_S if entry else _TIMEOUT_S
+    if entry and isinstance(timeout, _Default):
+        timeout = DEFAULT_TIMEOUT_S
     within("timeout", timeout, 0.001, MAX_TIMEOUT_S)
     run = _CheckRun(spec, bool(entry) if sandbox is None else sandbox, quiet=json)
     chosen = get_game(game) if game else None

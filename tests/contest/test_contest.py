@@ -203,7 +203,7 @@ def test_check_shows_a_failed_build_with_its_log():
     Path("mine.py").write_text("print('hello'\n")
     said = refusal("check", "mine.py", "--no-sandbox", status=1)
     assert re.search(r"FAIL +builds\n.*does not build", said)
-    assert "print('hello'" in said
+    assert said.count("mine.py:1: SyntaxError") == 2
     result = oxo_json("check", "mine.py", "--no-sandbox", status=1)
     assert (result["ok"], [f["level"] for f in result["findings"]]) == (False, ["FAIL"])
 

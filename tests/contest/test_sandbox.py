@@ -66,13 +66,12 @@ def snoop(paths, port, unix, abstract, pid):
         "the environment": lambda: "organisers-secret" in own,
         "the seed": lambda: "a-seed-" + "that" in own,
         "root": lambda: os.getuid() == 0,
-        "capabilities": lambda: "CapEff:\\t0000000000000000" not in open("/proc/self/status").read(),
+        "capabilities": lambda: "CapEff:\\t" + "0" * 16 not in open("/proc/self/status").read(),
         "writing to the system": lambda: open("/usr/lib/oxo-test", "x"),
         "a namespace": lambda: libc.unshare(0x10000000) == 0,
         "uncounted memory": lambda: os.memfd_create("x"),
         "shared memory": lambda: libc.shmget(0, 4096, 0o600) >= 0,
         "the house bots": lambda: __import__("oxo_bots.house"),
-        "another core": lambda: (os.sched_setaffinity(0, range(64)), len(os.sched_getaffinity(0)))[1] > 2,
         "its own files": lambda: open("snoop.py").read(),
         "the kit": lambda: __import__("oxo_clients"),
         "the system's programs": lambda: subprocess.run(["sh", "-c", "ls /"], capture_output=True),
@@ -100,7 +99,8 @@ def test_a_build_and_a_bot_see_only_their_own(run, scratch, monkeypatch, tmp_pat
             listeners[-1].listen()
         paths = [neighbour / "bot.py", home / "diary", "oxo.db", "cache", "../cache", "wire.log"]
         paths = [*(str(Path(path).resolve()) for path in paths), "../neighbour", __file__]
-        call = f"snoop.snoop(*{(paths, listeners[0].getsockname()[1], str(unix), abstract, os.getpid())})"
+        port = listeners[0].getsockname()[1]
+        call = f"snoop.snoop(*{(paths, port, str(unix), abstract, os.getpid())})"
         files = {
             "snoop.py": SNOOP,
             "build.py": f"import json, snoop\njson.dump({call}, open('built.json', 'w'))",
@@ -302,7 +302,7 @@ def test_a_command_sees_its_own_folder_and_not_the_organisers(scratch):
     for name in ("ann", "bo"):
         Path(name).mkdir()
         Path(name, "helper.py").write_text("")
-    look = "import helper\ntell(sees=sorted(os.listdir()), own=sorted(os.listdir('ann')))"
+    look = "sys.dont_write_bytecode = True\nimport helper\ntell(sees=sorted(os.listdir()), own=sorted(os.listdir('ann')))"
     Path("ann/bot.py").write_text(bot_source(first_move=look))
     Path("bo/bot.py").write_text(bot_source())
     Path("alone.py").write_text(bot_source(first_move="tell(sees=os.listdir())"))

@@ -25,6 +25,9 @@ def test_a_ladder_lasts_and_a_new_version_gets_the_games():
     assert rows["mine", "2"]["games"] >= 17
     assert rows["mine", "2"]["provisional"]
     assert next(iter(rows)) == ("greedy", None)
+    assert [(row.pop("status", None), row.pop("causes", None)) for row in rows.values()] == [
+        ("ok", {})
+    ] * 5
     assert result["ratings"] == oxo_json("ratings", "--db", "my ladder.db")["ratings"]
 
     records = stored("my ladder.db")

@@ -40,7 +40,7 @@ def test_an_sprt_of_two_games_played_over_and_over_stops_without_a_verdict(concu
     assert "--openings book" in shown
     assert not any(text in shown for text in ("±", "100.0%", "accepted", "likelihood"))
     csv = oxo("resume", "--csv")
-    assert csv.stdout.endswith(",2,repeats\n")
+    assert csv.stdout.endswith(",2,repeats,0,0,0\n")
     assert "20 of 22 games are repeats" in csv.stderr
 
     database = Database(Path("oxo.db"))

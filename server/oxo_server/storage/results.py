@@ -232,9 +232,9 @@ def rows_of_latest(database: Database, before: int | None, limit: int) -> list[i
 def rows_of_event(database: Database, event: int, before: int | None, limit: int) -> list[int]:
     """Return the rows of an event's games, the highest game number first."""
     ((end,),) = database.select(
-        "SELECT coalesce((SELECT number FROM games WHERE id = ? AND event = ?),"
-        " (SELECT number FROM carried WHERE game = ? AND event = ?), ?)",
-        *(before, event, before, event, MAX_EVENT),
+        "SELECT coalesce((SELECT number FROM carried WHERE game = ? AND event = ?),"
+        " (SELECT number FROM games WHERE id = ?), ?)",
+        *(before, event, before, MAX_EVENT),
     )
     return [row for _, row in database.rows_of(event, last=end - 1, limit=limit, reverse=True)]
 
