@@ -89,7 +89,7 @@ def cpu_s(others: list[int]) -> float:
 
 
 async def compare(label: str, plain: Program, rounds: int) -> tuple[float, float]:
-    """Print one bot's row, and return the ms added to a game and the ratio of the CPU for a move."""
+    """Print one bot's row, and return the ms added to a game and the ratio of a move's CPU."""
     boxed = replace(plain, sandbox=True, own_files=plain.words[-1:])
     figures: dict[tuple[object, bool], list[float]] = {}
     for _ in range(rounds):

@@ -302,7 +302,10 @@ def test_a_command_sees_its_own_folder_and_not_the_organisers(scratch):
     for name in ("ann", "bo"):
         Path(name).mkdir()
         Path(name, "helper.py").write_text("")
-    look = "sys.dont_write_bytecode = True\nimport helper\ntell(sees=sorted(os.listdir()), own=sorted(os.listdir('ann')))"
+    look = """
+        tell(sees=sorted(os.listdir()), own=sorted(os.listdir('ann')))
+        import helper
+    """
     Path("ann/bot.py").write_text(bot_source(first_move=look))
     Path("bo/bot.py").write_text(bot_source())
     Path("alone.py").write_text(bot_source(first_move="tell(sees=os.listdir())"))

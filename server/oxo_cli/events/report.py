@@ -123,11 +123,8 @@ def _standings_table(rows: list[Standing]) -> list[str]:
     for row in rows:
         counts = [row.games, row.wins, row.draws, row.losses]
         counts += [sum(row.causes.values())] if faults else []
-        # The whole reason follows the tables.
-        status = "" if row.status == "ok" else row.status.partition(":")[0]
-        remark = ", ".join(filter(None, (row.remark, status)))
         rating = (output.signed(row.elo), output.plus_minus(row.error95))
-        cells.append((row.rank, row.name, _points(row.points), *counts, *rating, remark))
+        cells.append((row.rank, row.name, _points(row.points), *counts, *rating, row.short_remark))
     return output.table(cells, f"><>>>>>{'>' * len(faults)}><<")
 
 

@@ -68,7 +68,7 @@ def snapshot_of(runner: Runner) -> StandingsSnapshot:
     placings = [
         queries.EventStanding(
             *(row.rank, row.name, row.points, row.wins, row.draws, row.losses),
-            *(row.elo, row.error95, row.remark if row.status == "ok" else row.status),
+            *(row.elo, row.error95, row.short_remark),
             [(s.points, s.games) if (s := tally.between(player, o)).games else None for o in order],
         )
         for row, player in zip(rows, order, strict=True)

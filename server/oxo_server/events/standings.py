@@ -31,6 +31,12 @@ class Standing(msgspec.Struct, frozen=True):
     """`ok`, or why the player cannot play."""
     version: str | None
 
+    @property
+    def short_remark(self) -> str:
+        """The remark, with any status cut before its details, which may quote the bot's source."""
+        status = "" if self.status == "ok" else self.status.partition(":")[0]
+        return ", ".join(filter(None, (self.remark, status)))
+
 
 def _ratings(runner: Runner) -> dict[str, tuple[float, float]]:
     # This imports NumPy, which is slow to load, and which a match does not need.

@@ -21,7 +21,7 @@ from oxo_server.launch.process_group import (
 )
 from oxo_server.launch.reaper import Reaper, kill_group, open_reaper
 from oxo_server.launch.sandbox import Confinement, open_sandbox
-from oxo_server.launch.toolchains import BUILD_TOOLS, toolchain, with_our_python
+from oxo_server.launch.toolchains import build_toolchain, with_our_python
 from oxo_server.referee.seat import Fault
 from oxo_server.transport import stalls
 
@@ -92,7 +92,7 @@ async def _open_confined(
     output: int,
 ) -> AsyncIterator[tuple[trio.Process, CapMonitor]]:
     confinement = Confinement(
-        toolchain=toolchain(BUILD_TOOLS),
+        toolchain=build_toolchain(),
         directory=WORKING_DIRECTORY,
         read_only={_SOURCE: source},
         caps=BUILD_CAPS,

@@ -21,7 +21,7 @@ from oxo_server.launch.process_group import describe_os_error, open_process_grou
 from oxo_server.launch.program import Program
 from oxo_server.launch.reaper import Reaper
 from oxo_server.launch.sandbox import Confinement, java_environment, open_sandbox
-from oxo_server.launch.toolchains import RUNTIMES, is_within, toolchain, with_our_python
+from oxo_server.launch.toolchains import game_toolchain, is_within, with_our_python
 
 WORKING_DIRECTORY = Path("/bot")
 """Where a contest's entrant finds its files in the sandbox."""
@@ -90,7 +90,7 @@ def _confinement(program: Program, core: int | None) -> Confinement:
         own_files[NODE_GLOBALS] = NODE_GLOBALS
     return Confinement(
         # An entrant's command must not choose what the sandbox shows.
-        toolchain=toolchain(RUNTIMES, None if program.submission else interpreter_of(program)),
+        toolchain=game_toolchain(None if program.submission else interpreter_of(program)),
         directory=directory,
         own_files=own_files,
         environment=codingame_environment({}) if is_codingame else {},

@@ -30,7 +30,7 @@ from oxo_server.transport.link import FdLink
 _DRAIN_S = 0.2  # When a process ends, we wait this long for output that is still in its pipes.
 # Nothing that a sandboxed bot does after its game lasts, and the next game waits for its core.
 _SANDBOX_QUIT_S = 0.02
-# Passing a cap takes longer than this, so a bot that answers sooner need not be measured again.
+# Passing a cap takes longer than this, so a quicker answer is heard without a measurement.
 _RECHECK_S = 0.005
 _HOST_ERRORS = (errno.EAGAIN, errno.EMFILE, errno.ENFILE, errno.ENOMEM)
 
@@ -116,7 +116,7 @@ class SandboxedBotProcess(BotProcess):
     ) -> None:
         super().__init__(process, link, close_stdin)
         self._monitor = monitor
-        self._measured_at = monotonic()
+        self._heard_at = monotonic()
         self._output_bytes = self._output_lines = 0
         link.admit = self._admit_stdout
 
@@ -131,18 +131,17 @@ class SandboxedBotProcess(BotProcess):
     async def enforce_caps(self, memory_mb: int | None) -> None:
         while not self._killed_for:
             await trio.sleep(POLL_S)
-            if monotonic() - self._measured_at > _RECHECK_S:
-                self._measure()
+            self._measure()
 
     def _measure(self) -> None:
-        self._measured_at = monotonic()
         if fault := self._monitor.check():
             self._kill_for(fault)
 
     def _admit_stdout(self, output: bytes) -> bool:
         self._output_lines += output.count(b"\n")
         self._count_output(len(output))
-        if monotonic() - self._measured_at > _RECHECK_S:
+        before, self._heard_at = self._heard_at, monotonic()
+        if self._heard_at - before > _RECHECK_S:
             self._measure()
         return self._killed_for is None
 

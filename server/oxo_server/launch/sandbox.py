@@ -31,11 +31,11 @@ from oxo_server.launch.reaper import Reaper, open_reaper
 from oxo_server.launch.sandbox_mounts import MAX_COPIED_BYTES, Mounts
 from oxo_server.launch.seccomp import compiled_filter
 from oxo_server.launch.toolchains import (
-    BUILD_TOOLS,
     SYSTEM_PATH,
     Toolchain,
+    build_toolchain,
+    game_toolchain,
     is_within,
-    toolchain,
     with_our_python,
 )
 from oxo_server.transport import stalls
@@ -139,7 +139,7 @@ async def require_sandbox(private: Iterable[Path] = ()) -> None:
     No bot may see the `private` paths.
     """
     for path in private:
-        if is_within(path.resolve(), toolchain(BUILD_TOOLS).paths):
+        if is_within(path.resolve(), build_toolchain().paths):
             where = "is among the programs and libraries that every bot sees"
             raise SandboxError(f"{format_path(path)} {where}; keep it elsewhere")
     try:
@@ -184,7 +184,7 @@ def _command_line(
         command = [setpriv, *drop, "--", *command]
     else:
         arguments.append("--unshare-user")
-    packed = _memory_file(b"".join(os.fsencode(word) + b"\0" for word in arguments), stack)
+    packed = _memory_file(os.fsencode("\0".join([*arguments, ""])), stack)
     seccomp = _memory_file(compiled_filter(), stack)
     full = [bubblewrap, "--args", str(packed), "--seccomp", str(seccomp), "--", *command]
     return full, [*mounts.descriptors, packed, seccomp]
@@ -210,7 +210,7 @@ def _memory_file(data: bytes, stack: ExitStack) -> int:
 async def _set_up(
     process: trio.Process, info: int, confinement: Confinement, stack: AsyncExitStack
 ) -> CapMonitor:
-    """Wait for the mounts, and limit the first process, from which the command will inherit."""
+    """Limit the first process, from which the command will inherit, and wait for its mounts."""
     with stalls.move_on_after(_SET_UP_S):
         said = b""
         while not said.endswith(b"}\n"):
@@ -219,12 +219,13 @@ async def _set_up(
                 raise ChildProcessError("bubblewrap ended before it had made the sandbox")
             said += more
         pid = msgspec.json.decode(said, type=_Started).pid
+        # On their own cores, the two sandboxes of a game are made at the same time.
+        _set_limits(pid, confinement)
         our_proc = Path("/proc").stat().st_dev
         while not _has_own_proc(pid, our_proc):
             if process.poll() is not None:
                 raise ChildProcessError(f"bubblewrap exited with status {process.returncode}")
             await trio.sleep(_SET_UP_POLL_S)
-        _set_limits(pid, confinement)
         root, proc = (_open_folder(f"/proc/{pid}/root{path}", stack) for path in ("", "/proc"))
         return CapMonitor(confinement.caps, root, proc)
     raise ChildProcessError(f"bubblewrap did not make the sandbox within {_SET_UP_S} s")
@@ -269,7 +270,7 @@ def _said_by_bubblewrap(errors: int) -> str:
 
 
 async def _probe() -> None:
-    confinement = Confinement(toolchain=toolchain(()), directory=Path("/tmp"), caps=_PROBE_CAPS)
+    confinement = Confinement(toolchain=game_toolchain(), directory=Path("/tmp"), caps=_PROBE_CAPS)
     with open_reaper() as reaper, ExitStack() as stack:
         output, writer = open_pipe(stack, stack)
         streams = {"stdin": subprocess.DEVNULL, "stdout": writer, "stderr": writer}

@@ -9,6 +9,7 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -17,39 +18,30 @@ from oxo_server.launch.toolchains import Toolchain, is_within, package_folder
 MAX_COPIED_FILES = 200
 MAX_COPIED_FILE_BYTES = 1 << 20
 MAX_COPIED_BYTES = 8 << 20
-_DEVICES = ("null", "zero", "full", "random", "urandom")
-_STREAMS = {"fd": "", "stdin": "/0", "stdout": "/1", "stderr": "/2"}
+_DEVICES = ("null", "zero", "urandom")
+_DEVICE_LINKS = {
+    "random": "urandom",
+    "fd": "/proc/self/fd",
+    "stdin": "fd/0",
+    "stdout": "fd/1",
+    "stderr": "fd/2",
+}
 
 
 class Mounts:
     """Collects the arguments. Bubblewrap must inherit `descriptors`, which `stack` closes."""
 
     def __init__(self, stack: ExitStack, toolchain: Toolchain) -> None:
-        self.arguments = ["--proc", "/proc"]
+        self.arguments = list(_system_arguments(toolchain))
         self.descriptors: list[int] = []
         self._stack = stack
         self._shown = toolchain.paths
         self._files_left, self._bytes_left = MAX_COPIED_FILES, MAX_COPIED_BYTES
-        # Bubblewrap's own /dev is a second scratch space, which no cap would cover.
-        self.add_folder(Path("/dev/shm"))
-        self.add_folder(Path("/tmp"))
-        for name in _DEVICES:
-            self.arguments += ["--dev-bind", f"/dev/{name}", f"/dev/{name}"]
-        for name, number in _STREAMS.items():
-            self.arguments += ["--symlink", f"/proc/self/fd{number}", f"/dev/{name}"]
-        for path in toolchain.paths:
-            if path.is_symlink() and is_within(target := path.resolve(), toolchain.paths):
-                self._add("--symlink", target, path)
-            else:
-                self._add("--ro-bind", path, path)
-        # An entrant could otherwise import our strongest bot, and play as that.
-        if (house_bots := package_folder("oxo_bots")) and is_within(house_bots, toolchain.paths):
-            self.arguments += ["--tmpfs", str(house_bots), "--remount-ro", str(house_bots)]
 
     def add_folder(self, target: Path) -> None:
         """Make a folder that the bot can write to, whichever user it is."""
         if not is_within(target, self._shown):
-            self.arguments += ["--dir", str(target), "--chmod", "0777", str(target)]
+            self.arguments += _writable_folder(str(target))
 
     def add_read_only(self, source: Path, target: Path) -> None:
         self._add("--ro-bind", source, target)
@@ -96,9 +88,36 @@ class Mounts:
                 self._add("--file", file, copy, mode)
 
     def _add(self, flag: str, source: Path | int, target: Path, mode: str = "") -> None:
-        # Bubblewrap would give a missing parent no more permissions than the target has.
-        self.arguments += ["--dir", str(target.parent)]
-        self.arguments += [*(["--perms", mode] if mode else []), flag, str(source), str(target)]
+        self.arguments += _placing(flag, source, target, mode)
+
+
+@cache
+def _system_arguments(toolchain: Toolchain) -> list[str]:
+    # Bubblewrap's own /dev is a second scratch space, which no cap would cover.
+    arguments = ["--proc", "/proc", *_writable_folder("/dev/shm"), *_writable_folder("/tmp")]
+    for name in _DEVICES:
+        arguments += ["--dev-bind", f"/dev/{name}", f"/dev/{name}"]
+    for name, target in _DEVICE_LINKS.items():
+        arguments += ["--symlink", target, f"/dev/{name}"]
+    for path in toolchain.paths:
+        if path.is_symlink() and is_within(real := path.resolve(), toolchain.paths):
+            arguments += _placing("--symlink", real, path)
+        else:
+            arguments += _placing("--ro-bind", path, path)
+    # An entrant could otherwise import our strongest bot, and play as that.
+    if (house_bots := package_folder("oxo_bots")) and is_within(house_bots, toolchain.paths):
+        arguments += ["--tmpfs", str(house_bots), "--remount-ro", str(house_bots)]
+    return arguments
+
+
+def _writable_folder(target: str) -> list[str]:
+    return ["--dir", target, "--chmod", "0777", target]
+
+
+def _placing(flag: str, source: Path | int, target: Path, mode: str = "") -> list[str]:
+    # Bubblewrap would give a missing parent no more permissions than the target has.
+    parent = ["--dir", str(target.parent)]
+    return [*parent, *(["--perms", mode] if mode else []), flag, str(source), str(target)]
 
 
 def _first_children(folder: Path) -> list[Path]:

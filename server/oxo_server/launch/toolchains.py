@@ -18,9 +18,9 @@ import msgspec
 
 from oxo_protocol.text import printable
 
-RUNTIMES = ("node", "java")
-BUILD_TOOLS = (*RUNTIMES, "cc", "c++", "make", "rustc", "cargo", "javac")
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+_RUNTIMES = ("node", "java")
+_BUILD_TOOLS = (*_RUNTIMES, "cc", "c++", "make", "rustc", "cargo", "javac")
 _PYTHON_NAMES = ("python", "python3")
 _KIT_PACKAGES = ("oxo_clients", "oxo_protocol", "oxo_engine", "msgspec")
 _PREFIX_PARTS = ("bin", "lib", "lib64", "libexec", "include", "conf", "pyvenv.cfg")
@@ -53,9 +53,13 @@ def with_our_python(command: Sequence[str]) -> list[str]:
     return [sys.executable if command[0] in _PYTHON_NAMES else command[0], *command[1:]]
 
 
-def toolchain(tools: Sequence[str], interpreter: Path | None = None) -> Toolchain:
-    """Return the system, Python, and these tools. `interpreter` is one that a command names."""
-    return _toolchain(tuple(filter(None, (interpreter, *map(find_tool, tools)))))
+def game_toolchain(interpreter: Path | None = None) -> Toolchain:
+    """Return what a bot runs on. `interpreter` is one that the organiser's command names."""
+    return _toolchain(tuple(filter(None, (interpreter, *map(find_tool, _RUNTIMES)))), False)
+
+
+def build_toolchain() -> Toolchain:
+    return _toolchain(tuple(filter(None, map(find_tool, _BUILD_TOOLS))), True)
 
 
 def package_folder(name: str) -> Path | None:
@@ -64,7 +68,8 @@ def package_folder(name: str) -> Path | None:
 
 
 def is_within(path: Path, folders: Iterable[Path]) -> bool:
-    return any(path.is_relative_to(folder) for folder in folders)
+    # This runs at each start of a sandbox, and `is_relative_to` is twenty times slower.
+    return any(path.parts[: len(folder.parts)] == folder.parts for folder in folders)
 
 
 def outermost(paths: Iterable[Path]) -> tuple[Path, ...]:
@@ -77,7 +82,7 @@ def outermost(paths: Iterable[Path]) -> tuple[Path, ...]:
 
 
 @cache
-def _toolchain(programs: tuple[Path, ...]) -> Toolchain:
+def _toolchain(programs: tuple[Path, ...], with_headers: bool) -> Toolchain:
     python = Path(sys.executable)
     paths = [
         *_system_paths(),
@@ -98,7 +103,7 @@ def _toolchain(programs: tuple[Path, ...]) -> Toolchain:
             paths.append(package.parent if package.parent.name == "site-packages" else package)
             python_path.append(package.parent)
     return Toolchain(
-        outermost(paths),
+        outermost(path for path in paths if with_headers or path.name != "include"),
         os.pathsep.join([*dict.fromkeys(map(str, folders)), SYSTEM_PATH]),
         os.pathsep.join(dict.fromkeys(map(str, python_path))),
     )
