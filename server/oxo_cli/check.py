@@ -28,7 +28,7 @@ from oxo_server.submissions.entries import entry_at
 from oxo_server.submissions.sources import take_in
 
 
-class _Default(float):
+class _Default(int):
     """A flag's value that the user did not give."""
 
 

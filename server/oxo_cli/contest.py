@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import trio
-
 from oxo_cli.events.builder import EventBuilder
 from oxo_cli.events.config import with_config
 from oxo_cli.events.flags import FormatFlags, GameFlags, RunFlags
@@ -18,7 +16,6 @@ from oxo_server.events.contest_entrants import unbuilt_spec
 from oxo_server.events.runner import Runner
 from oxo_server.launch.pool import BotPool
 from oxo_server.storage.async_database import AsyncDatabase
-from oxo_server.submissions.cache import prune
 from oxo_server.submissions.entries import find_entries
 
 _NO_FORMAT_FLAGS, _NO_GAME_FLAGS, _NO_RUN_FLAGS = FormatFlags(), GameFlags(), RunFlags()
@@ -82,7 +79,6 @@ class _ContestRun(EventRun):
             await builder.require_sandbox(self._flags)
             database = self._open(create=True)
             async_db = AsyncDatabase(database)
-            await trio.to_thread.run_sync(prune, notify)
             submissions = list(zip(specs, await take_all(entries), strict=True))
             event = await build_event(builder, submissions, pool, async_db, notify)
             contest = Contest(event, database, keeps_seed=games.seed is None)

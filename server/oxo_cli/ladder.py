@@ -33,7 +33,6 @@ from oxo_server.storage.async_database import AsyncDatabase
 from oxo_server.storage.database import DEFAULT_PATH, Database
 from oxo_server.storage.monitor import monitoring
 from oxo_server.storage.players import LADDER
-from oxo_server.submissions.cache import prune
 from oxo_server.submissions.entries import find_entries
 from oxo_server.submissions.sources import Source
 from oxo_server.submissions.watching import FolderWatch
@@ -164,8 +163,6 @@ class _LadderRun:
     async def _enter(self, submissions: Sequence[tuple[str, Source]], pool: BotPool) -> Event:
         """Return the event of these submissions and the bots of the command line."""
         notify = self._display.notify
-        if self._directory:
-            await trio.to_thread.run_sync(prune, notify)
         specs = [(unbuilt_spec(name), source) for name, source in submissions]
         builder = self._builder([spec for spec, _ in specs])
         event = await folder.build_event(builder, specs, pool, self._async_db, notify)

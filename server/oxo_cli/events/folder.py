@@ -18,7 +18,7 @@ from oxo_server.launch.pool import BotPool
 from oxo_server.model.event import Event
 from oxo_server.storage.async_database import AsyncDatabase
 from oxo_server.storage.database import DEFAULT_PATH, Database
-from oxo_server.submissions.cache import cache_root
+from oxo_server.submissions.cache import cache_root, prune
 from oxo_server.submissions.entries import Entry
 from oxo_server.submissions.sources import Source, take_in
 
@@ -68,5 +68,8 @@ async def build_event(
 ) -> Event:
     """Build, start and check the submissions, which are among the builder's specs."""
     await build_all(submissions, notify, sandboxed=builder.event.sandbox)
+    if submissions:
+        # This comes after the builds, which mark the present versions as used.
+        await trio.to_thread.run_sync(prune, notify)
     event = await builder.build(pool, notify)
     return await with_feedback(event, builder.specs, pool, async_db, notify)

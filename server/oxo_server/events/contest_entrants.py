@@ -72,7 +72,7 @@ async def with_feedback(
             return
         findings: list[Finding] = []
         async with checking:
-            if not spec.failure:
+            if not spec.built.failure:
                 notify(f"Checking {entrant.name} [{entrant.version}]")
             await check_entrant(
                 *(spec, entrant.program, event.rules[0].game, entrant.limit, event.margin_ms),
@@ -105,9 +105,8 @@ async def check_entrant(
     report: Callable[[Finding], None],
 ) -> None:
     """Report all that `oxo check` finds, from the build onwards."""
-    if failure := spec.failure:
-        topic = "builds" if failure.cause == "build" else "starts"
-        report(Finding("FAIL", topic, f"it {failure.detail}"))
+    if spec.built and spec.built.failure:
+        report(Finding("FAIL", "builds", f"it {spec.built.failure}"))
         return
     if spec.built:
         report(Finding("ok", f"builds, as {spec.built.language}, and runs as: {program}"))

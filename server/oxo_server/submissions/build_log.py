@@ -1,4 +1,4 @@
-"""A build's output: what is kept of it for the entrant, and the one line that is published."""
+"""A build's output: what is kept of it for the entrant, and the one line for its status."""
 
 import re
 
