@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from benchmarks._running import Targets, build_yardstick
 from oxo_engine import GameRecord, Limit
-from oxo_server.executors.local import LocalExecutor
+from oxo_server.executors.local import LocalExecutor, take_turns
 from oxo_server.launch.bot import GameContext
 from oxo_server.launch.cores import core_pairs
 from oxo_server.launch.pool import BotPool, open_pool
@@ -67,6 +67,8 @@ async def cpu_us_for_a_move(pool: BotPool, program: Program) -> float:
     # Both sides of the comparison are pinned, or it would measure where the scheduler puts a bot.
     contexts = [GameContext(print, core=core) for core in core_pairs()[0]]
     first, second = [await pool.acquire(program, "bot", context) for context in contexts]
+    if program.sandbox:
+        take_turns(first, second, share_a_core=False)
     family = [process.pid for process in psutil.Process().children(recursive=True)]
     moves, before = 0, cpu_s(family)
     for _ in range(GAMES_TO_MOVE):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -21,6 +21,7 @@ from oxo_cli.ratings import Field, print_tables, read_tables
 from oxo_cli.signals import until_signal
 from oxo_engine import GameRecord, InputError
 from oxo_engine.errors import format_path
+from oxo_protocol.text import name_key
 from oxo_server.errors import JobError, first_cause
 from oxo_server.events.batch_ladder import BatchLadder
 from oxo_server.events.bot_spec import BotSpec, parse_bot
@@ -103,12 +104,15 @@ class _LadderRun:
         self._games = games
         self._flags = flags
         self._private = folder.private_paths(directory, flags, report)
-        self._checked = builder = self._builder([])
+        self._checked = builder = self._builder([], games)
         """The flags are checked before any folder is read."""
         self._pool_config = pool_config_for(flags, builder.programs, builder.event.timeout_s)
         self._display = Display(machine_readable=bool(flags.json or flags.csv))
         self._batch: BatchLadder | None = None
         self._added = 0
+        self._failed: dict[tuple[str, Source], BotSpec] = {}
+        """The submissions that cannot play. Trying one again may take a whole timeout."""
+        self._names_seen: set[str] = set()
 
     def play(self) -> None:
         failure = None
@@ -152,10 +156,10 @@ class _LadderRun:
         submissions = [(e.name, source) for e, source in zip(entries, sources, strict=True)]
         await self._play_batch(await self._enter(submissions, pool), pool)
 
-    def _builder(self, submitted: Sequence[BotSpec]) -> EventBuilder:
+    def _builder(self, submitted: Sequence[BotSpec], games: GameFlags) -> EventBuilder:
         specs = [*(parse_bot(text, HOUSE_BOTS) for text in self._bots), *submitted]
         builder = EventBuilder(
-            "round-robin", specs, self._games, FormatFlags(), is_contest=bool(self._directory)
+            "round-robin", specs, games, FormatFlags(), is_contest=bool(self._directory)
         )
         builder.private += self._private
         return builder
@@ -163,17 +167,34 @@ class _LadderRun:
     async def _enter(self, submissions: Sequence[tuple[str, Source]], pool: BotPool) -> Event:
         """Return the event of these submissions and the bots of the command line."""
         notify = self._display.notify
-        specs = [(unbuilt_spec(name), source) for name, source in submissions]
-        builder = self._builder([spec for spec, _ in specs])
-        event = await folder.build_event(builder, specs, pool, self._async_db, notify)
+        specs = {key: self._failed.get(key) or unbuilt_spec(key[0]) for key in submissions}
+        builder = self._builder(list(specs.values()), self._flags_for(submissions))
+        pairs = [(spec, source) for (_, source), spec in specs.items()]
+        event = await folder.build_event(builder, pairs, pool, self._async_db, notify)
+        self._failed = {key: spec for key, spec in specs.items() if spec.failure}
         return await self._async_db.call(lambda db: continuing(event, builder.specs, db))
 
+    def _flags_for(self, submissions: Sequence[tuple[str, Source]]) -> GameFlags:
+        """Return the flags without any `--set` for an entrant that has left the folder."""
+        present = {name_key(name) for name, _ in submissions}
+        self._names_seen |= present
+        gone = tuple(f"{name}." for name in self._names_seen - present)
+        kept = [text for text in self._games.set or () if not name_key(text).startswith(gone)]
+        return replace(self._games, set=kept)
+
     async def _play_batch(
-        self, event: Event, pool: BotPool, should_stop: Callable[[], bool] = lambda: False
+        self,
+        event: Event,
+        pool: BotPool,
+        should_stop: Callable[[], bool] = lambda: False,
+        after: BatchLadder | None = None,
     ) -> BatchLadder:
+        """Play one batch. `after` is the one before, if it had the same entrants."""
         display, async_db = self._display, self._async_db
         event_id = await async_db.call(lambda db: db.add_event(LADDER, event.to_json()))
         batch = BatchLadder(event, event_id, async_db, until_settled=self._until_settled)
+        if after:
+            batch.tally.forfeits_in_a_row = after.tally.forfeits_in_a_row
         self._batch = batch
         await batch.refresh()
         if batch.is_over:
@@ -287,8 +308,9 @@ class _WatchedLadderRun(_LadderRun):
             if self._batch is None or not isinstance(problem := first_cause(errors), InputError):
                 raise
             return f"These bots cannot be rated: {problem}"
+        batch = None
         while True:
-            batch = await self._play_batch(event, pool, has_changed)
+            batch = await self._play_batch(event, pool, has_changed, batch)
             await self._async_db.call(partial(self._show_meanwhile, batch))
             if batch.is_over or has_changed():
                 break

@@ -152,6 +152,9 @@ def test_entrants_that_cannot_play_forfeit_until_they_are_mended():
         "other": 2,
     }
 
+    oxo("backup", "copy.db")
+    assert "all 20" in oxo("verify", "copy.db").stdout
+
     assert oxo_json(*CONTEST)["played"] == 0
     enter("early exit")
     mended = oxo_json(*CONTEST)
@@ -178,6 +181,26 @@ def test_an_interrupted_contest_is_finished_by_running_it_again():
     shutil.rmtree("../cache")
     assert "run the contest again" in refusal("resume", status=1)
     assert oxo_json(*CONTEST, "--games", 4) == whole | {"played": 1}
+
+
+def test_a_run_that_a_later_one_has_replaced_is_not_resumed():
+    enter("a")
+    enter("b")
+    oxo(*CONTEST)
+    with closing(Database(Path("oxo.db"))) as database:
+        database.change("UPDATE events SET finished = 0")
+    enter("b", start="improved = True")
+    oxo(*CONTEST)
+    assert oxo_json("resume")["event"] == 2
+    assert "has been run again since" in refusal("resume", "--event", 1, status=1)
+
+
+def test_an_entrant_that_lacks_an_option_stops_nobody_else():
+    for name in "abc":
+        enter(name)
+    rows = by_name(oxo_json(*CONTEST, "--set", "c.Depth=3"))
+    assert "unknown option 'Depth'" in rows["c"]["status"]
+    assert rows["a"]["games"] == 4
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """`--keep-going`: a bot that does not start forfeits, in any event, and moves no rating."""
 
 import csv
+import re
 from pathlib import Path
 
 import pytest
@@ -89,7 +90,16 @@ def test_every_format_ends_with_those_that_cannot_play_last(name):
     )
     assert result["finished"]
     assert result["standings"][0]["name"] == "ann"
+    assert [row["points"] for row in result["standings"][1:]] == [0, 0]
     assert "sent no `readyok`" in by_name(result)["mute"]["status"]
+
+
+def test_no_more_bots_are_tried_at_once_than_there_are_cores(monkeypatch):
+    monkeypatch.setattr("oxo_server.events.entrants.usable_cores", lambda: 1)
+    bots = [f"{name}={scripted(f'name={name}')}" for name in "abc"]
+    oxo("tournament", *bots, *QUICK, "--keep-going", "--log", "wire.log")
+    steps = re.findall(r'"type": ?"(oxi|readyok)"', Path("wire.log").read_text())
+    assert steps[:6] == ["oxi", "readyok"] * 3
 
 
 def test_a_match_of_forfeits_gives_no_elo_and_no_verdict():

@@ -2,6 +2,7 @@
 
 import json
 import queue
+import shutil
 import signal
 import sys
 import threading
@@ -19,6 +20,10 @@ ladder.POLL_S, batch.MAX_GAMES_TO_SETTLE = 0.05, 4
 ladder.FolderWatch = functools.partial(ladder.FolderWatch, quiet_s=0.2)
 oxo_cli.main()
 """
+
+
+def mark(name):
+    return f"open({str(Path(name).resolve())!r}, 'a').write('x')"
 
 
 @needs_sandbox
@@ -42,7 +47,7 @@ def test_each_version_of_an_entrant_has_its_own_rating():
 
 def test_a_watched_ladder_rates_what_arrives_and_then_rests():
     Path("field").mkdir()
-    flags = ("--from", "field", "--watch", "--no-sandbox", *QUICK, "--games", 3, "--json")
+    flags = ("--from", "field", "--watch", "--no-sandbox", *QUICK, "--games", 2, "--json")
     with running(sys.executable, "-P", "-c", IMPATIENT, "ladder", *flags) as ladder:
         lines = queue.Queue()
         reader = threading.Thread(target=lambda: list(map(lines.put, ladder.stderr)), daemon=True)
@@ -77,6 +82,20 @@ def test_a_watched_ladder_rates_what_arrives_and_then_rests():
             copying.write(whole[100:])
         assert "does not" not in hear("The ratings are settled")
         assert sorted(name for name, _ in versions()) == ["a", "a", "b", "c"]
+
+        # It starts for its trial and its check, and never again. Each start leaves a mark.
+        starts = Path("starts").resolve()
+        enter(
+            "tired", start=f"if open({str(starts)!r}, 'a').tell() >= 3: sys.exit()\n{mark(starts)}"
+        )
+        Path("field/dead.py").write_text(mark("deaths"))
+        while "dead" not in (said := hear("The ratings are settled")):
+            assert "tired" in said
+        deaths = Path("deaths").read_text()
+        assert 3 <= sum(record.forfeit for record in stored()) <= 6
+        shutil.rmtree("field/tired")
+        hear("The ratings are settled")
+        assert Path("deaths").read_text() == deaths
 
         games = len(stored())
         ladder.send_signal(signal.SIGINT)

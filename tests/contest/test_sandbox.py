@@ -246,10 +246,11 @@ def test_each_bot_is_kept_to_a_core_of_its_own():
         assert first != second
 
 
-def test_on_one_core_a_bot_is_stopped_during_its_opponents_move(monkeypatch):
-    core = cores.core_pairs()[0][0]
-    monkeypatch.setattr(cores, "core_pairs", lambda: [(core, core)])
-    enter("a", first_move="import time; time.sleep(0.4)")
+@pytest.mark.parametrize("second", [0, 1], ids=["one-core", "two-cores"])
+def test_a_bot_is_stopped_during_its_opponents_move(second, monkeypatch):
+    pair = cores.core_pairs()[0]
+    monkeypatch.setattr(cores, "core_pairs", lambda: [(pair[0], pair[second])])
+    enter("a", each_move="if moves == 2 and game == '1-1': import time; time.sleep(0.4)")
     spin = """
         import threading, time
         def spin():
@@ -262,28 +263,27 @@ def test_on_one_core_a_bot_is_stopped_during_its_opponents_move(monkeypatch):
                 last = now
         threading.Thread(target=spin, daemon=True).start()
     """
-    enter("b", start=spin, each_move="time.sleep(0.01)")
-    oxo("contest", "field", *QUICK, "--log", "wire.log")
+    enter("b", start=spin, first_move="time.sleep(0.05)", each_move="time.sleep(0.002)")
+    oxo("contest", "field", *QUICK, "--games", 1, "--log", "wire.log")
     assert {"stopped": True} in facts()
     assert all(record.reason in ("line", "exhausted") for record in stored())
 
 
 async def test_a_pair_of_cores_is_held_by_one_game_at_a_time():
-    holding, most = set(), 0
+    holding, served = set(), []
 
     async def hold():
-        nonlocal most
         async with cores.reserve_cores(print) as pair:
             assert pair not in holding
             holding.add(pair)
-            most = max(most, len(holding))
             await trio.sleep(0.02)
             holding.remove(pair)
+            served.append(pair)
 
     async with trio.open_nursery() as nursery:
         for _ in range(len(cores.core_pairs()) + 2):
             nursery.start_soon(hold)
-    assert most >= 1
+    assert len(served) == len(cores.core_pairs()) + 2
 
 
 def test_nothing_outlives_a_runner_that_is_killed():

@@ -117,6 +117,7 @@ class EventBuilder:
             *(self.specs, self._shared, [rules.name for rules in self.event.rules], pool),
             keep_going=self.event.keep_going,
             private=self.private if self.event.sandbox else None,
+            notify=notify,
         )
         entrants = await resolver.resolve(self._assignments)
         for entrant, spec in zip(entrants, self.specs, strict=True):

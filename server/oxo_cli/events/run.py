@@ -19,6 +19,7 @@ from oxo_cli.signals import until_signal
 from oxo_cli.streams import OutputError, ReaderGoneError
 from oxo_server.errors import JobError, StartError, StorageError, first_cause
 from oxo_server.events import snapshots
+from oxo_server.events.contest import contest_runs
 from oxo_server.events.entrants import find_change
 from oxo_server.events.runner import LuckOf, Runner
 from oxo_server.events.standings import summary
@@ -69,9 +70,18 @@ class EventRun:
         with self._resources:
             database = self._open(create=False)
             finished = dict(database.events())
+            # A later run of the contest may have played their missing games already.
+            replaced = {run for run in contest_runs(database)[1:] if not finished[run]}
+            if event_id in replaced:
+                raise JobError(
+                    f"event {event_id} is a contest that has been run again since, so it is not"
+                    " resumed. `oxo contest` plays whatever games the present entrants lack"
+                )
             if event_id is None and finished:
                 # This is the latest unfinished event, or else the latest of all.
-                event_id = min(finished, key=lambda event: (finished[event], -event))
+                event_id = min(
+                    finished.keys() - replaced, key=lambda event: (finished[event], -event)
+                )
             if event_id not in finished or event_id is None:
                 which = "match or tournament" + ("" if event_id is None else f" {event_id}")
                 raise StorageError(f"{self._path} holds no {which}")

@@ -172,8 +172,8 @@ class Audit:
         ):
             yield ResultWarning(
                 "seed",
-                "The seed is so short that a bot could guess it, and foresee the dice. Leave out"
-                f" --seed, or give {_MIN_SECRET_SEED_CHARS} or more random characters.",
+                "The seed is so short that a bot could guess it, and foresee the dice. Give"
+                f" --seed {_MIN_SECRET_SEED_CHARS} or more random characters.",
             )
 
 

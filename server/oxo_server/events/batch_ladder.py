@@ -27,6 +27,7 @@ from oxo_server.storage.conditions import rated_version
 from oxo_server.storage.database import Database, Result
 
 _REST_FACTOR = 9  # After a ratings fit, we wait this many times its duration before the next.
+_MIN_GAMES = 10  # A batch is not stopped sooner, or a folder that keeps changing would get none.
 # A bot that wins or loses everything, or repeats itself, stays provisional however long it plays.
 MAX_GAMES_TO_SETTLE = 200
 
@@ -126,7 +127,7 @@ class BatchLadder:
                 self._drop_non_starters()
                 if time.monotonic() >= self._refresh_at:
                     await self.refresh()
-                if self.is_over or should_stop():
+                if self.is_over or (self.tally.played >= _MIN_GAMES and should_stop()):
                     break
                 nursery.start_soon(play, self._next_job())
 

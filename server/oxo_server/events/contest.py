@@ -37,20 +37,19 @@ _SETTINGS = {
 """The fields that make every game another game, and what users call them."""
 
 
+def contest_runs(database: Database) -> list[int]:
+    """Return the events that are runs of a contest, the latest first."""
+    query = "SELECT id FROM events WHERE kind = ? AND json_extract(settings, '$.is_contest')"
+    return [run for (run,) in database.select(f"{query} ORDER BY id DESC", EVENT)]
+
+
 class Contest:
     """One run of a contest, beside the earlier runs in its database."""
 
     def __init__(self, event: Event, database: Database, *, keeps_seed: bool) -> None:
         """With `keeps_seed`, the last run's seed replaces the event's."""
         self._database = database
-        self._runs: list[int] = [
-            run
-            for (run,) in database.select(
-                "SELECT id FROM events WHERE kind = ? AND json_extract(settings, '$.is_contest')"
-                " ORDER BY id DESC",
-                EVENT,
-            )
-        ]
+        self._runs = contest_runs(database)
         self._last = self._settings_of(self._runs[0]) if self._runs else None
         if self._last and keeps_seed:
             event = replace(event, seed=self._last.seed)

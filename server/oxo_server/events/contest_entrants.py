@@ -33,7 +33,7 @@ def unbuilt_spec(name: str) -> BotSpec:
 async def build_all(
     submissions: Sequence[tuple[BotSpec, Source]], notify: Notify, *, sandboxed: bool
 ) -> None:
-    """Give each spec its program, or else its failure."""
+    """Give each spec that is not built yet its program, or else its failure."""
     building = trio.Semaphore(usable_cores())
 
     async def build_one(spec: BotSpec, source: Source) -> None:
@@ -52,7 +52,8 @@ async def build_all(
 
     async with trio.open_nursery() as nursery:
         for spec, source in submissions:
-            nursery.start_soon(build_one, spec, source)
+            if not spec.built:
+                nursery.start_soon(build_one, spec, source)
 
 
 async def with_feedback(

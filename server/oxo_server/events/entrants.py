@@ -21,10 +21,11 @@ from oxo_server.events import naming
 from oxo_server.events.bot_spec import BotSpec, limit_from, program_of
 from oxo_server.events.own_files import confined
 from oxo_server.launch import codingame_bot
-from oxo_server.launch.bot import GameContext
+from oxo_server.launch.bot import GameContext, Notify
 from oxo_server.launch.commands import build_of, name_of
+from oxo_server.launch.cores import cores_if
 from oxo_server.launch.options import changed_options
-from oxo_server.launch.pool import BotPool
+from oxo_server.launch.pool import BotPool, usable_cores
 from oxo_server.model.event import Entrant
 from oxo_server.referee.seat import Fault
 
@@ -48,6 +49,7 @@ class EntrantResolver:
         *,
         keep_going: bool = False,
         private: Sequence[Path] | None = None,
+        notify: Notify = print,
     ) -> None:
         self._specs = specs
         self._shared = shared
@@ -55,6 +57,8 @@ class EntrantResolver:
         self._keep_going = keep_going
         self._pool = pool
         self._private = private
+        self._notify = notify
+        self._trials = trio.Semaphore(usable_cores())
 
     async def resolve(self, assignments: Iterable[str]) -> tuple[Entrant, ...]:
         """Return the entrants. `assignments` are the `LABEL.KEY=VALUE` arguments of `--set`."""
@@ -125,12 +129,14 @@ class EntrantResolver:
         may_forfeit = self._keep_going and program.kind != "house"
         try:
             if may_forfeit:
-                # One that never gets ready would otherwise hold up each of its games.
-                context = GameContext(lambda _: None)
-                pool.release(await pool.acquire_ready(program, entrant.name, context))
+                await self._try_getting_ready(entrant)
             identity = await pool.identify(program)
         except InputError as error:
-            raise InputError(f"{entrant.name}: {error}") from None
+            if not program.submission:
+                raise InputError(f"{entrant.name}: {error}") from None
+            # A new version may have dropped an option that the organiser sets.
+            self._fail_to_start(specs, StartError("", f"refuses its settings: {error}"))
+            return entrant
         except StartError as error:
             self._fail_to_start(specs, error)
             return entrant
@@ -150,6 +156,14 @@ class EntrantResolver:
             build=pool.baselines[program],
             changed_options=changed_options(identity.options or (), program.options),
         )
+
+    async def _try_getting_ready(self, entrant: Entrant) -> None:
+        """Raise a StartError for a bot that never gets ready, and would hold up all its games."""
+        pool, program = self._pool, entrant.program
+        # A failure costs it the whole event, so it has as much of the machine as in a game.
+        async with self._trials, cores_if(program.sandbox, self._notify) as cores:
+            context = GameContext(lambda _: None, core=cores[0] if cores else None)
+            pool.release(await pool.acquire_ready(program, entrant.name, context))
 
     def _fail_to_start(self, specs: Sequence[BotSpec], error: StartError) -> None:
         if not (self._keep_going and error.detail) or specs[0].program.kind == "house":

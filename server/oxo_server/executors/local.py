@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from oxo_engine import GameRecord, InputError
 from oxo_engine.record import HOST_CAUSES, PLAYER_CAUSES
 from oxo_server.errors import JobError, StartError
-from oxo_server.launch.bot import Bot, GameContext, Notify
+from oxo_server.launch.bot import Bot, BotConnection, GameContext, Notify
 from oxo_server.launch.codingame_bot import FIRST_TURN_GRACE_MS
 from oxo_server.launch.cores import CorePair, cores_if
 from oxo_server.launch.pool import BotPool
@@ -126,15 +126,15 @@ class LocalExecutor:
             if lineup.failures:
                 return None
             bots = (lineup.bots[0], lineup.bots[1])
-            if cores and cores[0] == cores[1]:
-                _take_turns(*bots)
+            if cores:
+                take_turns(*bots, share_a_core=cores[0] == cores[1])
             referee = Referee(job.config(), bots)
             referee.begin()
             record = await referee.wait_for_end()
             # Another game may have the cores while this one waits to be stored.
-            for bot in bots if cores else ():
+            for bot in bots:
                 bot.on_turn = None
-                bot.connection.set_paused(bot.program.sandbox)
+                bot.connection.pause()
             return referee, record
 
     async def _acquire(self, job: Job, seat: int, lineup: _Lineup, cores: CorePair | None) -> None:
@@ -185,8 +185,6 @@ class LocalExecutor:
         if bot.stray is not None and bot.name not in self._warned_of_stray_output:
             self._warned_of_stray_output.add(bot.name)
             self._notify(f"{bot.name} prints lines that are not messages, such as: {bot.stray}")
-        if bot.program.sandbox:
-            bot.connection.set_paused(False)
         if bot.program.kind == "remote":
             self._remotes.release(bot)
         elif record.cause in HOST_CAUSES:
@@ -196,17 +194,18 @@ class LocalExecutor:
             self._pool.release(bot, None if record.forfeit else record)
 
 
-def _take_turns(first: Bot, second: Bot) -> None:
-    """Let only the bot that is to move run, since the two have one core between them."""
+def take_turns(first: Bot, second: Bot, *, share_a_core: bool) -> None:
+    """Let only the bot that is to move run.
 
-    def give_turn(mover: Bot, other: Bot) -> None:
-        other.connection.set_paused(True)
-        mover.connection.set_paused(False)
+    Even on a core of its own, a busy bot would push the machine's other work onto its opponent's.
+    """
 
-    first.on_turn, second.on_turn = (
-        partial(give_turn, first, second),
-        partial(give_turn, second, first),
-    )
+    def give_turn(mover: BotConnection, other: BotConnection) -> None:
+        other.pause(at_once=share_a_core)
+        mover.resume()
+
+    first.on_turn = partial(give_turn, first.connection, second.connection)
+    second.on_turn = partial(give_turn, second.connection, first.connection)
 
 
 def _house_bots_excuses(job: Job) -> frozenset[str]:

@@ -49,7 +49,9 @@ class Swiss(Format):
         return len(self.players) // 2 * self._rounds * self.event.games
 
     def points(self, player: int) -> float:
-        return super().points(player) + self._had_bye(player) * self.event.games
+        # A bye stands for games that would have been won, and one that cannot play wins none.
+        scores_bye = self._had_bye(player) and not self.event.entrants[player].failure
+        return super().points(player) + scores_bye * self.event.games
 
     def ranking_key(self, player: int) -> tuple[float, ...]:
         return self.points(player), self._buchholz(player)

@@ -63,8 +63,11 @@ class BotConnection:
     def move_to_core(self, core: int) -> None:
         """Keep the bot to one core, if it is a process of ours."""
 
-    def set_paused(self, paused: bool) -> None:
-        """Stop the bot or let it go on, if it is a process of ours."""
+    def pause(self, *, at_once: bool = False) -> None:
+        """Stop a sandboxed bot, at once or when it is next measured, until `resume`."""
+
+    def resume(self) -> None:
+        """Let a paused bot go on."""
 
     async def exit_fault(self) -> Fault:
         """Say how the bot went away. Call this once the link has closed."""
@@ -149,6 +152,7 @@ class Bot(Seat):
         """Tell the bot to exit, and stop listening to it soon. Its process is then killed."""
         self.fault = self.fault or Fault("disconnect", "was stopped")
         self.connection.close_input()
+        self.connection.resume()
         deadline = trio.current_time() + self.connection.quit_s
         self._cancel_scope.deadline = min(self._cancel_scope.deadline, deadline)
 

@@ -7,7 +7,7 @@ from random import Random
 
 from msgspec.structs import replace
 
-from oxo_engine import GAMES, Game, Limit, get_game
+from oxo_engine import GAMES, Game, InputError, Limit, get_game
 from oxo_protocol import PROTOCOL, Id, ProtocolError, Quit, Stop
 from oxo_protocol.text import checked_name, closest_name
 from oxo_server.errors import StartError
@@ -125,7 +125,7 @@ class ComplianceCheck:
         finding = Finding("ok", topic)
         try:
             await check(await self._healthy_subject())
-        except (ComplianceError, StartError) as error:
+        except (ComplianceError, StartError, InputError) as error:
             finding = Finding(
                 "note" if note_if_failed else "FAIL", topic, f"{error}\n{note_if_failed}".strip()
             )

@@ -1,8 +1,8 @@
 """Giving each bot of a sandboxed game a core of its own.
 
-A game reserves two physical cores, and each bot is pinned to one. So neither its threads nor its
-thinking on the opponent's time take anything from the opponent. The reservation holds across the
-machine, for workers and for other events alike. It is the name of an abstract socket, which the
+A game reserves two physical cores, and each bot is pinned to one. So threads gain a bot nothing,
+and one that escapes its pause still cannot run on its opponent's core. The reservation holds across
+the machine, for workers and for other events alike. It is the name of an abstract socket, which the
 system frees when a process dies, and which a sandbox cannot reach.
 """
 

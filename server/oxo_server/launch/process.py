@@ -56,10 +56,6 @@ class BotProcess(BotConnection):
     def move_to_core(self, core: int) -> None:
         pin(self._process.pid, core)
 
-    def set_paused(self, paused: bool) -> None:
-        if self._process.returncode is None:
-            kill_group(self._process.pid, signal.SIGSTOP if paused else signal.SIGCONT)
-
     async def exit_fault(self) -> Fault:
         if self.link.overflowed:
             return await super().exit_fault()
@@ -117,11 +113,23 @@ class SandboxedBotProcess(BotProcess):
         super().__init__(process, link, close_stdin)
         self._monitor = monitor
         self._heard_at = monotonic()
+        self._is_paused = self._is_stopped = False
         self._output_bytes = self._output_lines = 0
         link.admit = self._admit_stdout
 
     def move_to_core(self, core: int) -> None:
         """Do nothing, since it was started on its core."""
+
+    def pause(self, *, at_once: bool = False) -> None:
+        # Stopping a bot costs as much as refereeing a move, so quick games mostly go without.
+        self._is_paused = True
+        if at_once:
+            self._set_stopped(True)
+
+    def resume(self) -> None:
+        self._is_paused = False
+        if self._is_stopped:
+            self._set_stopped(False)
 
     async def exit_fault(self) -> Fault:
         fault = await super().exit_fault()
@@ -132,6 +140,13 @@ class SandboxedBotProcess(BotProcess):
         while not self._killed_for:
             await trio.sleep(POLL_S)
             self._measure()
+            if self._is_paused:
+                self._set_stopped(True)
+
+    def _set_stopped(self, stopped: bool) -> None:
+        self._is_stopped = stopped
+        if self._process.returncode is None:
+            kill_group(self._process.pid, signal.SIGSTOP if stopped else signal.SIGCONT)
 
     def _measure(self) -> None:
         if fault := self._monitor.check():

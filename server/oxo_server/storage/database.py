@@ -25,7 +25,7 @@ from oxo_server.storage.connection import (
 )
 from oxo_server.storage.file_watch import FileWatch, SharedDescriptors
 from oxo_server.storage.integrity import find_damage
-from oxo_server.storage.players import EVENT, PlayerRow, digest_of, players_of
+from oxo_server.storage.players import EVENT, PlayerRow, digest_of, players_of, stored_digest
 from oxo_server.storage.rescue import rescue
 
 DEFAULT_PATH = Path("oxo.db")
@@ -260,12 +260,11 @@ class Database:
         place = _event_and_number(record)
         players = list(map(self._player_row, players_of(record, self.kind_of(place[0]))))
         result = (record.winner, record.reason, record.started, *(record.score or (None, None)))
-        digest = None if record.forfeit else digest_of(record)
         row = self._insert(
             "INSERT INTO games"
             " (event, number, player0, player1, winner, reason, started, score0, score1, cause,"
             " digest, forfeit) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (*place, *players, *result, record.cause, digest, record.forfeit),
+            (*place, *players, *result, record.cause, stored_digest(record), record.forfeit),
         )
         for player, build in zip(players, record.builds or (None, None), strict=True):
             if build and record.reason != "aborted":

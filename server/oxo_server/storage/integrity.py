@@ -4,7 +4,7 @@ import sqlite3
 
 from oxo_engine import GameRecord, RecordError
 from oxo_protocol.text import printable
-from oxo_server.storage.players import digest_of
+from oxo_server.storage.players import stored_digest
 
 _DAMAGE_CODES = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
@@ -39,7 +39,7 @@ def _in_structure(connection: sqlite3.Connection) -> str | None:
 def _in_records(connection: sqlite3.Connection) -> str | None:
     # SQLite keeps no checksums, so it cannot tell that a byte within a record has changed.
     for game_id, *result, json in connection.execute(
-        "SELECT event || '-' || number, winner, reason, digest, CAST(json AS BLOB)"
+        "SELECT event || '-' || number, winner, reason, forfeit, digest, CAST(json AS BLOB)"
         " FROM games LEFT JOIN records USING (id)"
     ):
         if json is None:
@@ -48,6 +48,15 @@ def _in_records(connection: sqlite3.Connection) -> str | None:
             record = GameRecord.from_json(json)
         except RecordError as error:
             return f"game {game_id}: {error}"
-        if [record.game_id, record.winner, record.reason, digest_of(record)] != [game_id, *result]:
+        if [
+            record.game_id,
+            record.winner,
+            record.reason,
+            record.forfeit,
+            stored_digest(record),
+        ] != [
+            game_id,
+            *result,
+        ]:
             return f"the record of game {game_id} disagrees with its row in `games`"
     return None

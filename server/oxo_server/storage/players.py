@@ -41,6 +41,11 @@ def players_of(record: GameRecord, event_kind: str) -> list[PlayerRow]:
     ]
 
 
+def stored_digest(record: GameRecord) -> int | None:
+    """Return the `digest` column. A forfeit has none, since it repeats no game."""
+    return None if record.forfeit else digest_of(record)
+
+
 def digest_of(record: GameRecord) -> int:
     """Return a 64-bit hash of a game's rules, moves and rolls."""
     played = " ".join([record.game, *record.moves]).encode()
