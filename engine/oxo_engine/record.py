@@ -11,9 +11,11 @@ from oxo_engine.game import Layout
 Reason = Literal[
     "line", "target", "exhausted", "resign", "time", "illegal", "disconnect", "aborted"
 ]
+LAUNCH_CAUSES = frozenset(("build", "start", "processes", "disk", "output"))
+"""The causes that only the launcher of a bot can find, and that a `resign` cannot claim."""
 PLAYER_CAUSES = frozenset(
     ("crash", "memory", "hang", "connection", "quit", "protocol", "time", "illegal", "other")
-) | {"idle", "build", "start", "processes", "disk", "output"}
+) | {"idle", *LAUNCH_CAUSES}
 """The causes that lie with a player. docs/faults.md says what each means."""
 HOST_CAUSES = frozenset(("stall", "house_bot", "shutdown", "server"))
 """The causes that lie with the host. A game with one of them is aborted."""

@@ -27,12 +27,7 @@ from oxo_server.storage.feedback import Finding
 from oxo_server.submissions.entries import entry_at
 from oxo_server.submissions.sources import take_in
 
-
-class _Default(int):
-    """A flag's value that the user did not give."""
-
-
-_TIMEOUT_S = _Default(5)
+_TIMEOUT_S = 5
 
 
 def check(
@@ -84,7 +79,7 @@ def check(
     spec.settings |= {} if memory is None else {"memory": str(memory)}
     program_of(spec, {})  # This refuses a wrong --memory before anything is built.
     within("margin", margin, 0, MAX_MARGIN_MS)
-    if entry and isinstance(timeout, _Default):
+    if entry and timeout is _TIMEOUT_S:  # A value that the user typed is a float, and never this.
         timeout = DEFAULT_TIMEOUT_S
     within("timeout", timeout, 0.001, MAX_TIMEOUT_S)
     run = _CheckRun(spec, bool(entry) if sandbox is None else sandbox, quiet=json)

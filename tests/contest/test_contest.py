@@ -13,7 +13,7 @@ from oxo_server.storage import results
 from oxo_server.storage.database import Database
 from oxo_server.storage.feedback import read_feedback
 from tests.commands import EXAMPLES, ROOT, oxo, oxo_json, refusal, stored
-from tests.contest.support import QUICK, by_name, enter, needs_sandbox
+from tests.contest.support import QUICK, bot_source, by_name, enter, needs_sandbox
 from tests.test_docs import assert_reads, blocks
 
 CONTEST = ("contest", "field", *QUICK, "--no-sandbox")
@@ -179,7 +179,7 @@ def test_an_interrupted_contest_is_finished_by_running_it_again():
             database.change(statement)
         database.change("UPDATE events SET finished = 0")
     shutil.rmtree("../cache")
-    assert "run the contest again" in refusal("resume", status=1)
+    assert re.search(r"oxo: [ab]: its build .* is gone", refusal("resume", status=1))
     assert oxo_json(*CONTEST, "--games", 4) == whole | {"played": 1}
 
 
@@ -193,6 +193,58 @@ def test_a_run_that_a_later_one_has_replaced_is_not_resumed():
     oxo(*CONTEST)
     assert oxo_json("resume")["event"] == 2
     assert "has been run again since" in refusal("resume", "--event", 1, status=1)
+
+
+def test_an_unchanged_entrant_that_fails_to_start_keeps_its_played_games(scratch):
+    enter("a")
+    enter("moody", start=f"if os.path.exists({str(scratch / 'mood')!r}): sys.exit()")
+    oxo(*CONTEST)
+    Path("mood").touch()
+    enter("b")
+    result = oxo_json(*CONTEST)
+    assert (result["played"], by_name(result)["moody"]["forfeits"]) == (4, 2)
+
+
+def test_one_crash_as_the_event_begins_does_not_cost_every_game(scratch):
+    enter("a")
+    mark = str(scratch / "started")
+    enter("b", start=f"if not os.path.exists({mark!r}): sys.exit(open({mark!r}, 'w').close())")
+    assert oxo_json(*CONTEST)["forfeited"] == 0
+
+
+def test_no_program_vanishes_or_is_passed_over_in_silence():
+    Path("field").mkdir()
+    Path("field/notebook.ipynb").write_text("{}")
+    Path("field/notepad.py.txt").write_text(bot_source())
+    Path("field/script.sh").write_text(f"#!/bin/sh\nexec python3 -c {shlex.quote(bot_source())}")
+    Path("field/two").mkdir()
+    for name in ("bot.py", "final.py"):
+        Path("field/two", name).write_text(bot_source())
+    done = oxo(*CONTEST, "--json")
+    status = {name: row["status"][:14] for name, row in by_name(json.loads(done.stdout)).items()}
+    unknown = dict.fromkeys(("notebook", "notepad.py"), "has no program")
+    assert status == {"script": "ok", "two": "ok"} | unknown
+    assert "two plays as bot.py, and not as final.py" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("files", "opened"),
+    [({"report.pdf": b""}, "weights"), ({}, "code/weights")],
+    ids=["beside a report", "through its folder"],
+)
+def test_an_entrant_finds_its_data(files, opened):
+    source = f"# Café\n{bot_source(start=f'open({opened!r})')}".encode("cp1252")
+    Path("mine/code").mkdir(parents=True)
+    for name, data in (files | {"code/main.py": source, "code/weights": b""}).items():
+        Path("mine", name).write_bytes(data)
+    assert oxo_json("check", "mine", "--no-sandbox", "--game", "oxomium", *QUICK)["ok"]
+
+
+def test_check_fails_a_bot_that_resigns_because_it_crashed():
+    folder = enter("a", each_move="send(type='resign', cause='build', detail='oops'); continue")
+    assert 'resigned, saying "oops"' in refusal("check", folder, "--no-sandbox", status=1)
+    enter("b")
+    assert by_name(oxo_json(*CONTEST))["a"]["causes"] == {"other": 2}
 
 
 def test_an_entrant_that_lacks_an_option_stops_nobody_else():

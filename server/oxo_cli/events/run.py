@@ -153,6 +153,8 @@ class EventRun:
             cause = str(loss or failure)
         if not runner.finished:
             command = self._resume_command(runner, loss.saved if loss else None)
+            if runner.event.is_contest and not loss:
+                command = "run the same `oxo contest` again"  # That writes its report too.
             is_bots_fault = isinstance(failure, StartError) and failure.detail
             hint = f"\n{_KEEP_GOING}" if is_bots_fault and not runner.event.keep_going else ""
             raise JobError(f"{cause}\nTo go on: {command}{hint}")

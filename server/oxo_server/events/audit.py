@@ -159,8 +159,8 @@ class Audit:
         ]:
             yield ResultWarning(
                 "forfeits",
-                f"{listed(names)} did not build or start, at least once. A forfeited game counts in"
-                " the points, and in no rating.",
+                f"{listed(names)} did not build or start, at least once. No rating counts a game"
+                " that was not played.",
             )
 
     def _of_seed(self) -> Iterator[ResultWarning]:

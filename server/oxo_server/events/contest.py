@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from oxo_protocol.text import listed, name_key
 from oxo_server.events.schedule import Schedule
 from oxo_server.formats import format_for
-from oxo_server.model.event import Event
+from oxo_server.model.event import Entrant, Event
 from oxo_server.model.job import Job
 from oxo_server.model.tally import Tally
 from oxo_server.storage.database import Database
@@ -53,9 +53,12 @@ class Contest:
         self._last = self._settings_of(self._runs[0]) if self._runs else None
         if self._last and keeps_seed:
             event = replace(event, seed=self._last.seed)
-        self.event = self._numbered(event)
         self.notes: list[str] = []
         """What the user should know of how this run follows from the last."""
+        if self._last and not _changed(self._last, event):
+            entrants = (self._as_before(entrant, self._last) for entrant in event.entrants)
+            event = replace(event, entrants=tuple(entrants))
+        self.event = self._numbered(event)
 
     def open(self, locks: ExitStack) -> int:
         """Return the id of the event to play, whose lock is put on the stack."""
@@ -75,6 +78,15 @@ class Contest:
             database.carry_over(run, carried)
 
         return database.add_event(EVENT, event.to_json(), before_commit)
+
+    def _as_before(self, entrant: Entrant, last: Event) -> Entrant:
+        """Keep a version that started last time from losing its played games by failing now."""
+        key = (entrant.name, entrant.program, entrant.limit)
+        for before in last.entrants if entrant.failure and entrant.program.submission else ():
+            if not before.failure and (before.name, before.program, before.limit) == key:
+                self.notes.append(f"{entrant.name} started in the last run, so it keeps its games.")
+                return before
+        return entrant
 
     def _numbered(self, event: Event) -> Event:
         known = (

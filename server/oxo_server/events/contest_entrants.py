@@ -47,6 +47,8 @@ async def build_all(
             sandbox=sandboxed,
             submission=built.version,
         )
+        if built.note:
+            notify(f"{spec.name} {built.note}")
         if built.failure:
             spec.failure = Fault("disconnect", built.failure, "build")
 
@@ -74,7 +76,7 @@ async def with_feedback(
         findings: list[Finding] = []
         async with checking:
             if not spec.built.failure:
-                notify(f"Checking {entrant.name} [{entrant.version}]")
+                notify(f"Checking {entrant.stored_name} [{entrant.version}]")
             await check_entrant(
                 *(spec, entrant.program, event.rules[0].game, entrant.limit, event.margin_ms),
                 *(pool, lambda text: notify(f"{entrant.name}: {text}"), findings.append),
@@ -106,6 +108,8 @@ async def check_entrant(
     report: Callable[[Finding], None],
 ) -> None:
     """Report all that `oxo check` finds, from the build onwards."""
+    if spec.built and spec.built.note:
+        report(Finding("note", "it holds several bots", f"it {spec.built.note}"))
     if spec.built and spec.built.failure:
         report(Finding("FAIL", "builds", f"it {spec.built.failure}"))
         return

@@ -29,6 +29,7 @@ from oxo_server.launch.pool import BotPool, usable_cores
 from oxo_server.model.event import Entrant
 from oxo_server.referee.seat import Fault
 
+_START_ATTEMPTS = 3  # For a bot that crashes. One that hangs would take too long to try again.
 _TRIAL_OPENING = ("a2", "b4", "f1")  # No program would choose these moves for itself.
 
 
@@ -163,7 +164,14 @@ class EntrantResolver:
         # A failure costs it the whole event, so it has as much of the machine as in a game.
         async with self._trials, cores_if(program.sandbox, self._notify) as cores:
             context = GameContext(lambda _: None, core=cores[0] if cores else None)
-            pool.release(await pool.acquire_ready(program, entrant.name, context))
+            for attempts_left in reversed(range(_START_ATTEMPTS)):
+                try:
+                    pool.release(await pool.acquire_ready(program, entrant.name, context))
+                    return
+                except StartError as error:
+                    if error.cause != "crash" or not attempts_left:
+                        raise
+                    self._notify(f"{entrant.name} {error.detail} as it started, and is tried again")
 
     def _fail_to_start(self, specs: Sequence[BotSpec], error: StartError) -> None:
         if not (self._keep_going and error.detail) or specs[0].program.kind == "house":

@@ -118,6 +118,8 @@ class BotUnderTest:
             raise await self._diagnose(fault, advice, lambda: self._answers)
         answer, fen = self._answers.pop(0), scoresheet.position.fen()
         if isinstance(answer, oxi.Resign):
+            if reported := Fault.reported_in(answer):
+                raise ComplianceError(f"it {self.bot.describe_fault(reported)}")
             return None
         if answer.id is not None and answer == self._last_move:
             raise ComplianceError(_MOVED_TWICE)  # The second copy came after our next `go`.

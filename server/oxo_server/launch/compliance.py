@@ -66,6 +66,11 @@ class ComplianceCheck:
 
     async def _run(self, game: Game | None) -> None:
         if not await self._step("starts, and says who it is", self._check_identity):
+            if self._program.submission and self._program.kind != "codingame":
+                advice = (
+                    'If it was written for CodinGame, put protocol = "codingame" in a bot.toml.'
+                )
+                self._report(Finding("note", "its protocol", advice))
             return
         if not await self._step("gets ready", BotUnderTest.get_ready):
             return

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import trio
 
-from oxo_server.errors import JobError
+from oxo_server.errors import JobError, StartError
 from oxo_server.launch.caps import CapMonitor, Caps
 from oxo_server.launch.codingame_process import NODE_GLOBALS, codingame_environment
 from oxo_server.launch.commands import interpreter_of
@@ -41,7 +41,7 @@ async def launch(
     if program.submission:
         command = with_our_python(program.words)
         if not (directory and directory.is_dir()):
-            raise JobError(f"the built entrant in {directory} is gone; run the contest again")
+            raise StartError(f"its build in {directory} is gone; run the contest again")
     if program.sandbox:
         confinement = _confinement(program, core)
         async with open_sandbox(reaper, command, confinement, streams, errors) as started:

@@ -5,7 +5,7 @@ from typing import Literal, Protocol
 
 import msgspec
 
-from oxo_engine.record import PLAYER_CAUSES, OptionValues
+from oxo_engine.record import LAUNCH_CAUSES, PLAYER_CAUSES, OptionValues
 from oxo_protocol import BestMove, Go, Info, Position, Resign, ServerMessage
 from oxo_protocol.text import printable
 
@@ -43,7 +43,7 @@ class Fault(msgspec.Struct, frozen=True):
         # Escapes lengthen the text, so it is cut a second time.
         said = printable(printable(said, MAX_DETAIL_CHARS), MAX_DETAIL_CHARS).replace('"', "'")
         detail = f'resigned, saying "{said}"' if said else "resigned after a failure"
-        return cls("resign", detail, cause if cause in PLAYER_CAUSES else "other")
+        return cls("resign", detail, cause if cause in PLAYER_CAUSES - LAUNCH_CAUSES else "other")
 
     @classmethod
     def not_starting(cls, detail: str, cause: str | None = None) -> "Fault":

@@ -36,6 +36,8 @@ class Built(msgspec.Struct, frozen=True):
     language: str
     log: str
     failure: str | None
+    note: str | None = None
+    """A doubt about which program is the entrant, as a phrase that follows its name."""
 
 
 async def build(
@@ -87,12 +89,14 @@ class _Builder:
         self._on_start: Callable[[], None] | None = on_start
         self._language = OTHER
         self._log = ""
+        self._note: str | None = None
         self._fault: Fault | None = None
         self.may_pass_next_time = False
 
     def outcome(self, version: str, words: Command, failure: str | None) -> Built:
         log = build_log.shortened(self._log)
-        return Built(version, None, words, self._manifest.protocol, self._language, log, failure)
+        protocol = self._manifest.protocol
+        return Built(version, None, words, protocol, self._language, log, failure, self._note)
 
     async def build(self, files: FileSet) -> tuple[FileSet, Command]:
         """Return the files to play with and their command, or raise an EntrantError."""
@@ -107,6 +111,7 @@ class _Builder:
                 program = recipes.made_program(own.files, made)
                 run = program and (*program, *arguments)
         recipe = await trio.to_thread.run_sync(_last_recipe, files, run, bool(made))
+        self._note = recipe.note
         files = await self._step(recipe)
         run = recipes.runnable(files, run) if run else recipe.run
         recipes.check_run(files, run)

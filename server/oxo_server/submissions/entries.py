@@ -16,6 +16,11 @@ from oxo_server.submissions.junk import is_junk_name
 from oxo_server.submissions.programs import LANGUAGES
 
 _UNFINISHED_SUFFIXES = (".part", ".partial", ".filepart", ".crdownload", ".download", ".tmp")
+# These were surely handed in, so they must not vanish. Those that we cannot run forfeit.
+_OTHER_PROGRAMS = (
+    *(".sh", ".pl", ".rb", ".lua", ".php", ".ts", ".go", ".cs", ".kt", ".hs"),
+    *(".ipynb", ".jar", ".class", ".exe"),
+)
 _NO_ENTRANT = "it is not a folder, a zip archive or a source file"
 
 
@@ -87,7 +92,10 @@ def _is_entrant(path: Path) -> bool:
 
 
 def _has_entrant_suffix(name: str) -> bool:
-    return suffix_of(name) in (".zip", *LANGUAGES) or bool(unread_archive_suffix(name))
+    suffix = suffix_of(
+        name.lower().removesuffix(".txt")
+    )  # Notepad adds this, and Windows hides it.
+    return suffix in (".zip", *LANGUAGES, *_OTHER_PROGRAMS) or bool(unread_archive_suffix(name))
 
 
 def _name(path: Path, clashes: int) -> str:

@@ -158,6 +158,16 @@ class Code:
             lambda path: not users[path],
         )
 
+    def other_bots(self, main: str) -> list[str]:
+        """Return the files besides the main one that look like whole bots."""
+        return [
+            path
+            for path in sorted(set(self.paths) - set(self.used_by(main)))
+            if not is_auxiliary(path)
+            and self.has_entry_point(path)
+            and _SPEAKS_OXI.search(self.text(path))
+        ]
+
     def java_classes(self, path: str) -> tuple[str | None, str | None]:
         """Return a Java file's public class, and the full name of its class that has `main`."""
         text = _bare(self.text(path))

@@ -12,6 +12,7 @@ import sys
 
 import msgspec
 
+from oxo_protocol.text import listed, printable
 from oxo_server.submissions.file_set import EntrantError, FileSet, parents_of, stem_of, suffix_of
 from oxo_server.submissions.manifest import Command, Manifest
 from oxo_server.submissions.programs import (
@@ -73,6 +74,8 @@ class Recipe(msgspec.Struct, frozen=True):
     run: Command = ()
     """How to run the result, where that is known beforehand."""
     is_optional: bool = False
+    note: str | None = None
+    """A doubt about our choice, as a phrase that follows the entrant's name."""
 
 
 def own_recipe(files: FileSet, manifest: Manifest) -> Recipe | None:
@@ -111,10 +114,15 @@ def recognised_recipe(files: FileSet) -> Recipe:
     if candidates := _candidates(code, *TOOLS):
         main = code.find_main(candidates)
         if language_of(main) == PYTHON:
-            return _python(files, code, main)
-        if language_of(main) == JAVASCRIPT:
-            return _javascript(files, code, main)
-        return _compiled(files, code, main, None)
+            recipe = _python(files, code, main)
+        elif language_of(main) == JAVASCRIPT:
+            recipe = _javascript(files, code, main)
+        else:
+            recipe = _compiled(files, code, main, None)
+        if not (others := code.other_bots(main)):
+            return recipe
+        note = f"plays as {main}, and not as {listed(others)}; a bot.toml can say otherwise"
+        return msgspec.structs.replace(recipe, note=printable(note, 400))
     if code.written_in(C, CPP, RUST, JAVA):
         raise EntrantError("has no main function in any of its files")
     if scripts := [path for path, data in files.files.items() if data.startswith(b"#!")]:

@@ -140,7 +140,7 @@ def _unwrapped(files: FileSet) -> FileSet:
             return files
         (top,) = cores or tops
         if top in files.folders:
-            if not _is_wrapper(files, top, is_alone=len(tops) == 1):
+            if not _is_wrapper(files, top):
                 return files
             files = files.inside(top)
         elif suffix := unread_archive_suffix(top):
@@ -154,7 +154,7 @@ def _unwrapped(files: FileSet) -> FileSet:
             return files
 
 
-def _is_wrapper(files: FileSet, folder: str, *, is_alone: bool) -> bool:
+def _is_wrapper(files: FileSet, folder: str) -> bool:
     names = {posixpath.basename(p).lower() for p in files.files if posixpath.dirname(p) == folder}
     if names & _TEXT_NAMES:
         return True
@@ -163,7 +163,10 @@ def _is_wrapper(files: FileSet, folder: str, *, is_alone: bool) -> bool:
         rb"^[ \t]*(from \.|(from|import) %b\.)" % re.escape(folder.encode()), re.MULTILINE
     )
     modules = (d for p, d in files.files.items() if p.endswith(".py") and p.count("/") == 1)
-    return is_alone and not any(map(package_import.search, modules))
+    # So does a folder whose code opens its data through it, as in "src/weights.txt".
+    own_path = re.compile(rb"""["'](\./)?%b/""" % re.escape(folder.encode()))
+    code = (data for path, data in files.files.items() if suffix_of(path) in LANGUAGES)
+    return not (any(map(package_import.search, modules)) or any(map(own_path.search, code)))
 
 
 def _tidied(files: FileSet) -> FileSet:
@@ -176,12 +179,20 @@ def _tidied(files: FileSet) -> FileSet:
     return files.changed({path: _as_unix_text(path, files.files[path]) for path in own})
 
 
+def _is_readable_python(text: bytes) -> bool:
+    """Return whether the text is UTF-8, or says what it is. Old Windows editors do neither."""
+    says_encoding = any(b"coding" in line for line in text.split(b"\n", 2)[:2])
+    return says_encoding or text.decode(errors="ignore").encode() == text
+
+
 def _as_unix_text(path: str, data: bytes) -> bytes:
     """Return source code and scripts as UTF-8 with Unix line ends, and other files unchanged."""
     is_code = suffix_of(path) in _TEXT_SUFFIXES or posixpath.basename(path).lower() in _TEXT_NAMES
     text = data.removeprefix(codecs.BOM_UTF8)
     if is_code and data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         text = data.decode("utf-16", "replace").encode()
+    if suffix_of(path) == ".py" and not _is_readable_python(text):
+        text = text.decode("cp1252", "replace").encode()
     # A script may have an archive appended to it, and that has NUL bytes.
     if (is_code or text.startswith(b"#!")) and b"\0" not in text:
         return text.replace(b"\r\n", b"\n")
