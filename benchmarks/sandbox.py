@@ -1,11 +1,12 @@
 """What the sandbox adds to a game and to a move, against the same bots without it."""
 
 import argparse
-import statistics
+import operator
 import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
 import psutil
 import trio
@@ -25,7 +26,7 @@ from oxo_server.referee.referee import Referee
 
 GAME_TARGET_MS = 25
 MOVE_TARGET = 1.10
-GAMES_TO_START, GAMES_TO_MOVE = 20, 200
+GAMES_TO_START, GAMES_TO_MOVE = 10, 100
 EXAMPLES = Path(__file__).parent.parent / "clients" / "examples"
 
 
@@ -100,12 +101,15 @@ async def compare(label: str, plain: Program, rounds: int) -> tuple[float, float
                 async with open_pool(60, max_idle=2) as pool:
                     figure = await measure(pool, program)
                 figures.setdefault((measure, program.sandbox), []).append(figure)
-    game, boxed_game, move, boxed_move = map(statistics.median, figures.values())
+    games, boxed_games, moves, boxed_moves = figures.values()
+    # The machine's speed drifts, so each figure is compared with its neighbour in time.
+    added_ms = median(map(operator.sub, boxed_games, games))
+    ratio = median(map(operator.truediv, boxed_moves, moves))
     print(
-        f"{label:14}{game:8.1f}{boxed_game:8.1f}{boxed_game - game:8.1f}"
-        f"{move:10.1f}{boxed_move:8.1f}{boxed_move / move:8.3f}"
+        f"{label:14}{median(games):8.1f}{median(boxed_games):8.1f}{added_ms:8.1f}"
+        f"{median(moves):10.1f}{median(boxed_moves):8.1f}{ratio:8.3f}"
     )
-    return boxed_game - game, boxed_move / move
+    return added_ms, ratio
 
 
 async def run(instant: str, rounds: int, targets: Targets) -> None:
@@ -123,7 +127,7 @@ async def run(instant: str, rounds: int, targets: Targets) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=15, help="turns to take the medians of")
+    parser.add_argument("--rounds", type=int, default=45, help="turns to take the medians of")
     rounds = max(parser.parse_args().rounds, 1)
     with tempfile.TemporaryDirectory() as folder, Targets() as targets:
         trio.run(run, build_yardstick("instant", folder), rounds, targets)

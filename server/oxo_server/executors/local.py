@@ -4,9 +4,11 @@ A game that the host spoils is never stored. It is played again from the same jo
 has the games of an unbroken run.
 """
 
+import math
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
 from functools import partial
+from time import monotonic
 
 import trio
 from msgspec.structs import replace
@@ -14,7 +16,7 @@ from msgspec.structs import replace
 from oxo_engine import GameRecord, InputError
 from oxo_engine.record import HOST_CAUSES, PLAYER_CAUSES
 from oxo_server.errors import JobError, StartError
-from oxo_server.launch.bot import Bot, BotConnection, GameContext, Notify
+from oxo_server.launch.bot import Bot, GameContext, Notify
 from oxo_server.launch.codingame_bot import FIRST_TURN_GRACE_MS
 from oxo_server.launch.cores import CorePair, cores_if
 from oxo_server.launch.pool import BotPool
@@ -24,6 +26,8 @@ from oxo_server.referee.referee import Referee, Store
 from oxo_server.referee.seat import Fault
 
 MAX_ATTEMPTS = 10  # A game that the host spoils this many times stops the event.
+# Stopping a bot costs as much as refereeing a move, so we put it off against a bot this quick.
+_QUICK_MOVE_S = 0.002
 
 
 async def play_with_replays(
@@ -110,9 +114,6 @@ class LocalExecutor:
             cause = "\n  | ".join([record.detail or "", *stderr_of(record)]) if is_spoiled else None
             for bot in bots.values():
                 self._release(bot, record)
-        for bot in bots.values():
-            if bot.program.sandbox:
-                await bot.ended.wait()  # Until then it may be using the next game's core.
         return cause
 
     async def _play_to_end(self, job: Job, lineup: _Lineup) -> tuple[Referee, GameRecord] | None:
@@ -199,13 +200,19 @@ def take_turns(first: Bot, second: Bot, *, share_a_core: bool) -> None:
 
     Even on a core of its own, a busy bot would push the machine's other work onto its opponent's.
     """
+    connections, last_move_s, asked_at = (first.connection, second.connection), [math.inf] * 2, 0.0
+    last_seat = None
 
-    def give_turn(mover: BotConnection, other: BotConnection) -> None:
-        other.pause(at_once=share_a_core)
-        mover.resume()
+    def give_turn(seat: int) -> None:
+        nonlocal asked_at, last_seat
+        now = monotonic()
+        if last_seat is not None:
+            last_move_s[last_seat] = now - asked_at
+        asked_at, last_seat = now, seat
+        connections[1 - seat].pause(at_once=share_a_core or last_move_s[seat] > _QUICK_MOVE_S)
+        connections[seat].resume()
 
-    first.on_turn = partial(give_turn, first.connection, second.connection)
-    second.on_turn = partial(give_turn, second.connection, first.connection)
+    first.on_turn, second.on_turn = partial(give_turn, 0), partial(give_turn, 1)
 
 
 def _house_bots_excuses(job: Job) -> frozenset[str]:

@@ -28,8 +28,8 @@ from oxo_server.transport import stalls
 from oxo_server.transport.link import FdLink
 
 _DRAIN_S = 0.2  # When a process ends, we wait this long for output that is still in its pipes.
-# Nothing that a sandboxed bot does after its game lasts, and the next game waits for its core.
-_SANDBOX_QUIT_S = 0.02
+# A sandboxed bot must be gone in less time than the next game on its core takes to start.
+_SANDBOX_QUIT_S = 0.01
 # Passing a cap takes longer than this, so a quicker answer is heard without a measurement.
 _RECHECK_S = 0.005
 _HOST_ERRORS = (errno.EAGAIN, errno.EMFILE, errno.ENFILE, errno.ENOMEM)
@@ -121,9 +121,8 @@ class SandboxedBotProcess(BotProcess):
         """Do nothing, since it was started on its core."""
 
     def pause(self, *, at_once: bool = False) -> None:
-        # Stopping a bot costs as much as refereeing a move, so quick games mostly go without.
         self._is_paused = True
-        if at_once:
+        if at_once and not self._is_stopped:
             self._set_stopped(True)
 
     def resume(self) -> None:
