@@ -18,6 +18,7 @@ from oxo_server.launch.toolchains import Toolchain, is_within, package_folder
 MAX_COPIED_FILES = 200
 MAX_COPIED_FILE_BYTES = 1 << 20
 MAX_COPIED_BYTES = 8 << 20
+_SETTINGS_FILES = ("ld.so.cache", "pyvenv.cfg")
 _DEVICES = ("null", "zero", "urandom")
 _DEVICE_LINKS = {
     "random": "urandom",
@@ -32,11 +33,14 @@ class Mounts:
     """Collects the arguments. Bubblewrap must inherit `descriptors`, which `stack` closes."""
 
     def __init__(self, stack: ExitStack, toolchain: Toolchain) -> None:
-        self.arguments = list(_system_arguments(toolchain))
+        arguments, small_files = _system_mounts(toolchain)
+        self.arguments = list(arguments)
         self.descriptors: list[int] = []
         self._stack = stack
         self._shown = toolchain.paths
         self._files_left, self._bytes_left = MAX_COPIED_FILES, MAX_COPIED_BYTES
+        for path in small_files:
+            self._copy(path, path, "0444")
 
     def add_folder(self, target: Path) -> None:
         """Make a folder that the bot can write to, whichever user it is."""
@@ -82,17 +86,24 @@ class Mounts:
             elif stat.S_ISLNK(status.st_mode):
                 self._add("--symlink", path.readlink(), copy)
             elif stat.S_ISREG(status.st_mode):
-                self.descriptors.append(file := os.open(path, os.O_RDONLY | os.O_NOFOLLOW))
-                self._stack.callback(os.close, file)
-                mode = "0777" if status.st_mode & stat.S_IXUSR else "0666"
-                self._add("--file", file, copy, mode)
+                self._copy(path, copy, "0777" if status.st_mode & stat.S_IXUSR else "0666")
+
+    def _copy(self, source: Path, target: Path, mode: str) -> None:
+        self.descriptors.append(file := os.open(source, os.O_RDONLY | os.O_NOFOLLOW))
+        self._stack.callback(os.close, file)
+        self._add("--file", file, target, mode)
 
     def _add(self, flag: str, source: Path | int, target: Path, mode: str = "") -> None:
         self.arguments += _placing(flag, source, target, mode)
 
 
 @cache
-def _system_arguments(toolchain: Toolchain) -> list[str]:
+def _system_mounts(toolchain: Toolchain) -> tuple[list[str], list[Path]]:
+    """Return the arguments that show the toolchain, and the files of it that are left to copy.
+
+    Mounts take most of a sandbox's start, so links and small settings files get none.
+    """
+    small_files = []
     # Bubblewrap's own /dev is a second scratch space, which no cap would cover.
     arguments = ["--proc", "/proc", *_writable_folder("/dev/shm"), *_writable_folder("/tmp")]
     for name in _DEVICES:
@@ -102,12 +113,20 @@ def _system_arguments(toolchain: Toolchain) -> list[str]:
     for path in toolchain.paths:
         if path.is_symlink() and is_within(real := path.resolve(), toolchain.paths):
             arguments += _placing("--symlink", real, path)
+        elif path.name in _SETTINGS_FILES and not path.is_symlink():
+            small_files.append(path)
+        elif (
+            path.is_dir()
+            and len(children := _first_children(path)) == 1
+            and children[0].is_symlink()
+        ):
+            arguments += _placing("--symlink", children[0].readlink(), children[0])
         else:
             arguments += _placing("--ro-bind", path, path)
     # An entrant could otherwise import our strongest bot, and play as that.
     if (house_bots := package_folder("oxo_bots")) and is_within(house_bots, toolchain.paths):
         arguments += ["--tmpfs", str(house_bots), "--remount-ro", str(house_bots)]
-    return arguments
+    return arguments, small_files
 
 
 def _writable_folder(target: str) -> list[str]:
