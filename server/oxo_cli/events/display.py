@@ -55,7 +55,8 @@ class Display:
     def report_fault(self, record: GameRecord) -> None:
         if record.forfeit and not record.stderr:
             # An entrant that cannot play at all forfeits every game in the same words.
-            self.notify(printable(record.detail or "", 600))
+            if record.winner is not None:
+                self.notify(printable(record.detail or "", 600))
         elif record.reason == "aborted" or is_fault(record.reason, record.cause):
             self._faults += 1
             stderr = (record.stderr or []) if self._faults <= _MAX_FAULTS_WITH_STDERR else []

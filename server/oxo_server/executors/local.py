@@ -98,14 +98,14 @@ class LocalExecutor:
                 if entrant.program.kind == "remote":
                     await remote_locks.enter_async_context(self._remotes.lock_for(entrant.program))
             try:
-                ended = await self._play_to_end(job, lineup)
-                if ended is None:
+                referee = await self._play_to_end(job, lineup)
+                if referee is None:
                     record = replace(job.forfeited(lineup.failures), stderr=lineup.output or None)
                     await store(record)
-                elif (record := ended[1]).cause in HOST_CAUSES:
-                    ended[0].discard()
+                elif (record := await referee.wait_for_end()).cause in HOST_CAUSES:
+                    referee.discard()
                 else:
-                    await ended[0].conclude(store_with_stderr)
+                    await referee.conclude(store_with_stderr)
             except BaseException:
                 for bot in bots.values():
                     bot.dismiss()
@@ -116,7 +116,7 @@ class LocalExecutor:
                 self._release(bot, record)
         return cause
 
-    async def _play_to_end(self, job: Job, lineup: _Lineup) -> tuple[Referee, GameRecord] | None:
+    async def _play_to_end(self, job: Job, lineup: _Lineup) -> Referee | None:
         """Start the bots, and referee their game until it ends. Return None if it is forfeited."""
         async with cores_if(job.sandbox, self._notify) as cores:
             async with trio.open_nursery() as nursery:
@@ -131,12 +131,12 @@ class LocalExecutor:
                 take_turns(*bots, share_a_core=cores[0] == cores[1])
             referee = Referee(job.config(), bots)
             referee.begin()
-            record = await referee.wait_for_end()
+            await referee.wait_for_end()
             # Another game may have the cores while this one waits to be stored.
             for bot in bots:
                 bot.on_turn = None
                 bot.connection.pause()
-            return referee, record
+            return referee
 
     async def _acquire(self, job: Job, seat: int, lineup: _Lineup, cores: CorePair | None) -> None:
         name, program = job.entrants[seat].name, job.entrants[seat].program
