@@ -43,7 +43,7 @@ def test_a_cell_of_the_cross_table_leads_to_its_games_and_their_replays(open_rep
 
     page.keyboard.press("Home")
     page.keyboard.press("ArrowRight")
-    page.wait_for_url("**move=1")
+    page.wait_for_url(lambda url: url.endswith("move=1"))
     page.reload()
     expect(page.locator(".headline")).to_contain_text("Move 1 of")
     page.go_back()
