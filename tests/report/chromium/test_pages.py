@@ -81,6 +81,20 @@ def test_a_servers_ladders_replay_all_eight_games_on_a_phone(open_report):
         expect(page.locator("#view .problem, a[href^='/']")).to_have_count(0)
 
 
+def test_a_replay_does_not_undo_a_step_to_another_game(open_report):
+    store(event_of(["ann", "bob"]))
+    oxo("report", "site")
+    page = open_report("site/index.html", "#game?id=1-1")
+    expect(page.locator("#view h1")).to_contain_text("game 1-1")
+    # The replay rewrites the address a moment after each key. Here that comes before `hashchange`.
+    page.evaluate("() => { window.setTimeout = (action) => { window.due = action; }; }")
+    page.keyboard.press("ArrowLeft")
+    address = page.evaluate(
+        "() => { location.hash = '#game?id=1-2'; due(); return location.hash; }"
+    )
+    assert address == "#game?id=1-2"
+
+
 def test_a_static_host_serves_it_from_any_folder(open_report, scratch):
     store(event_of(["ann", "bob"], format="match", sprt=Sprt(0, 5)))
     oxo("report", "week 1")

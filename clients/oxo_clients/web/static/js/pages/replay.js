@@ -39,7 +39,9 @@ export function replayView({ game, frames, flaw }, start, links, signal) {
     fill(words, frame.state?.dice && ply < last ? dice(frame.state.dice, text) : text);
     // Browsers refuse to rewrite the address as fast as a held key repeats.
     clearTimeout(linking);
-    linking = setTimeout(() => signal.aborted || history.replaceState(null, "", links.move(ply)), 150);
+    // The address changes before the page hears of it, and rewriting it then would undo that step.
+    const { href } = location;
+    linking = setTimeout(() => signal.aborted || location.href !== href || history.replaceState(null, "", links.move(ply)), 150);
   }
 
   const starts = [...turns.map((turn) => turn.before), last];
