@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from oxo_cli import one_blas_thread  # noqa: F401 - it must precede NumPy
 from oxo_cli.events.builder import EventBuilder
 from oxo_cli.events.config import with_config
 from oxo_cli.events.flags import FormatFlags, GameFlags, RunFlags

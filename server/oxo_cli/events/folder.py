@@ -8,7 +8,6 @@ import trio
 from oxo_cli.events.builder import EventBuilder
 from oxo_cli.events.display import Display
 from oxo_cli.events.flags import RunFlags
-from oxo_cli.report import check_destination, private_folder, write_report
 from oxo_engine import InputError
 from oxo_engine.errors import format_path
 from oxo_server.events.bot_spec import BotSpec
@@ -39,6 +38,9 @@ def private_paths(directory: Path | None, flags: RunFlags, report: Path | None) 
             raise InputError(f"{format_path(directory)} holds the cache of builds, {cache_root()}")
     paths = [*written.values(), directory, directory and cache_root()]
     if report:
+        # Reports are slow to import, and most runs of `oxo ladder` write none.
+        from oxo_cli.report import check_destination, private_folder
+
         check_destination(report)
         for flag in ("--db", "--log"):
             if (path := written[flag]) and path.resolve().is_relative_to(report.resolve()):
@@ -48,6 +50,8 @@ def private_paths(directory: Path | None, flags: RunFlags, report: Path | None) 
 
 
 def publish(out: Path, database: Database, event_id: int, display: Display) -> None:
+    from oxo_cli.report import write_report
+
     report = write_report(out, database, event_id)
     display.announce(
         f"To publish: {format_path(report.index)}",

@@ -89,10 +89,9 @@ class Contest:
         return entrant
 
     def _numbered(self, event: Event) -> Event:
-        known = (
-            {name_key(e.stored_name): e.number for e in self._last.entrants} if self._last else {}
-        )
-        fresh = count(max(filter(None, known.values()), default=0) + bool(known))
+        earlier = self._last.entrants if self._last else ()
+        known = {name_key(e.stored_name): e.number for e in earlier if e.number is not None}
+        fresh = count(max(known.values(), default=-1) + 1)
         entrants = []
         for entrant in event.entrants:
             number = known.pop(name_key(entrant.stored_name), None)

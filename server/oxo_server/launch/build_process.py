@@ -3,7 +3,7 @@
 import os
 import subprocess
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, ExitStack, asynccontextmanager
 from pathlib import Path
 
 import msgspec
@@ -82,15 +82,14 @@ async def run_build(
         yield BuildResult(directory, log, fault)
 
 
-@asynccontextmanager
-async def _open_confined(
+def _open_confined(
     reaper: Reaper,
     command: Sequence[str],
     source: Path,
     cores: Sequence[int],
     streams: dict[str, int],
     output: int,
-) -> AsyncIterator[tuple[trio.Process, CapMonitor]]:
+) -> AbstractAsyncContextManager[tuple[trio.Process, CapMonitor]]:
     confinement = Confinement(
         toolchain=build_toolchain(),
         directory=WORKING_DIRECTORY,
@@ -102,8 +101,7 @@ async def _open_confined(
         f'cp -RP {_SOURCE}/. . && find . -mindepth 1 ! -type l -exec chmod u+w {{}} + && exec "$@"'
     )
     wrapped = ["sh", "-c", script, "sh", *with_our_python(command)]
-    async with open_sandbox(reaper, wrapped, confinement, streams, output) as started:
-        yield started
+    return open_sandbox(reaper, wrapped, confinement, streams, output)
 
 
 async def _supervise(

@@ -102,18 +102,14 @@ class Tally:
             self._add_to_pair(job.pair, half_points if first == 0 else 2 - half_points)
 
     def between(self, player: int, opponent: int) -> Score:
-        home = self.by_seating.get((player, opponent), Score())
-        away = self.by_seating.get((opponent, player), Score())
+        played = self.played_between(player, opponent)
         unplayed = self._by_forfeit.get((player, opponent), Score())
-        wins, losses = home.wins + away.losses, home.losses + away.wins
-        return Score(wins + unplayed.wins, home.draws + away.draws, losses + unplayed.losses)
+        return Score(played.wins + unplayed.wins, played.draws, played.losses + unplayed.losses)
 
     def played_between(self, player: int, opponent: int) -> Score:
-        both, unplayed = (
-            self.between(player, opponent),
-            self._by_forfeit.get((player, opponent), Score()),
-        )
-        return Score(both.wins - unplayed.wins, both.draws, both.losses - unplayed.losses)
+        home = self.by_seating.get((player, opponent), Score())
+        away = self.by_seating.get((opponent, player), Score())
+        return Score(home.wins + away.losses, home.draws + away.draws, home.losses + away.wins)
 
     def status(self, player: int, entrant: Entrant) -> str:
         """Return `ok`, or else why the player cannot play, as a phrase that follows its name."""
