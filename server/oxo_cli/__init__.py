@@ -10,30 +10,52 @@ from oxo_cli.streams import ReaderGoneError, discard_output, guarded_streams, re
 from oxo_engine import InputError
 from oxo_server.errors import JobError, first_cause
 
-# This gives each command's module and summary. A module is imported only when its command runs.
+# This gives each command's module and summary, under the heading that it has in the help. A module
+# is imported only when its command runs.
 _COMMANDS = {
-    "play": ("play", "Play in the terminal."),
-    "show": ("show", "Step through a stored game."),
-    "match": ("events", "Play a match between two bots."),
-    "tournament": ("events", "Play a round robin, gauntlet, Swiss, knockout or tour."),
-    "contest": ("contest", "Build, sandbox and play a folder of other people's bots."),
-    "resume": ("events", "Finish an event that was interrupted."),
-    "ladder": ("ladder", "Add rated games between launched bots to a lasting ladder."),
-    "serve": ("serve", "Run the server."),
-    "connect": ("connect", "Put a bot on a server."),
-    "token": ("admin", "Register a name for the ladder, or revoke it."),
-    "backup": ("admin", "Copy a database, even while it is in use."),
-    "check": ("check", "Test a bot against the protocol."),
-    "bot": ("bot", "Run a house bot on standard input and output."),
-    "analyse": ("analyse", "Find the best moves of a position, or a game's turning points."),
-    "train": ("train", "Train the networks of `best` by self-play."),
-    "bench": ("bench", "Print the signature and speed of the search of `best`."),
-    "ratings": ("ratings", "Rate the bots in a database."),
-    "report": ("report", "Publish an event or a ladder as a static site, with private feedback."),
-    "stats": ("stats", "Work out Elo and the SPRT from counts of results."),
-    "export": ("records", "Write every stored game as JSON Lines."),
-    "verify": ("records", "Replay exported games, and check them."),
-    "perft": ("perft", "Count move sequences."),
+    "For players": {
+        "play": ("play", "Play in the terminal."),
+        "show": ("show", "Step through a stored game."),
+        "analyse": ("analyse", "Find a position's best moves, or a game's turning points."),
+    },
+    "For bot authors": {
+        "check": ("check", "Test a bot against the protocol."),
+        "match": ("events", "Play a match between two bots, or an SPRT."),
+        "tune": ("events", "Tune a bot's parameters by SPSA."),
+        "suite": ("suite", "Run a bot on test positions."),
+        "make-suite": ("suite", "Make test positions, proven or from a bot's losses."),
+        "convert": ("convert", "Rewrite moves and positions in another notation."),
+        "perft": ("perft", "Count move sequences."),
+        "stats": ("stats", "Work out Elo and the SPRT from counts of results."),
+        "connect": ("connect", "Put a bot on a server."),
+    },
+    "For organisers": {
+        "tournament": ("events", "Play a round robin, gauntlet, Swiss, knockout or tour."),
+        "contest": ("contest", "Build, sandbox and play a folder of other people's bots."),
+        "ladder": ("ladder", "Add rated games between launched bots to a lasting ladder."),
+        "resume": ("events", "Finish an interrupted event, or extend a match."),
+        "report": ("report", "Publish results as a static site, with private feedback."),
+    },
+    "For league keepers": {
+        "ratings": ("ratings", "Rate the bots in a database."),
+        "events": ("league", "List the stored events."),
+        "players": ("league", "List the players and their versions."),
+        "games": ("league", "List the stored games."),
+        "versus": ("league", "Show two players' results against each other."),
+        "league": ("league", "Rename, merge, retire, pin or hide, and undo it."),
+        "export": ("records", "Write stored games as JSON Lines."),
+        "verify": ("records", "Replay exported games, and check them."),
+    },
+    "For server operators": {
+        "serve": ("serve", "Run the server."),
+        "token": ("admin", "Register a name for the ladder, or revoke it."),
+        "backup": ("admin", "Copy a database, even while it is in use."),
+    },
+    "For work on the house bots": {
+        "bot": ("bot", "Run a house bot on standard input and output."),
+        "train": ("train", "Train the networks of `best` by self-play."),
+        "bench": ("bench", "Print the signature and speed of the search of `best`."),
+    },
 }
 
 
@@ -59,7 +81,7 @@ def _dispatch(arguments: list[str]) -> None:
         run_house_bot(arguments[1])
         return
 
-    from cyclopts import App, Parameter
+    from cyclopts import App, Group, Parameter
 
     from oxo_cli.process import prepare_process
 
@@ -71,8 +93,12 @@ def _dispatch(arguments: list[str]) -> None:
         result_action="return_none",
         suppress_keyboard_interrupt=False,
     )
-    for order, (name, (module, about)) in enumerate(_COMMANDS.items()):
-        app.command(f"{__name__}.{module}:{name}", name=name, help=about, sort_key=order)
+    for place, (heading, commands) in enumerate(_COMMANDS.items()):
+        group = Group(heading, sort_key=place)
+        for order, (name, (module, about)) in enumerate(commands.items()):
+            target = f"{__name__}.{module}:{name.replace('-', '_')}"
+            app.command(target, name=name, help=about, group=group, sort_key=order)
+    app["--help"].group = app["--version"].group = Group("Flags", sort_key=len(_COMMANDS))
     prepare_process()
     with guarded_streams():
         app(arguments)
