@@ -154,7 +154,7 @@ class EntrantResolver:
         return replace(
             entrant,
             version=program.submission or normalise_version(identity.version),
-            build=pool.baselines[program],
+            build=pool.baselines[program.template],
             changed_options=changed_options(identity.options or (), program.options),
         )
 
@@ -203,7 +203,7 @@ async def find_change(entrant: Entrant, pool: BotPool) -> str | None:
     """Say how the entrant's program differs from the one that it entered with, if it does."""
     if entrant.build is None or entrant.failure or entrant.program.submission:
         return None
-    pool.baselines[entrant.program] = entrant.build
+    pool.baselines[entrant.program.template] = entrant.build
     build = (await trio.to_thread.run_sync(build_of, entrant.program)).limited_to(entrant.build)
     if build.fingerprint != entrant.build.fingerprint:
         return listed([printable(file) for file in build.changed_files(entrant.build)])

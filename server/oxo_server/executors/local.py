@@ -142,10 +142,11 @@ class LocalExecutor:
         name, program = job.entrants[seat].name, job.entrants[seat].program
         notify, core = self._notify, cores[seat] if cores else None
         context = GameContext(
-            lambda text: notify(f"{name}: {text}"), job.seeds[seat], seat, job.opening, core
+            lambda text: notify(f"{name}: {text}"),
+            *(job.seeds[seat], seat, job.opening, core, job.options[seat]),
         )
         if build := job.entrants[seat].build:
-            self._pool.baselines[program] = build
+            self._pool.baselines[program.template] = build
         source = self._remotes if program.kind == "remote" else self._pool
         may_forfeit = job.keep_going and program.kind != "house"
         try:

@@ -16,7 +16,7 @@ from oxo_engine import GameRecord
 from oxo_protocol import Id, NewGame, Result, ServerMessage
 from oxo_protocol.text import printable
 from oxo_server.launch.commands import Build
-from oxo_server.launch.program import Program
+from oxo_server.launch.program import Program, Values
 from oxo_server.referee.seat import Fault, Seat, is_fault
 from oxo_server.transport import stalls
 from oxo_server.transport.link import Link
@@ -38,6 +38,8 @@ class GameContext(msgspec.Struct, frozen=True):
     opening: Sequence[str] = ()
     core: int | None = None
     """In a sandboxed event, the core that the bot has for this game."""
+    options: Values = ()
+    """The options to set for this game. Every later game of the process must set them too."""
 
 
 class BotConnection:
@@ -101,7 +103,8 @@ class Bot(Seat):
     @property
     def reusable(self) -> bool:
         """Whether this process can play many games."""
-        return self.program.kind != "codingame" and not self.program.starts_afresh
+        program = self.program
+        return not (program.kind == "codingame" or program.starts_afresh or program.placeholders)
 
     async def run(self) -> None:
         """Read the bot's output until it ends or is dismissed."""

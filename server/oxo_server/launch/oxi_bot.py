@@ -51,6 +51,8 @@ class OxiBot(Bot):
         fixed = any(name.casefold() == SEED_OPTION.casefold() for name, _ in self.program.options)
         if context.seed and not fixed:
             self._set(seed_setting(self._declared(), context.seed))
+        if context.options:
+            self._set([setting_for(self._declared(), k, str(v)) for k, v in context.options])
         self._notify, self._notices = context.notify, 0
         try:
             await self._request(encode(oxi.IsReady()), "`readyok`")

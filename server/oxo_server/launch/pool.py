@@ -63,7 +63,7 @@ class BotPool:
         self._running: set[Bot] = set()
         self._identities: dict[Program, Id] = {}
         self.baselines: dict[Program, Build] = {}
-        """Each program's first build, which says what files are part of it. A caller may set it."""
+        """Each template's first build, which says which files it has. A caller may set it."""
         self._serial = count(1)
         # Started all at once, many bots would starve each other past the deadline for `id`.
         self._starting = trio.Semaphore(2 * usable_cores())
@@ -106,29 +106,30 @@ class BotPool:
 
     async def identify(self, program: Program) -> Id:
         """Return who the program says it is. If it has to be started, it may be kept for a game."""
-        if program not in self._identities:
+        if program.template not in self._identities:
             bot = await self.start(program)
-            if program.starts_afresh:
+            if program.starts_afresh or program.placeholders:
                 bot.dismiss()
             else:
                 self._keep(bot)
-        return self._identities[program]
+        return self._identities[program.template]
 
     async def start(self, program: Program, core: int | None = None) -> Bot:
         """Return a new process that has said who it is, or raise a StartError."""
+        template = program.template
         async with self._starting:
             bot = await self.launch(program, core)
             try:
                 await bot.handshake()
-                if program.kind == "codingame" and program not in self._identities:
+                if program.kind == "codingame" and template not in self._identities:
                     # It says nothing at first, so only an early exit can show a bad start.
                     with stalls.move_on_after(_EARLY_EXIT_S):
                         await bot.ended.wait()
-                if program not in self.baselines:
+                if template not in self.baselines:
                     # A file that changes as the bot starts is one that it writes.
                     baseline = bot.build_at_launch.unchanged_in(await self._build_of(program))
-                    self.baselines.setdefault(program, baseline)
-                bot.build = bot.build_at_launch.limited_to(self.baselines[program]).fingerprint
+                    self.baselines.setdefault(template, baseline)
+                bot.build = bot.build_at_launch.limited_to(self.baselines[template]).fingerprint
             except BaseException:
                 bot.dismiss()
                 raise
@@ -140,7 +141,7 @@ class BotPool:
             message = f"cannot start `{program}`: it {fault.detail}{hint}{output}"
             raise StartError(message, fault.detail, fault.cause, bot.connection.last_output())
         assert bot.identity
-        self._identities[program] = bot.identity
+        self._identities[template] = bot.identity
         return bot
 
     async def launch(self, program: Program, core: int | None = None) -> Bot:

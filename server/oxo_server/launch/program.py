@@ -1,14 +1,19 @@
 """The description of a bot's program. It is stored with an event, so its fields are fixed."""
 
+import re
 import shlex
 import sys
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from oxo_protocol.text import printable
 
 Kind = Literal["cmd", "house", "codingame", "remote"]
+Values = tuple[tuple[str, int | float], ...]
+"""Numbers by name, such as those that a tuning run gives a bot for one game."""
+PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
 
 class Program(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -27,6 +32,13 @@ class Program(msgspec.Struct, frozen=True, omit_defaults=True):
     """The files and folders that the sandbox shows it, unless it is a submission."""
     submission: str | None = None
     """For a contest's entrant, the hash of its files. `directory` then holds their build."""
+    placeholders: Values = ()
+    """What stands for each `{NAME}` in its words."""
+
+    @property
+    def template(self) -> "Program":
+        """The program apart from its placeholders' values, which change neither `id` nor build."""
+        return replace(self, placeholders=()) if self.placeholders else self
 
     @property
     def starts_afresh(self) -> bool:
@@ -39,7 +51,17 @@ class Program(msgspec.Struct, frozen=True, omit_defaults=True):
             # The interpreter is chosen only now, since a job may have come from another machine.
             # With -P, a file in the working directory, say random.py, cannot shadow a library.
             return (sys.executable, "-P", "-m", "oxo_bots", *self.words)
-        return self.words
+        return self.filled_words
+
+    @property
+    def filled_words(self) -> tuple[str, ...]:
+        if not self.placeholders:
+            return self.words
+        values = {name.casefold(): str(value) for name, value in self.placeholders}
+        return tuple(
+            PLACEHOLDER.sub(lambda found: values.get(found[1].casefold(), found[0]), word)
+            for word in self.words
+        )
 
     def __str__(self) -> str:
-        return printable(shlex.join(self.words), 300)
+        return printable(shlex.join(self.filled_words), 300)

@@ -6,6 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from oxo_engine import GameRecord
+from oxo_server.launch.program import Values
 from oxo_server.model.event import Entrant, Rules
 from oxo_server.referee.scoresheet import GameConfig, Scoresheet
 from oxo_server.referee.seat import Fault
@@ -41,6 +42,8 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     rated: bool = False
     keep_going: bool = False
     sandbox: bool = False
+    options: tuple[Values, Values] = ((), ())
+    """In a tuning run, the options that each bot has for this game alone."""
 
     def config(self) -> GameConfig:
         return GameConfig(

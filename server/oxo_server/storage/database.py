@@ -25,7 +25,7 @@ from oxo_server.storage.connection import (
 )
 from oxo_server.storage.file_watch import FileWatch, SharedDescriptors
 from oxo_server.storage.integrity import find_damage
-from oxo_server.storage.players import EVENT, PlayerRow, digest_of, players_of, stored_digest
+from oxo_server.storage.players import EVENT, TUNE, PlayerRow, digest_of, players_of, stored_digest
 from oxo_server.storage.rescue import rescue
 
 DEFAULT_PATH = Path("oxo.db")
@@ -161,6 +161,10 @@ class Database:
     def update_settings(self, event: int, settings: str) -> None:
         self.change("UPDATE events SET settings = ? WHERE id = ?", settings, event)
 
+    def reopen_event(self, event: int, settings: str) -> None:
+        """Give an event the settings of a longer one, which it has yet to finish."""
+        self.change("UPDATE events SET settings = ?, finished = 0 WHERE id = ?", settings, event)
+
     def carry_over(self, event: int, rows: Iterable[tuple[int, int]]) -> None:
         """Give earlier games places in a new event. It is for `add_event`'s `before_commit`."""
         places = ((event, number, row) for number, row in rows)
@@ -186,9 +190,12 @@ class Database:
         )
 
     def events(self) -> list[tuple[int, bool]]:
-        """Return each match's or tournament's id and whether it is finished, the latest first."""
-        query = "SELECT id, finished FROM events WHERE kind = ? ORDER BY id DESC"
-        return [(event, bool(finished)) for event, finished in self.select(query, EVENT)]
+        """Return the id of each event that can be resumed, and whether it is finished.
+
+        These are the matches, tournaments and tuning runs. The latest comes first.
+        """
+        query = "SELECT id, finished FROM events WHERE kind IN (?, ?) ORDER BY id DESC"
+        return [(event, bool(finished)) for event, finished in self.select(query, EVENT, TUNE)]
 
     def settings_of(self, event: int) -> str:
         return self._event_column(event, "settings")

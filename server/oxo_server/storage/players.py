@@ -7,11 +7,13 @@ from oxo_engine import GameRecord
 from oxo_protocol.text import name_key
 from oxo_server.storage.conditions import conditions_of, rated_version
 
-# These are the kinds of event: one run of a server, a match or tournament, and a batch of ladder
-# games. A player has the kind of its event, except that a rated game always has LADDER players.
+# These are the kinds of event: one run of a server, a match or tournament, a batch of ladder games,
+# and a tuning run. A player has the kind of its event, except that a rated game always has LADDER
+# players. A tuning run's players change in every pair of games, so they are never rated.
 LOBBY = "lobby"
 EVENT = "event"
 LADDER = "ladder"
+TUNE = "tune"
 
 
 class PlayerRow(NamedTuple):
