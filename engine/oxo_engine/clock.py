@@ -19,7 +19,7 @@ CODINGAME_TC = "codingame"
 """The name of CodinGame's limit: 100 ms a move, and 1,000 ms for the first."""
 
 _SECONDS = r"([0-9]{1,9}(?:\.[0-9]{0,9})?|\.[0-9]{1,9})"
-_TIME_CONTROL = re.compile(rf"\s*{_SECONDS}\s*(?:\+\s*{_SECONDS}\s*)?")
+_TIME_CONTROL = re.compile(rf"\s*(?:([0-9]{{1,9}}):)?{_SECONDS}\s*(?:\+\s*{_SECONDS}\s*)?")
 
 
 class Limit(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -53,16 +53,21 @@ class Limit(msgspec.Struct, frozen=True, omit_defaults=True):
     def from_tc(cls, tc: str) -> "Limit":
         """Read `SECONDS+INCREMENT`, such as `10+0.1`, or `codingame`.
 
-        The increment may be left out.
+        The increment may be left out, and the seconds may have minutes before them: `1:30+1`.
         """
         if tc.strip().lower() == CODINGAME_TC:
             return _CODINGAME
         found = _TIME_CONTROL.fullmatch(tc)
         if not found:
-            expected = f"SECONDS+INCREMENT, like 10+0.1, or {CODINGAME_TC}"
+            expected = f"SECONDS+INCREMENT, like 10+0.1 or 1:30+1, or {CODINGAME_TC}"
             raise InputError(f"a time control is {expected}, not {quote(tc)}")
-        base, increment = (round(float(part or 0) * 1000) for part in found.groups())
-        return cls(time_ms=base, inc_ms=increment)
+        minutes, seconds, increment = (part or "0" for part in found.groups())
+        if found[1] and (float(seconds) >= 60 or seconds.startswith(".")):
+            raise InputError(f"in MINUTES:SECONDS the seconds are from 00 to 59, not {quote(tc)}")
+        # The sum is rounded once, so that both spellings of a clock give the same milliseconds.
+        whole, point, fraction = seconds.partition(".")
+        base = f"{int(minutes) * 60 + int(whole or 0)}{point}{fraction}"
+        return cls(time_ms=round(float(base) * 1000), inc_ms=round(float(increment) * 1000))
 
     @property
     def tc(self) -> str | None:

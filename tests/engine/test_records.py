@@ -106,8 +106,29 @@ def test_grace_is_for_the_first_move_alone():
 
 
 @pytest.mark.parametrize(
-    "tc", ["", "fast", "-1+0", "0+1", "1+", "nan", "1e9", "99999999+0", "1:30"]
+    "tc", ["", "fast", "-1+0", "0+1", "1+", "nan", "1e9", "99999999+0", "0:00+1", "1441:00"]
 )
 def test_a_wrong_time_control_is_refused(tc):
     with pytest.raises(InputError):
+        Limit.from_tc(tc)
+
+
+@pytest.mark.parametrize(
+    ("tc", "seconds"),
+    [("1:30+1", "90+1"), (" 01:00 + .5", "60+0.5"), ("0:05", "5+0"), ("90:59.125+2", "5459.125+2")],
+)
+def test_a_clock_in_minutes_is_the_same_clock(tc, seconds):
+    assert Limit.from_tc(tc) == Limit.from_tc(seconds)
+    assert str(Limit.from_tc(tc)) == seconds
+
+
+@pytest.mark.parametrize("tc", ["1:75+1", "1:60", "1:300", "1:.5"])
+def test_a_minute_has_sixty_seconds(tc):
+    with pytest.raises(InputError, match="seconds are from 00 to 59"):
+        Limit.from_tc(tc)
+
+
+@pytest.mark.parametrize("tc", ["1:", ":30", "1:00:00", "1.5:30", "1:-5", "60+0:05"])
+def test_other_colons_are_refused_with_an_example(tc):
+    with pytest.raises(InputError, match=r"like 10\+0.1 or 1:30\+1"):
         Limit.from_tc(tc)
