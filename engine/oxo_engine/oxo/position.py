@@ -289,15 +289,27 @@ class OxoPosition(Position, frozen=True):
         return draw(self)
 
     def state(self) -> dict[str, Any]:
+        spell_marks, is_rolling = self.game.sheet.notation.spell_marks, self.phase == "rolling"
         return {
             "rows": list(self.rows),
             "seat": self.seat,
             "phase": self.phase,
             "score": list(self.points),
             "cards": [list(hand) for hand in self.cards],
-            "dice": None if self.awaits_roll else self.dice,
+            "dice": None if is_rolling else self.dice,
             "chain": self.chain,
             "x2": self.x2,
-            "claims": self.game.sheet.notation.spell_marks(self.claims),
+            "claims": spell_marks(self.claims),
             "unstruck": [*self.old_lines, *self.new_lines],
+            "new_lines": list(self.new_lines),
+            "forgotten": spell_marks(self.forgotten),
+            "blue_played": self.blue_played,
+            "brown_played": self.brown_played,
+            "marked": self.marked,
+            "duty_turns": self.first_turns,
+            "idle_turns": self.idle_turns,
+            "x2_symbol": self.x2_symbol,
+            "may_roll_number": self.may_roll_number,
+            "may_roll_again": self.may_roll_again,
+            "kept_symbol": self.dice[0] if is_rolling and self.dice else None,
         }
