@@ -3,6 +3,7 @@
 from collections import Counter
 from itertools import combinations
 from random import Random
+from zlib import crc32
 
 import pytest
 
@@ -93,6 +94,65 @@ def test_a_swiss_pairs_like_with_like_and_gives_the_bye_to_the_last():
 
     format_, _ = run("swiss", 5, better_seed_wins, rounds=1)
     assert (format_.points(4), format_.remark(4)) == (2, "Buchholz 0, one bye")
+
+
+def pairings_of(stages):
+    return [sorted({"".join(map(str, sorted(j.players))) for j in jobs}) for jobs in stages]
+
+
+@pytest.mark.parametrize("games", [1, 2])
+def test_a_swiss_bye_meets_a_virtual_opponent(games):
+    format_, stages = run("swiss", 5, better_seed_wins, games, rounds=3)
+    assert pairings_of(stages) == [["02", "13"], ["04", "12"], ["01", "34"]]
+    # Players 4, 3 and 2 have the byes. With those as draws, the scores are 3, 2, 0.5, 1.5 and 0.5.
+    # A virtual opponent sums the points before its round, its loss in it, and its later draws.
+    table = [
+        (3, 0.5 + 0.5 + 2),
+        (2, 1.5 + 0.5 + 3),
+        (1, 3 + 2 + (0 + 0 + 0)),
+        (2, 2 + (0 + 0 + 0.5) + 0.5),
+        (1, (0 + 0 + 1) + 3 + 1.5),
+    ]
+    keys = [format_.ranking_key(player) for player in range(5)]
+    assert keys == [(games * points, games * buchholz) for points, buchholz in table]
+    assert format_.ranking() == [0, 1, 3, 4, 2]
+
+
+def test_a_virtual_opponent_starts_from_the_players_points():
+    format_, stages = run("swiss", 3, better_seed_wins, games=1, rounds=3)
+    assert pairings_of(stages) == [["01"], ["02"], ["12"]]
+    assert format_.remark(0) == f"Buchholz {1.5 + 0.5 + (2 + 0 + 0):g}, one bye"
+
+
+def test_forfeits_meet_a_virtual_opponent_too():
+    def decide(job):
+        return better_seed_wins(job)._replace(forfeit=3 in job.players)
+
+    format_, stages = run("swiss", 4, decide, games=1, rounds=2)
+    assert pairings_of(stages) == [["02", "13"], ["01", "23"]]
+    # With its forfeits as draws, 1 has 0.5 and 2 has 0.5. Each virtual opponent is a sum of the
+    # points before the round, its result in the round, and the later draws.
+    expected = [0.5 + 0.5, (0 + 0 + 0.5) + 2, 2 + (0 + 0 + 0), (0 + 1 + 0.5) + (0 + 1 + 0)]
+    assert [format_.ranking_key(player)[1] for player in range(4)] == expected
+
+
+def test_an_opponent_that_played_one_of_its_games_is_real():
+    def decide(job):
+        return better_seed_wins(job)._replace(forfeit=job.number == 1)
+
+    format_, _ = run("swiss", 2, decide)
+    assert [format_.ranking_key(player) for player in range(2)] == [(2, 0.5), (0, 1.5)]
+
+
+def test_a_swiss_is_paired_as_stored_events_were():
+    """A resumed event is paired again, so no change to a tie-break may change this checksum."""
+    events = [
+        run("swiss", players, at_random(seed), games=1, rounds=rounds)[1]
+        for players, rounds in ((5, 3), (7, 4), (9, 5), (7, 7))
+        for seed in range(4)
+    ]
+    seatings = [job.players for stages in events for jobs in stages for job in jobs]
+    assert crc32(repr(seatings).encode()) == 2183580658
 
 
 @pytest.mark.parametrize("players", [2, 3, 5, 8, 11])
