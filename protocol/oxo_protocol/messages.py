@@ -17,7 +17,6 @@ from oxo_protocol.fields import (
     OptionValue,
     Part,
     Score,
-    Text,
     Word,
     Words,
 )
@@ -313,7 +312,8 @@ class Resign(Message, frozen=True):
 class Seek(Message, frozen=True):
     """Asks for one unrated game, against `opponent` or else against anyone.
 
-    `tc` is `SECONDS+INCREMENT`. `seed` and `options` are accepted only against a house bot.
+    `tc` is `SECONDS+INCREMENT` or `MINUTES:SECONDS+INCREMENT`. `seed` and `options` are accepted
+    only against a house bot.
     """
 
     game: Word
@@ -321,7 +321,7 @@ class Seek(Message, frozen=True):
     seat: Literal[0, 1] | None = None
     tc: Word | None = None
     seed: Word | None = None
-    options: Annotated[dict[Word, bool | Integer | Text], Meta(max_length=8)] | None = None
+    options: Annotated[dict[Word, OptionValue], Meta(max_length=8)] | None = None
 
 
 class Accept(Message, frozen=True):

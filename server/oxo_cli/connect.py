@@ -19,7 +19,7 @@ from oxo_cli.values import MAX_COUNT, MAX_TIMEOUT_S, within
 from oxo_clients.bot_session import BotSession, ConnectionLostError, SessionError, connection_lost
 from oxo_clients.challenge_policy import ChallengePolicy
 from oxo_clients.connecting import CONNECT_TIMEOUT_S, Connector, read_token
-from oxo_engine import InputError, get_game
+from oxo_engine import InputError, Limit, get_game
 from oxo_protocol import ProtocolError, decode_server_message, encode
 from oxo_protocol import messages as oxi
 from oxo_protocol.codec import encode_all
@@ -116,7 +116,8 @@ def connect(
     policy = ChallengePolicy(accept_game or (), max_tc)
     request: oxi.Seek | oxi.Ladder | None = None
     if seek is not None:
-        request = oxi.Seek(get_game(seek).name, opponent, tc=tc)
+        # An older server reads only seconds, so the clock is sent in those.
+        request = oxi.Seek(get_game(seek).name, opponent, tc=tc and Limit.from_tc(tc).tc)
     elif ladder is not None:
         request = oxi.Ladder(get_game(ladder).name)
     token = None if token_file is None else read_token(token_file)
@@ -190,6 +191,8 @@ class Relay:
         self._build: str | None = None
         """The build that this connection's `id` named."""
         self._game: oxi.NewGame | None = None
+        self._settings: dict[str, oxi.SetOption] = {}
+        """The options that the other end has set, which a new process must be given too."""
         self._awaiting_rejoin = False
         """Whether `_game` began on an earlier connection, and has yet to be rejoined."""
         self._muted = False
@@ -209,8 +212,11 @@ class Relay:
         self._awaiting_rejoin = self._muted = False
         # We allow one retry, since the first attempt may get an old process that has hung.
         context = GameContext(_warn)
-        self._bot = await self._pool.acquire_ready(self._program, self._name, context, retries=1)
-        return self._bot
+        bot = await self._pool.acquire_ready(self._program, self._name, context, retries=1)
+        if bot is not self._bot:
+            bot.send(*self._settings.values())
+        self._bot = bot
+        return bot
 
     async def run(self, connector: Connector, session: BotSession) -> None:
         """Relay over one connection, until the session is finished or raises a SessionError."""
@@ -294,7 +300,10 @@ class Relay:
                 _warn(f"the server says: {printable(text)} ({printable(code)})")
             case oxi.Notice(text):
                 _warn(f"the server says: {printable(text, 400)}")
-            case oxi.SetOption() | oxi.Position() | oxi.Stop() | oxi.Moved():
+            case oxi.SetOption(name):
+                self._settings[name] = message
+                self._bot.send(message)
+            case oxi.Position() | oxi.Stop() | oxi.Moved():
                 self._bot.send(message)
 
     async def _join_game(self, game: oxi.NewGame) -> None:

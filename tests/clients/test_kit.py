@@ -8,13 +8,16 @@ from textwrap import dedent
 
 import pytest
 
-from oxo_clients import run_bot
+from oxo_clients import Bot, Option, run_bot
 from oxo_clients.kit import driver
-from oxo_clients.kit.driver import Connection
-from oxo_engine import IllegalMoveError
+from oxo_clients.kit.driver import BotDriver, Connection
+from oxo_engine import IllegalMoveError, get_game
 from oxo_protocol import Quit, ReadyOk, Resign, encode
+from oxo_protocol import messages as oxi
 from tests.commands import (
     EXAMPLES,
+    OXO,
+    PATIENCE_S,
     oxo,
     oxo_json,
     python_bot,
@@ -81,6 +84,35 @@ def test_a_bot_class_has_options_limits_and_info(scratch):
     assert "thinker: warming up" in done.stderr
     assert stored()[0].info[6] == {"nodes": 7, "depth": 6, "score": 0.25, "string": "Wild"}
     assert stored()[0].options[0]["Hope"] == 0.25
+
+
+def test_a_float_option_is_a_float_and_may_change_between_games():
+    class Tuned(Bot):
+        options = (Option("C", "float", 1), Option("Depth", "spin", 1))
+
+        def choose(self, position, turn):
+            seen.append(f"{turn.options['C']} {turn.options['Depth']}")
+            return "e5"
+
+    seen, start = [], get_game("ultimate").start().fen()
+    bot = BotDriver(Tuned(), Connection(-1, read=None, write=len))
+    for settings in ({}, {"C": 2, "Depth": 2}, {"C": 1e-7}):
+        for setting in settings.items():
+            bot.handle(oxi.SetOption(*setting))
+        bot.handle(oxi.NewGame("1", "ultimate", 0, ("a", "b"), False))
+        bot.handle(oxi.Position("1", start, 0, []))
+        bot.handle(oxi.Go(1, "1", ["e5"]))
+    assert seen == ["1.0 1", "2.0 2", "1e-07 2"]
+
+
+def test_a_kit_bot_that_connects_to_a_match_has_its_options(scratch):
+    match = ["match", "remote:thinker", scripted(), "--listen", "127.0.0.1:0", "--games", 1]
+    flags = ["--game", "ultimate", "--nodes", 1, "--set", "thinker.hope=.25"]
+    with running(*OXO, *match, *flags) as runner:
+        address = next(line for line in runner.stdout if "listening" in line).split()[-1]
+        with running(sys.executable, write_bot(scratch, THINKER), "--connect", address):
+            assert runner.wait(PATIENCE_S) == 0
+    assert {info["score"] for info in stored()[0].info if info} == {0.25}
 
 
 def test_a_searching_kit_bot_conforms(scratch):

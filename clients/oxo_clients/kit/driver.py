@@ -24,6 +24,7 @@ from oxo_protocol import (
     encode,
 )
 from oxo_protocol import messages as oxi
+from oxo_protocol.fields import OptionValue
 from oxo_protocol.text import printable
 
 if TYPE_CHECKING:
@@ -106,22 +107,31 @@ SEED = oxi.Option("Seed", "string", "")
 """Every kit bot has this option, which an event sets before each game. Empty means random."""
 
 
+def declared_options(bot: Bot) -> list[oxi.Option]:
+    return [SEED, *(option for option in bot.options if option.name != SEED.name)]
+
+
 class BotDriver:
     """Follows the game from the referee's messages, and calls the bot when it is to move."""
 
     def __init__(self, bot: Bot, connection: Connection, *, prepared: bool = False) -> None:
         self._bot = bot
         self._connection = connection
-        self.declared_options = [
-            SEED,
-            *(option for option in bot.options if option.name != SEED.name),
-        ]
-        self._options = {option.name: option.default for option in self.declared_options}
+        declared = declared_options(bot)
+        self._floats = {option.name for option in declared if option.kind == "float"}
+        self._options: dict[str, OptionValue] = {}
+        for option in declared:
+            self._set_option(option.name, option.default)
         self._prepared = prepared
         self._game: Game | None = None
         self._moves: list[str] = []
         self._fen = ""
         self._random = Random()
+
+    def _set_option(self, name: str, value: OptionValue) -> None:
+        # JSON has one kind of number, so a float may arrive as `2`.
+        is_whole_float = name in self._floats and isinstance(value, int)
+        self._options[name] = float(value) if is_whole_float else value
 
     def _prepare(self) -> None:
         def notify(text: str) -> None:
@@ -143,7 +153,7 @@ class BotDriver:
                 self._prepare()
                 self._connection.send(oxi.ReadyOk())
             case oxi.SetOption(name, value):
-                self._options[name] = value
+                self._set_option(name, value)
             case oxi.NewGame(game=name, layout=layout):
                 self._prepare()
                 self._game = get_game(name, layout=layout)

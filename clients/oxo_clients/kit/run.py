@@ -7,10 +7,8 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from oxo_clients.kit.bot import Bot, Turn
-from oxo_clients.kit.driver import BotDriver, Connection
+from oxo_clients.kit.driver import BotDriver, Connection, declared_options
 from oxo_engine import Position
 from oxo_protocol import PROTOCOL, Id, Oxi, Quit
 
@@ -38,14 +36,15 @@ def run_bot(
     know are ignored.
     """
     arguments = _parse_arguments(argv)
+    bot = bot if isinstance(bot, Bot) else _FunctionBot(bot)
     identity = Id(
         name=arguments.name or name or Path(sys.argv[0]).stem or "bot",
         version=version,
         author=author,
         protocol=PROTOCOL,
         games=None if games is None else list(games),
+        options=declared_options(bot),
     )
-    bot = bot if isinstance(bot, Bot) else _FunctionBot(bot)
     with contextlib.suppress(KeyboardInterrupt):
         if arguments.connect:
             # A launched bot starts sooner without this import.
@@ -107,5 +106,5 @@ def _play_on_stdio(bot: Bot, identity: Id) -> None:
     driver = BotDriver(bot, connection)
     while not isinstance(message := connection.receive(), Quit):
         if isinstance(message, Oxi):
-            connection.send(replace(identity, options=driver.declared_options))
+            connection.send(identity)
         driver.handle(message)

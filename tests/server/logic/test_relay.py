@@ -11,7 +11,7 @@ from oxo_cli import connect
 from oxo_clients.bot_session import BotSession
 from oxo_clients.challenge_policy import ChallengePolicy
 from oxo_engine import Limit, get_game
-from oxo_protocol import Challenge, Id, Ladder, Seek
+from oxo_protocol import Challenge, Id, Ladder, Seek, SetOption
 from oxo_server.events.bot_spec import parse_bot
 from oxo_server.storage.names import register
 from tests.memory import FakeBot, MemoryPool
@@ -252,6 +252,25 @@ async def test_options_join_the_version_and_all_of_an_info_arrives(arena, relay,
     info |= info.pop("extra", {})
     assert info == {"depth": 2, "invalid_score": {"cp": 35}, "nps": 9}
     assert capsys.readouterr().err.count("`score` must be") == 1
+
+
+async def test_a_restarted_bot_keeps_what_the_other_end_has_set(relay, autojump_clock):
+    passing = connect.Relay(relay.pool, parse_bot("cmd:talker", ()).program, "talker", False)
+    first = await passing.get_ready()
+    await passing._pass_on(SetOption("C", 0.25))
+    first.dismiss()
+    await passing.get_ready()
+    await trio.sleep(1)
+    assert {"type": "setoption", "name": "C", "value": 0.25} in relay.pool.started[1].peer.heard
+
+
+async def test_a_seek_takes_minutes_and_names_the_one_option_that_it_may_set(arena):
+    ann = await arena.join("ann")
+    ann.send("seek", game=GAME, opponent="best", options={"C": 0.25})
+    assert "the only option is Level" in (await ann.until("error"))["message"]
+    ann.send("seek", game=GAME, tc="1:30+1")
+    ann.send("list")
+    assert (await ann.until("lobby"))["seeks"][0]["tc"] == "90+1"
 
 
 async def test_codingames_clock_can_be_sought_and_binds_a_house_bot(arena):
