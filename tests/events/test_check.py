@@ -8,7 +8,7 @@ import trio
 from oxo_engine import get_game
 from oxo_server.launch.compliance import ComplianceCheck
 from oxo_server.launch.program import Program
-from tests.commands import oxo, scripted
+from tests.commands import oxo, oxo_json, scripted
 from tests.memory import FakeBot, MemoryPool, Unready
 
 pytestmark = pytest.mark.usefixtures("scratch")
@@ -30,7 +30,6 @@ def test_the_house_bots_conform(bot, monkeypatch):
         ("unflushed=all", "came only when it exited, so it must flush"),
         ("unflushed=bestmove", "came only when it exited, so it must flush"),
         ("slow=0.3", "over time"),
-        ("ponder", "ignores `stop`"),
         ("cheat=a1", "you must play in board 5"),
         ("crash", "exited with status 3"),
         ("twice", "exactly once"),
@@ -90,6 +89,76 @@ async def test_too_many_nodes_and_an_invalid_field_are_each_noted_once(nursery, 
     assert (nodes.level, score.level, notices) == ("note", "note", [])
     assert "50,000 nodes where `go` allowed 100" in nodes.advice
     assert "not centipawns" in score.advice
+
+
+async def findings_on(kind, nursery):
+    pool, findings = MemoryPool(nursery, bad=kind), []
+    check = ComplianceCheck(pool, Program("cmd", ("bad",)), 100, print, findings.append)
+    await check.run(get_game("ultimate"))
+    assert findings[-1].topic == "exits when told"
+    return [finding for finding in findings if finding.level != "ok"]
+
+
+class SingleThreaded(FakeBot):
+    async def on_go(self, message):
+        await trio.sleep(message.get("movetime_ms", 0) / 1000)
+        await super().on_go(message)
+
+
+class LateInLongSearches(FakeBot):
+    async def on_go(self, message):
+        await trio.sleep(message.get("movetime_ms", 0) * 1.5 / 1000)
+        await super().on_go(message)
+
+
+class SilencedByStop(FakeBot):
+    async def on_go(self, message):
+        if message.get("movetime_ms", 0) < 1000:
+            await super().on_go(message)
+
+
+@pytest.mark.parametrize(
+    ("kind", "level", "advice"),
+    [
+        (SingleThreaded, "note", "ignores `stop`"),
+        (LateInLongSearches, "FAIL", "over time"),
+        (SilencedByStop, "FAIL", "sent no move"),
+    ],
+)
+async def test_ignoring_stop_fails_only_without_a_move_in_time(
+    kind, level, advice, nursery, autojump_clock
+):
+    (finding,) = await findings_on(kind, nursery)
+    assert (finding.level, finding.topic) == (level, "answers `stop` at once")
+    assert advice in finding.advice
+
+
+def test_a_bot_that_ignores_stop_conforms():
+    report = oxo_json("check", scripted("ponder"), "--game", "ultimate", "--margin", 1000)
+    (note,) = (finding for finding in report["findings"] if finding["level"] != "ok")
+    assert (report["ok"], note["level"]) == (True, "note")
+
+
+class WholeNumbersOnly(FakeBot):
+    def identity(self):
+        options = [
+            {"name": "C", "kind": "float", "default": 2, "min": 0, "max": 2},
+            {"name": "Decay", "kind": "spin", "default": 0.5},
+            {"name": "Far", "kind": "float", "default": 3, "max": 1},
+            {"name": "Text", "kind": "float", "default": "1.4"},
+        ]
+        return {"name": "whole", "options": options}
+
+    async def on_setoption(self, message):
+        if message["value"] % 1:
+            self.exit()
+
+
+async def test_what_would_spoil_a_tuning_run_is_noted(nursery, autojump_clock):
+    declared, fractions = await findings_on(WholeNumbersOnly, nursery)
+    assert (declared.level, fractions.level) == ("note", "note")
+    assert [line.split()[0] for line in declared.advice.splitlines()] == ["Decay", "Far", "Text"]
+    assert fractions.topic == "takes fractions for its float options"
 
 
 def test_what_costs_no_game_is_only_noted():

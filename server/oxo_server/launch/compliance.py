@@ -8,15 +8,16 @@ from random import Random
 from msgspec.structs import replace
 
 from oxo_engine import GAMES, Game, InputError, Limit, get_game
-from oxo_protocol import PROTOCOL, Id, ProtocolError, Quit, Stop
+from oxo_protocol import PROTOCOL, Id, ProtocolError, Quit, SetOption, Stop
 from oxo_protocol.text import checked_name, closest_name
 from oxo_server.errors import StartError
 from oxo_server.launch.bot import GameContext, Notify
 from oxo_server.launch.bot_under_test import BotUnderTest, ComplianceError
 from oxo_server.launch.codingame_bot import FIRST_TURN_GRACE_MS
-from oxo_server.launch.options import exceeds_nodes
+from oxo_server.launch.options import declaration_fault, exceeds_nodes, fraction_for
 from oxo_server.launch.pool import BotPool
 from oxo_server.launch.program import Program
+from oxo_server.referee.scoresheet import Scoresheet
 from oxo_server.storage.feedback import Finding
 
 MOVETIME_MS = 100
@@ -24,6 +25,8 @@ WHOLE_GAME_MOVES, SHORT_GAME_MOVES = 100, 8
 CLOCK = Limit(time_ms=2000, inc_ms=50)
 NODES = 100
 STOP_AFTER_S, STOP_WITHIN_S = 0.2, 0.5
+LONG_MOVETIME_MS = 60_000
+UNSTOPPED_MOVETIME_MS = 2000  # A bot that ignores `stop` is given this long to finish a search.
 _LATE_S = 2.0  # We wait this long for an overdue move, to tell a slow bot from a silent one.
 _UNKNOWN_MESSAGES = b'{"type":"novelty","message":[1]}\n{"type":"stop","novelty":[1]}\n'
 
@@ -111,6 +114,7 @@ class ComplianceCheck:
         for game in games[1:]:
             await self._step(f"plays {game.name}", partial(play, game=game), note_if_failed)
         if self._limit is None:
+            await self._check_float_options(play)
             await self._step(
                 "ignores what it does not know", partial(self._send_unknown_messages, play=play)
             )
@@ -123,13 +127,32 @@ class ComplianceCheck:
             self._check_nodes(NODES)
         await self._step("answers `stop` at once", partial(self._stop, game=game))
 
+    async def _check_float_options(self, play: Callable[..., Awaitable[None]]) -> None:
+        options = self._identity.options or ()
+        settings = [SetOption(o.name, value) for o in options if (value := fraction_for(o))]
+
+        async def play_with_fractions(subject: BotUnderTest) -> None:
+            subject.bot.send(*settings)
+            await play(subject, moves=1)
+            subject.bot.dismiss()  # The later checks are of its defaults.
+
+        if settings:
+            advice = "The `value` of a `setoption` for a float may be any JSON number in its range."
+            await self._step("takes fractions for its float options", play_with_fractions, advice)
+
     async def _step(
-        self, topic: str, check: Callable[[BotUnderTest], Awaitable[None]], note_if_failed: str = ""
+        self,
+        topic: str,
+        check: Callable[[BotUnderTest], Awaitable[str | None]],
+        note_if_failed: str = "",
     ) -> bool:
-        """Run one check, and return whether it passed. `note_if_failed` makes a failure a note."""
-        finding = Finding("ok", topic)
+        """Run one check, which may return a note, and return whether it found nothing.
+
+        `note_if_failed` makes a failure a note.
+        """
         try:
-            await check(await self._healthy_subject())
+            note = await check(await self._healthy_subject())
+            finding = Finding("note", topic, note) if note else Finding("ok", topic)
         except (ComplianceError, StartError, InputError) as error:
             finding = Finding(
                 "note" if note_if_failed else "FAIL", topic, f"{error}\n{note_if_failed}".strip()
@@ -161,6 +184,8 @@ class ComplianceCheck:
         if identity.protocol not in (None, PROTOCOL):
             advice = f"it says protocol {identity.protocol}, and this is protocol {PROTOCOL}"
             self._report(Finding("note", "its protocol", advice))
+        if faults := list(filter(None, map(declaration_fault, identity.options or ()))):
+            self._report(Finding("note", "its options", "\n".join(faults)))
 
     def _check_nodes(self, nodes: int) -> None:
         assert self._subject
@@ -186,33 +211,51 @@ class ComplianceCheck:
             if scoresheet.position.seat != seat:
                 scoresheet.play(self._random.choice(scoresheet.position.legal_moves()), 0, None)
                 continue
-            allowed_s = scoresheet.clock.allowance_ms(seat) / 1000
-            allowed_s = self._pool.timeout_s if allowed_s == math.inf else allowed_s
             subject.ask(scoresheet)
-            spent_s = await subject.take_move(scoresheet, allowed_s + _LATE_S)
-            if spent_s is None:
+            if not await self._take_move_in_time(subject, scoresheet):
                 winner = 1 - seat
                 break
-            if spent_s > allowed_s:
-                raise ComplianceError(
-                    f"it went over time: {spent_s * 1000:.0f} ms, where {allowed_s * 1000:.0f} were"
-                    " allowed with the margin. Keep to `movetime_ms` and `time_ms` in `go`."
-                )
             moves -= 1
         await subject.end_game(scoresheet, winner)
 
-    async def _stop(self, subject: BotUnderTest, *, game: Game) -> None:
-        scoresheet = await subject.new_game(game, Limit(movetime_ms=60_000), 0, self._random)
+    async def _take_move_in_time(self, subject: BotUnderTest, scoresheet: Scoresheet) -> bool:
+        """Play the move that the bot was asked for, or return False if it resigns."""
+        allowed_s = scoresheet.clock.allowance_ms(scoresheet.position.seat) / 1000
+        allowed_s = self._pool.timeout_s if allowed_s == math.inf else allowed_s
+        spent_s = await subject.take_move(scoresheet, allowed_s + _LATE_S)
+        if spent_s is not None and spent_s > allowed_s:
+            raise ComplianceError(
+                f"it went over time: {spent_s * 1000:.0f} ms, where {allowed_s * 1000:.0f} were"
+                " allowed with the margin. Keep to `movetime_ms` and `time_ms` in `go`."
+            )
+        return spent_s is not None
+
+    async def _stop(self, subject: BotUnderTest, *, game: Game) -> str | None:
+        note = None
+        scoresheet = await self._ask_and_stop(subject, game, LONG_MOVETIME_MS)
+        if not await subject.responds_within(STOP_WITHIN_S):
+            note = (
+                f"it ignores `stop`: no move came within {STOP_WITHIN_S:g} s. That is usual for a"
+                " single-threaded bot, and loses no game, since it keeps to its limit.\nTo be"
+                " ready sooner when a game ends during a search, read your input while you search."
+            )
+            # That search may take a minute, so a new process shows whether a shorter one ends.
+            subject.bot.dismiss()
+            await subject.bot.ended.wait()
+            subject = await self._healthy_subject()
+            scoresheet = await self._ask_and_stop(subject, game, UNSTOPPED_MOVETIME_MS)
+        await self._take_move_in_time(subject, scoresheet)
+        await subject.end_game(scoresheet, 0)
+        return note
+
+    async def _ask_and_stop(
+        self, subject: BotUnderTest, game: Game, movetime_ms: int
+    ) -> Scoresheet:
+        scoresheet = await subject.new_game(game, Limit(movetime_ms=movetime_ms), 0, self._random)
         subject.ask(scoresheet)
         await subject.responds_within(STOP_AFTER_S)
         subject.bot.send(Stop())
-        if not await subject.responds_within(STOP_WITHIN_S):
-            raise ComplianceError(
-                f"it ignores `stop`: no move came within {STOP_WITHIN_S:g} s. Read your input"
-                " while you search, and answer `stop` with your best move so far."
-            )
-        await subject.take_move(scoresheet, 0)
-        await subject.end_game(scoresheet, 0)
+        return scoresheet
 
     async def _send_unknown_messages(
         self, subject: BotUnderTest, *, play: Callable[..., Awaitable[None]]

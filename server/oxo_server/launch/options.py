@@ -10,6 +10,7 @@ from oxo_protocol.fields import OptionValue
 from oxo_protocol.text import printable
 
 SEED_OPTION = "Seed"
+THREADS_OPTION = "Threads"
 OWN_SETTINGS = ("tc", "movetime", "nodes", "dir", "memory")
 """What `--set` may give any player, besides the options that it declares."""
 _BOOLEANS = {"true": True, "on": True, "yes": True, "1": True}
@@ -56,6 +57,38 @@ def changed_options(
     )
 
 
+def threads_of(declared: Sequence[Option], typed_pairs: Iterable[tuple[str, str]]) -> int:
+    """Return how many threads a bot searches with, as far as its `Threads` option tells."""
+    values = [*((option.name, str(option.default)) for option in declared), *typed_pairs]
+    text = {name.casefold(): value for name, value in values}.get(THREADS_OPTION.casefold(), "")
+    return int(text) if re.fullmatch(r"\s*\+?[0-9]{1,9}\s*", text) else 1
+
+
+def declaration_fault(option: Option) -> str | None:
+    """Say what is wrong with the default or the range of a numeric option, if anything is."""
+    if option.kind not in ("spin", "float"):
+        return None
+    name, default = printable(option.name), option.default
+    if isinstance(default, bool | str):
+        return f"{name} is a {option.kind}, but its default is not a number."
+    if option.kind == "spin" and any(n and n % 1 for n in (default, option.min, option.max)):
+        return f"{name} is a spin, which takes only whole numbers. For fractions, make it a float."
+    low, high = _real_range(option)
+    if not low <= default <= high:
+        return f"{name} has the default {default}, which is not from {low} to {high}."
+    return None
+
+
+def fraction_for(option: Option) -> float | None:
+    """Return a value close to a float option's default that is not whole, if it can take one."""
+    if option.kind != "float" or declaration_fault(option):
+        return None
+    default, (low, high) = float(option.default), _real_range(option)
+    step = min(high - low, 1) / 64
+    near = (default, default + step, default - step)
+    return next((value for value in near if value % 1 and low <= value <= high), None)
+
+
 def exceeds_nodes(reported: int, limit: int) -> bool:
     """Return whether a search went far past its node limit. One in batches overshoots a little."""
     return reported > limit + limit // 2 + 64
@@ -65,6 +98,11 @@ def _whole_range(option: Option, lowest: int, highest: int) -> tuple[int, int]:
     """Return the least and greatest integers that an option takes, with these as defaults."""
     minimum = lowest if option.min is None else math.ceil(option.min)
     return minimum, highest if option.max is None else math.floor(option.max)
+
+
+def _real_range(option: Option) -> tuple[float, float]:
+    low = -math.inf if option.min is None else option.min
+    return low, math.inf if option.max is None else option.max
 
 
 def _text(value: OptionValue) -> str:
@@ -99,8 +137,7 @@ def _value(option: Option, text: str) -> OptionValue:
                 return int(word)
             expected = f"a whole number from {minimum} to {maximum}"
         case "float":
-            low = -math.inf if option.min is None else option.min
-            high = math.inf if option.max is None else option.max
+            low, high = _real_range(option)
             number = float(word) if _DECIMAL.fullmatch(word) else math.nan
             if math.isfinite(number) and low <= number <= high:
                 return number + 0.0  # This turns -0.0 into 0.0.
