@@ -1,64 +1,14 @@
-"""Measuring how a bot uses its time, from the moves of its stored games."""
+"""A bot's use of time for its private page, from games that are checked as they are measured."""
 
-import math
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
 
-from oxo_engine import GameRecord, Limit, get_game
-from oxo_engine.clock import Clock
+from oxo_engine import GameRecord
+from oxo_server.model import time_use
+from oxo_server.model.time_use import TimedMove, TimeUse
 
-
-class TimedMove(NamedTuple):
-    """A move that a player chose, and the time that it took."""
-
-    game_id: str
-    ply: int
-    """How many moves and rolls came before it."""
-    seat: int
-    spent_ms: float
-    allowed_ms: float
-    """The time that it had, not counting the margin. This is infinite with no limit in time."""
-
-    @property
-    def spare_ms(self) -> float:
-        return self.allowed_ms - self.spent_ms
-
-
-@dataclass
-class TimeUse:
-    """The totals and extremes of one bot's moves."""
-
-    games: int = 0
-    moves: int = 0
-    total_ms: float = 0.0
-    limit: Limit | None = None
-    """Its limit in the first game that was added."""
-    longest: TimedMove | None = None
-    closest: TimedMove | None = None
-    """The move that came nearest to losing on time."""
-
-    @property
-    def mean_ms(self) -> float:
-        return self.total_ms / self.moves
-
-    def add_game(self, moves: list[TimedMove], limit: Limit | None) -> None:
-        self.games += 1
-        self.limit = self.limit or limit
-        self.moves += len(moves)
-        for move in moves:
-            self.total_ms += move.spent_ms
-            if not self.longest or move.spent_ms > self.longest.spent_ms:
-                self.longest = move
-            if move.spare_ms < (self.closest.spare_ms if self.closest else math.inf):
-                self.closest = move
+__all__ = ["TimeUse", "TimedMove", "timed_moves"]
 
 
 def timed_moves(record: GameRecord) -> Iterator[TimedMove]:
-    position = get_game(record.game, layout=record.layout).start()
-    clock = Clock(record.clock or (Limit(), Limit()), margin_ms=0)
-    for ply, (move, spent_ms) in enumerate(zip(record.moves, record.times_ms, strict=True)):
-        seat, position = position.seat, position.play(move)
-        if spent_ms is not None:
-            yield TimedMove(record.game_id, ply, seat, spent_ms, clock.allowance_ms(seat))
-            clock.charge(seat, spent_ms, turn_passed=position.seat != seat)
+    """Replay the game, so that a damaged one raises a ValueError and is never published."""
+    return time_use.timed_moves(record, time_use.replayed_seats(record))
