@@ -40,6 +40,7 @@ from tests.commands import (
 )
 from tests.contest.support import QUICK, enter, needs_sandbox
 from tests.events.support import entrant, make_job
+from tests.events.talkative import cores_by_game, needs_affinity, talkative
 
 pytestmark = [pytest.mark.usefixtures("scratch"), pytest.mark.xdist_group("cluster")]
 
@@ -95,6 +96,14 @@ def on_worker(cluster, **environment):
             yield
         finally:
             client.run(stop)
+
+
+@needs_affinity
+def test_a_worker_pins_its_games_and_keeps_its_bots_stderr(cluster):
+    flags = ["--games", 2, "--pin", "--stderr", "err", "--dask", cluster]
+    done = oxo("match", talkative("a"), talkative("b"), *flags)
+    assert "each worker writes the files of --stderr on its own machine" in done.stderr
+    assert {game: len(cores) for game, cores in cores_by_game().items()} == {"1-1": 1, "1-2": 1}
 
 
 def test_a_healthy_cluster_plays_each_game_once_and_keeps_its_bots(cluster):

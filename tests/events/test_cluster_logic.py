@@ -111,8 +111,8 @@ class FakeCluster:
         finally:
             channel.send(None)
 
-    def open(self, programs=(), log_path=None):
-        config = PoolConfig(1, 60, log_path)
+    def open(self, programs=(), **settings):
+        config = PoolConfig(1, 60, **settings)
         return open_cluster("fake", config, programs, self.notices.append, use_all_threads=True)
 
     async def store(self, record):
@@ -375,6 +375,15 @@ async def test_a_log_goes_to_the_workers_own_directory_if_it_must(cluster, autoj
         f"worker w: its part of the wire log is in {scratch}/wire.log,"
         " as it cannot write to /no/such/wire.log"
     ]
+
+
+async def test_so_does_stderr(cluster, autojump_clock, scratch):
+    Path("file").touch()
+    cluster.members = {"w": FakeWorker()}
+    async with cluster.open(stderr_dir=f"{scratch}/file/err"):
+        pass
+    (notice,) = cluster.notices
+    assert notice.startswith(f"worker w: its bots' stderr is in {scratch}/err, as it cannot write")
 
 
 def test_a_worker_keeps_only_the_variables_that_describe_its_machine():

@@ -94,12 +94,16 @@ class RunFlags:
     """Games at once. Default: one for each core, or each thread of a cluster."""
     workers: int | None = None
     """Processes that referee. Default: one for each core."""
+    pin: bool | None = None
+    """Keep each game's bots to a core that no other game has. Linux only."""
     dask: str | None = None
     """Play on the Dask cluster whose scheduler has this address."""
     listen: str | None = None
     """HOST:PORT, for remote: bots to connect to."""
     log: Path | None = None
     """Add everything said to and by the bots to this file."""
+    stderr: Path | None = None
+    """Add each bot's standard error to a file of its own in this folder."""
     json: bool | None = None
     """Print one JSON object and nothing else."""
     csv: bool | None = None

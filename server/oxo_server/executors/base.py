@@ -29,9 +29,13 @@ class PoolConfig(msgspec.Struct, frozen=True):
     concurrency: int
     timeout_s: float
     log_path: str | None = None
+    stderr_dir: str | None = None
+    pin: bool = False
+    """Whether each game outside the sandbox is kept to a core of its own."""
 
     def open_pool(self) -> AbstractAsyncContextManager[BotPool]:
-        return open_pool(self.timeout_s, 2 * self.concurrency + _SPARE_BOTS, self.log_path)
+        max_idle = 2 * self.concurrency + _SPARE_BOTS
+        return open_pool(self.timeout_s, max_idle, self.log_path, stderr_dir=self.stderr_dir)
 
 
 def describe_error(error: BaseException) -> str:

@@ -31,9 +31,11 @@ from oxo_server.executors.base import PoolConfig, describe_error
 from oxo_server.executors.local import LocalExecutor
 from oxo_server.executors.worker import Failed, Finished, Notice, Ping, Play, Pong, Stored
 from oxo_server.launch.bot import Notify
+from oxo_server.launch.cores import can_pin, logical_cores
 from oxo_server.launch.helper import MessagePipe
 from oxo_server.launch.program import Program
 from oxo_server.launch.sandbox import require_sandbox
+from oxo_server.launch.stderr_log import prepare_directory
 from oxo_server.model.event import Entrant
 from oxo_server.model.job import Job
 from oxo_server.referee.seat import is_fault
@@ -207,12 +209,18 @@ async def serve(pipe: MessagePipe[RunnerMessage], own_directory: Path) -> None:
         return
     if setup.sandbox:
         await require_sandbox()
-    config = replace(setup.pool_config, log_path=_log_path(setup, own_directory, notify))
+    config = replace(
+        setup.pool_config,
+        log_path=_log_path(setup, own_directory, notify),
+        stderr_dir=_stderr_dir(setup, own_directory, notify),
+    )
+    if config.pin:
+        _check_pinning(config.concurrency, notify)
     async with AsyncExitStack() as stack:
         empty = stack.enter_context(TemporaryDirectory(prefix="oxo-", ignore_cleanup_errors=True))
         pool = await stack.enter_async_context(config.open_pool())
         nursery = await stack.enter_async_context(trio.open_nursery())
-        executor = LocalExecutor(pool, config.concurrency, notify)
+        executor = LocalExecutor(pool, config.concurrency, notify, pin=config.pin)
         submissions = _Submissions(notify)
         games = _Games(executor, _Directories(setup, empty, notify), submissions, pipe)
         nursery.start_soon(pipe.deliver)
@@ -241,6 +249,22 @@ def _log_path(setup: Setup, own_directory: Path, notify: Notify) -> str | None:
     instead = str(own_directory / Path(path).name)
     notify(f"its part of the wire log is in {instead}, as it cannot write to {path}")
     return instead
+
+
+def _stderr_dir(setup: Setup, own_directory: Path, notify: Notify) -> str | None:
+    path = setup.pool_config.stderr_dir
+    if path is None or (cause := prepare_directory(Path(path))) is None:
+        return path
+    instead = str(own_directory / Path(path).name)
+    notify(f"its bots' stderr is in {instead}, as it cannot write to {path}: {cause}")
+    return instead
+
+
+def _check_pinning(threads: int, notify: Notify) -> None:
+    if not can_pin():
+        raise JobError("its system cannot keep a process to a core, which --pin needs")
+    if threads > (cores := len(logical_cores())):
+        notify(f"--pin gives each game a core, so only {cores} of its {threads} threads play")
 
 
 def main() -> None:

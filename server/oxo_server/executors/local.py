@@ -65,9 +65,16 @@ class LocalExecutor:
     """Referees each job in this process, between bots from its pool or remote ones."""
 
     def __init__(
-        self, pool: BotPool, concurrency: int, notify: Notify, remotes: RemoteBots | None = None
+        self,
+        pool: BotPool,
+        concurrency: int,
+        notify: Notify,
+        remotes: RemoteBots | None = None,
+        *,
+        pin: bool = False,
     ) -> None:
         self.concurrency = concurrency
+        self._pin = pin
         self._pool = pool
         self._notify = notify
         self._remotes = remotes or RemoteBots((), pool, notify)
@@ -118,7 +125,7 @@ class LocalExecutor:
 
     async def _play_to_end(self, job: Job, lineup: _Lineup) -> Referee | None:
         """Start the bots, and referee their game until it ends. Return None if it is forfeited."""
-        async with cores_if(job.sandbox, self._notify) as cores:
+        async with cores_if(job.sandbox, self._notify, pinned=self._pin) as cores:
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(self._acquire, job, 0, lineup, cores)
                 await self._acquire(job, 1, lineup, cores)
@@ -127,7 +134,7 @@ class LocalExecutor:
             if lineup.failures:
                 return None
             bots = (lineup.bots[0], lineup.bots[1])
-            if cores:
+            if cores and job.sandbox:
                 take_turns(*bots, share_a_core=cores[0] == cores[1])
             referee = Referee(job.config(), bots)
             referee.begin()
@@ -143,7 +150,7 @@ class LocalExecutor:
         notify, core = self._notify, cores[seat] if cores else None
         context = GameContext(
             lambda text: notify(f"{name}: {text}"),
-            *(job.seeds[seat], seat, job.opening, core, job.options[seat]),
+            *(job.seeds[seat], seat, job.opening, core, job.options[seat], job.game_id),
         )
         if build := job.entrants[seat].build:
             self._pool.baselines[program.template] = build

@@ -75,6 +75,9 @@ async def _serve(pool_config: PoolConfig) -> None:
     pipe = MessagePipe[RunnerMessage].to_parent(decode_runner_message)
     stored: dict[int, trio.Event] = {}
 
+    def notify(text: str) -> None:
+        pipe.send(Notice(text))
+
     async def play(job: Job) -> None:
         async def store(record: GameRecord) -> None:
             stored[job.number] = trio.Event()
@@ -88,7 +91,7 @@ async def _serve(pool_config: PoolConfig) -> None:
             pipe.send(Failed(str(first_cause(errors))))
 
     async with pool_config.open_pool() as pool, trio.open_nursery() as nursery:
-        executor = LocalExecutor(pool, pool_config.concurrency, lambda t: pipe.send(Notice(t)))
+        executor = LocalExecutor(pool, pool_config.concurrency, notify, pin=pool_config.pin)
         nursery.start_soon(pipe.deliver)
         async for message in pipe:
             match message:

@@ -17,6 +17,7 @@ from oxo_protocol import Id, NewGame, Result, ServerMessage
 from oxo_protocol.text import printable
 from oxo_server.launch.commands import Build
 from oxo_server.launch.program import Program, Values
+from oxo_server.launch.stderr_log import StderrCapture
 from oxo_server.referee.seat import Fault, Seat, is_fault
 from oxo_server.transport import stalls
 from oxo_server.transport.link import Link
@@ -37,9 +38,11 @@ class GameContext(msgspec.Struct, frozen=True):
     seat: int = 0
     opening: Sequence[str] = ()
     core: int | None = None
-    """In a sandboxed event, the core that the bot has for this game."""
+    """In a sandboxed or pinned event, the core that the bot has for this game."""
     options: Values = ()
     """The options to set for this game. Every later game of the process must set them too."""
+    game_id: str | None = None
+    """In an event, the game. A bot that is only being tried has none."""
 
 
 class BotConnection:
@@ -49,6 +52,7 @@ class BotConnection:
 
     def __init__(self, link: Link) -> None:
         self.link = link
+        self.stderr_capture: StderrCapture | None = None
         self._tail = b""
 
     def add_output(self, output: bytes) -> None:
@@ -58,6 +62,9 @@ class BotConnection:
         """Return the end of the bot's stderr and stray output, safe to print."""
         lines = self._tail.decode(errors="replace").splitlines()[-TAIL_LINES:]
         return [printable(line.expandtabs(4), 400) for line in lines]
+
+    def read_stderr(self) -> None:
+        """Take in what the bot has written to its stderr so far, if it is a process of ours."""
 
     def close_input(self) -> None:
         self.link.stop_writing()
@@ -131,6 +138,10 @@ class Bot(Seat):
         except BaseException:
             self.dismiss()
             raise
+        if (capture := self.connection.stderr_capture) and context.game_id:
+            # Until it is ready, a process that is reused may still be printing about its last game.
+            self.connection.read_stderr()
+            capture.assign(name, context.game_id)
         return self
 
     async def catch_up(self, seat: int, moves: Sequence[str]) -> None:

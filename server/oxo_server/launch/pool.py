@@ -27,6 +27,7 @@ from oxo_server.launch.oxi_bot import OxiBot
 from oxo_server.launch.process import open_bot_process
 from oxo_server.launch.program import Program
 from oxo_server.launch.reaper import open_reaper
+from oxo_server.launch.stderr_log import StderrCapture, StderrLog, open_stderr_log
 from oxo_server.launch.wirelog import WireLog, open_wire_log
 from oxo_server.transport import stalls
 
@@ -53,8 +54,10 @@ class BotPool:
         timeout_s: float,
         max_idle: int,
         log: WireLog | None = None,
+        stderr_log: StderrLog | None = None,
     ) -> None:
         self.timeout_s = timeout_s
+        self.stderr_log = stderr_log
         self._nursery = nursery
         self._connect = connect
         self._max_idle = max_idle
@@ -77,7 +80,7 @@ class BotPool:
                 return bot
             context.notify(f"the bot is restarted, because it {bot.fault.detail} between games")
             bot.dismiss()
-        bot = await self.start(program, context.core)
+        bot = await self.start(program, context.core, name, context.game_id)
         return await bot.prepare(name, context)
 
     async def acquire_ready(
@@ -104,21 +107,34 @@ class BotPool:
         else:
             self._keep(bot)
 
-    async def identify(self, program: Program) -> Id:
+    def known_identity(self, program: Program) -> Id | None:
+        return self._identities.get(program.template)
+
+    async def identify(self, program: Program, name: str | None = None) -> Id:
         """Return who the program says it is. If it has to be started, it may be kept for a game."""
         if program.template not in self._identities:
-            bot = await self.start(program)
+            bot = await self.start(program, name=name)
             if program.starts_afresh or program.placeholders:
                 bot.dismiss()
             else:
                 self._keep(bot)
         return self._identities[program.template]
 
-    async def start(self, program: Program, core: int | None = None) -> Bot:
-        """Return a new process that has said who it is, or raise a StartError."""
+    async def start(
+        self,
+        program: Program,
+        core: int | None = None,
+        name: str | None = None,
+        game_id: str | None = None,
+    ) -> Bot:
+        """Return a new process that has said who it is, or raise a StartError.
+
+        `name` and `game_id` say whose its stderr is.
+        """
         template = program.template
         async with self._starting:
-            bot = await self.launch(program, core)
+            capture = self.stderr_log.capture(program, name, game_id) if self.stderr_log else None
+            bot = await self.launch(program, core, capture)
             try:
                 await bot.handshake()
                 if program.kind == "codingame" and template not in self._identities:
@@ -144,9 +160,11 @@ class BotPool:
         self._identities[template] = bot.identity
         return bot
 
-    async def launch(self, program: Program, core: int | None = None) -> Bot:
+    async def launch(
+        self, program: Program, core: int | None = None, capture: StderrCapture | None = None
+    ) -> Bot:
         """Return a new process, to which nothing has been sent."""
-        bot: Bot = await self._nursery.start(self._run, program, core)
+        bot: Bot = await self._nursery.start(self._run, program, core, capture)
         return bot
 
     def dismiss_all(self) -> None:
@@ -179,10 +197,15 @@ class BotPool:
             self._idle.pop(0).dismiss()
 
     async def _run(
-        self, program: Program, core: int | None, task_status: trio.TaskStatus[Bot]
+        self,
+        program: Program,
+        core: int | None,
+        capture: StderrCapture | None,
+        task_status: trio.TaskStatus[Bot],
     ) -> None:
         build = await self._build_of(program)
         async with self._connect(program, core) as connection:
+            connection.stderr_capture = capture
             kind = CodinGameBot if program.kind == "codingame" else OxiBot
             min_timeout_s = HOUSE_BOT_TIMEOUT_S if program.kind == "house" else 0
             bot = kind(program, connection, max(self.timeout_s, min_timeout_s))
@@ -200,6 +223,7 @@ async def open_pool(
     max_idle: int,
     log_path: str | None = None,
     *,
+    stderr_dir: str | None = None,
     warn: Notify | None = None,
 ) -> AsyncIterator[BotPool]:
     """Open a pool of real processes. After the block, each is told to quit, and then killed.
@@ -207,9 +231,13 @@ async def open_pool(
     `warn` is told if the reaper dies, from any thread. The default prints to standard error.
     """
     stalls.watch()  # Every process that holds a player to a deadline has a pool.
-    with open_wire_log(log_path) as log, open_reaper(warn) as reaper:
+    with (
+        open_wire_log(log_path) as log,
+        open_stderr_log(stderr_dir) as stderr_log,
+        open_reaper(warn) as reaper,
+    ):
         async with trio.open_nursery() as nursery:
             connect = partial(open_bot_process, reaper)
-            pool = BotPool(nursery, connect, timeout_s, max_idle, log)
+            pool = BotPool(nursery, connect, timeout_s, max_idle, log, stderr_log)
             yield pool
             pool.dismiss_all()

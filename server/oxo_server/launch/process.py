@@ -32,6 +32,7 @@ _DRAIN_S = 0.2  # When a process ends, we wait this long for output that is stil
 _SANDBOX_QUIT_S = 0.01
 # Passing a cap takes longer than this, so a quicker answer is heard without a measurement.
 _RECHECK_S = 0.005
+_PIPE_BYTES = 64 << 10
 _HOST_ERRORS = (errno.EAGAIN, errno.EMFILE, errno.ENFILE, errno.ENOMEM)
 
 
@@ -41,9 +42,11 @@ class BotProcess(BotConnection):
     is_sandboxed = False
 
     def __init__(
-        self, process: trio.Process, link: FdLink, close_stdin: Callable[[], None]
+        self, process: trio.Process, link: FdLink, close_stdin: Callable[[], None], stderr: int
     ) -> None:
         super().__init__(link)
+        os.set_blocking(stderr, False)
+        self._stderr = stderr
         self._process = process
         self._close_stdin = close_stdin
         self._killed_for: Fault | None = None
@@ -54,7 +57,8 @@ class BotProcess(BotConnection):
         self._close_stdin()
 
     def move_to_core(self, core: int) -> None:
-        pin(self._process.pid, core)
+        if self._process.returncode is None:  # After that, its id may be another process's.
+            pin(self._process.pid, core)
 
     async def exit_fault(self) -> Fault:
         if self.link.overflowed:
@@ -68,12 +72,30 @@ class BotProcess(BotConnection):
             return Fault("disconnect", "closed its input or output", "crash")
         return Fault("disconnect", describe_exit(status, sandboxed=self.is_sandboxed), "crash")
 
-    async def drain_stderr(self, pipe: int) -> None:
-        # Left unread, stderr would block the bot once the pipe held 64 KiB.
-        async with trio.lowlevel.FdStream(os.dup(pipe)) as stream:
-            while output := bytes(await stream.receive_some()):
-                self._on_stderr(output)
-        self._stderr_closed.set()
+    def read_stderr(self) -> None:
+        if self._stderr_closed.is_set():
+            return
+        try:
+            output = os.read(self._stderr, _PIPE_BYTES)
+        except BlockingIOError:
+            return  # It has written nothing new.
+        if output:
+            self._on_stderr(output)
+        else:
+            self._stderr_closed.set()
+
+    async def drain_stderr(self) -> None:
+        # Left unread, stderr would block the bot once the pipe was full.
+        try:
+            while not self._stderr_closed.is_set():
+                await trio.lowlevel.wait_readable(self._stderr)
+                self.read_stderr()
+        finally:
+            trio.lowlevel.notify_closing(self._stderr)
+            self.read_stderr()
+            self._stderr_closed.set()
+            if self.stderr_capture:
+                self.stderr_capture.flush()
 
     async def close_on_exit(self) -> None:
         await self._process.wait()
@@ -89,6 +111,8 @@ class BotProcess(BotConnection):
 
     def _on_stderr(self, output: bytes) -> None:
         self.add_output(output)
+        if self.stderr_capture:
+            self.stderr_capture.add(output)
         if self.link.tap:
             self.link.tap("!", output)
 
@@ -108,9 +132,10 @@ class SandboxedBotProcess(BotProcess):
         process: trio.Process,
         link: FdLink,
         close_stdin: Callable[[], None],
+        stderr: int,
         monitor: CapMonitor,
     ) -> None:
-        super().__init__(process, link, close_stdin)
+        super().__init__(process, link, close_stdin, stderr)
         self._monitor = monitor
         self._heard_at = monotonic()
         self._is_paused = self._is_stopped = False
@@ -197,10 +222,12 @@ async def open_bot_process(
             # This fails if the bot has exited already, or if we are nicer than this.
             with suppress(OSError):
                 os.setpriority(os.PRIO_PGRP, process.pid, program.niceness)
-        connection = (process, link_kind(from_stdout, to_stdin), our_input.close)
+        connection = (process, link_kind(from_stdout, to_stdin), our_input.close, from_stderr)
         child = SandboxedBotProcess(*connection, monitor) if monitor else BotProcess(*connection)
+        if core is not None:
+            child.move_to_core(core)
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(child.drain_stderr, from_stderr)
+            nursery.start_soon(child.drain_stderr)
             nursery.start_soon(child.close_on_exit)
             nursery.start_soon(child.enforce_caps, program.memory_mb)
             yield child
