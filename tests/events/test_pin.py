@@ -44,7 +44,7 @@ async def test_games_take_physical_cores_first_and_then_wait(eight_threads, auto
         assert held == [(cpu, cpu) for cpu in (0, 2, 4, 5, 1, 3, 6, 7)]
         with trio.move_on_after(11):
             await stack.enter_async_context(pinned(notices.append))
-    assert [notice.partition(":")[0] for notice in notices] == ["waiting for a free core"]
+    assert [notice.partition(",")[0] for notice in notices] == ["waiting for a free core"]
     async with pinned() as freed:
         assert freed == (0, 0)
 

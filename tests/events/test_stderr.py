@@ -106,6 +106,13 @@ def test_lines_stay_whole_and_harmless():
     assert lines_of("a") == ["[2] a\tb", "[2] ", r"[2] \xff", "[1] café", "[1] " + "x" * 80_000]
 
 
+def test_any_number_of_control_characters_is_escaped():
+    with open_stderr_log("err") as log:
+        log.capture(PROGRAM, "a", "1").add("".join(map(chr, range(11, 300))).encode() + b"\n")
+    (line,) = lines_of("a")
+    assert line.isprintable()
+
+
 def test_what_is_held_goes_to_the_final_name_and_has_a_limit():
     with open_stderr_log("err") as log:
         log.capture(PROGRAM, "b", None).add(b"x" * (stderr_log.MAX_HELD_BYTES + 1000))

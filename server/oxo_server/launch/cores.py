@@ -89,7 +89,7 @@ async def _reserve(
         await trio.sleep(_RETRY_S)
         if trio.current_time() - started > _PATIENCE_S:
             started = float("inf")
-            notify(f"waiting for {wanted}: other pinned or sandboxed games hold this machine's")
+            notify(f"waiting for {wanted}, as other games on this machine have reserved the cores")
 
     with ExitStack() as held:
         async with line:

@@ -18,11 +18,13 @@ from oxo_protocol.text import MAX_NAME_CHARS, printable
 from oxo_server.errors import JobError
 from oxo_server.launch.commands import name_of
 from oxo_server.launch.program import Program
+from oxo_server.launch.wirelog import append_all
 
 MAX_FILE_MB = 256
 MAX_LINE_BYTES = 64 << 10  # A line that has not ended after this much is broken.
 MAX_HELD_BYTES = 64 << 10  # We keep this much of the end of a process that has no player yet.
 BEFORE_GAMES = "start"
+_MAX_REPLACEMENTS = 32  # For up to this many characters, `replace` is faster than `translate`.
 _PLAIN_NAME = re.compile(rf"[A-Za-z0-9][A-Za-z0-9._+-]{{0,{MAX_NAME_CHARS - 1}}}")
 
 
@@ -70,23 +72,20 @@ class StderrLog:
         """Append lines, each of which ends in a newline."""
         if player in self._full:
             return
-        path, room = self._directory / file_name(player), MAX_FILE_MB << 20
+        path, limit = self._directory / file_name(player), MAX_FILE_MB << 20
         try:
             # Opening it for each write takes microseconds, and spares a large field's descriptors.
             with path.open("ab", buffering=0) as file:
-                if (room := room - file.tell()) > 0 and lines:
-                    text = _marked(lines, mark)
-                    if len(text) >= room:
-                        text += f"[this file has reached its limit of {MAX_FILE_MB} MB]\n".encode()
-                    room -= len(text)
-                    # A disk that fills up takes only a part, and gives its error at the next write.
-                    while text:
-                        text = text[file.write(text) :]
+                if lines and file.tell() < limit:
+                    append_all(file.fileno(), _marked(lines, mark))
+                    if file.tell() >= limit:
+                        notice = f"[this file has reached its limit of {MAX_FILE_MB} MB]\n"
+                        append_all(file.fileno(), notice.encode())
+                if file.tell() >= limit:
+                    self._full.add(player)
+                    self._report(player, path, f"it has reached its limit of {MAX_FILE_MB} MB")
         except OSError as error:
             self._report(player, path, error.strerror)
-        if room <= 0:
-            self._full.add(player)
-            self._report(player, path, f"it has reached its limit of {MAX_FILE_MB} MB")
 
     def _report(self, player: str, path: Path, cause: str | None) -> None:
         if player not in self._failed:
@@ -180,6 +179,10 @@ def _owner(program: Program, provisional_name: str, programs: Mapping[str, Progr
 def _marked(lines: bytes, mark: str) -> bytes:
     # A loop over the lines would let a bot that floods its stderr hold up the referee.
     text = lines.decode(errors="backslashreplace").replace("\r\n", "\n").removesuffix("\n")
-    escapes = {ord(c): printable(c) for c in set(text) - {"\n", "\t"} if not c.isprintable()}
-    text = text.translate(escapes) if escapes else text
+    escapes = {c: printable(c) for c in set(text) - {"\n", "\t"} if not c.isprintable()}
+    if len(escapes) > _MAX_REPLACEMENTS:
+        text = text.translate(str.maketrans(escapes))
+    else:
+        for character, escape in escapes.items():
+            text = text.replace(character, escape)
     return f"[{mark}] {text}".replace("\n", f"\n[{mark}] ").encode() + b"\n"

@@ -11,6 +11,14 @@ from oxo_protocol.text import printable, without_tokens
 from oxo_server.errors import JobError
 
 
+def append_all(fd: int, text: bytes) -> None:
+    """Add text to a file that was opened for appending, or raise an OSError."""
+    # A single appending write lets worker processes share the file. A disk that fills up takes only
+    # a part of it, and gives its error at the next write.
+    while text:
+        text = text[os.write(fd, text) :]
+
+
 class WireLog:
     """Appends timestamped lines to the file, with tokens removed and control codes escaped."""
 
@@ -24,12 +32,8 @@ class WireLog:
             printable(without_tokens(line.decode(errors="replace")), MAX_LINE_BYTES)
             for line in data.splitlines()
         )
-        text = "".join(f"{prefix} {line}\n" for line in lines).encode()
         try:
-            # A single appending write lets worker processes share the file. A disk that fills up
-            # takes only a part of it, and gives its error at the next write.
-            while text:
-                text = text[os.write(self._fd, text) :]
+            append_all(self._fd, "".join(f"{prefix} {line}\n" for line in lines).encode())
         except OSError as error:
             self._report(error)
 
