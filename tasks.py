@@ -31,7 +31,9 @@ PIP_INSTALL = ["install", "--quiet", "--disable-pip-version-check", "-e"]
 NPM_PREFIX = VENV / "npm"
 NPM_PACKAGES = ["@biomejs/biome@2.6.11", "typescript@5.9.3", "@types/node@20.19.0"]
 NODE_GLOBALS = "server/oxo_server/launch/codingame_globals.cjs"
-REPORT_SCRIPTS = "clients/oxo_clients/web/static/js/report"
+SCRIPTS = ROOT / "clients/oxo_clients/web/static/js"
+# The page's scripts that are marked for the type check are linted too.
+TYPED_SCRIPTS = [str(s) for s in sorted(SCRIPTS.rglob("*.js")) if b"@ts-check" in s.read_bytes()]
 BIOME_STYLE = ["--indent-style=space", "--line-width=100"]
 
 
@@ -137,21 +139,20 @@ def lint() -> None:
         "--error-on-warnings",
         *BIOME_STYLE,
         NODE_GLOBALS,
-        REPORT_SCRIPTS,
+        *TYPED_SCRIPTS,
     )
     types = ["--typeRoots", str(NPM_PREFIX / "node_modules" / "@types"), "--types", "node"]
     language = ["--allowJs", "--checkJs", "--module", "node16", "--lib", "es2022"]
     run(npm_tool("tsc"), "--noEmit", "--strict", "--skipLibCheck", *language, *types, NODE_GLOBALS)
     # Without --checkJs, tsc checks only the files marked `@ts-check`, and not those they import.
     browser = ["--allowJs", "--module", "es2022", "--target", "es2023"]
-    scripts = sorted(map(str, (ROOT / REPORT_SCRIPTS).glob("*.js")))
-    run(npm_tool("tsc"), "--noEmit", "--strict", "--skipLibCheck", *browser, *scripts)
+    run(npm_tool("tsc"), "--noEmit", "--strict", "--skipLibCheck", *browser, *TYPED_SCRIPTS)
 
 
 def format_code() -> None:
     run(PYTHON, "-m", "ruff", "check", "--fix-only", "--quiet")
     run(PYTHON, "-m", "ruff", "format")
-    run(npm_tool("biome"), "check", "--write", *BIOME_STYLE, NODE_GLOBALS, REPORT_SCRIPTS)
+    run(npm_tool("biome"), "check", "--write", *BIOME_STYLE, NODE_GLOBALS, *TYPED_SCRIPTS)
 
 
 def fuzz(*args: str) -> None:

@@ -235,8 +235,32 @@ class SprtProgress(Part, frozen=True):
     """The history of the log-likelihood ratio, as pairs of a number of games and the LLR."""
 
 
+class TunedParameter(Part, frozen=True):
+    """One parameter of a tuning run."""
+
+    name: str
+    start: int | float
+    min: int | float
+    max: int | float
+    is_integer: bool
+    value: int | float
+    has_effect: bool
+    """Whether the results have pushed it one way more than chance would."""
+    path: list[float]
+
+
+class TuningProgress(Part, frozen=True):
+    """The state of a tuning run."""
+
+    budget: int
+    """How many games it plays in all."""
+    games: list[int]
+    """How many games had been played at each point of the parameters' paths."""
+    parameters: list[TunedParameter]
+
+
 class Event(Message, frozen=True):
-    """A match or tournament, with a page of its standings."""
+    """A match or tournament with a page of its standings, or a tuning run."""
 
     about: EventSummary
     limit: str
@@ -246,6 +270,7 @@ class Event(Message, frozen=True):
     next: int | None = None
     distinct: int | None = None
     warnings: tuple[ResultWarning, ...] = ()
+    tuning: TuningProgress | None = None
 
 
 Query = GetStandings | GetProfile | GetHistory | GetRecord | GetEvents | GetEvent

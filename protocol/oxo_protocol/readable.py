@@ -208,6 +208,8 @@ def _answer(answer: queries.Answer) -> list[str]:
             lines = [_event(event) for event in answer.events] or ["No matches or tournaments."]
         case queries.Event(about, rows=rows):
             lines = [_event(about), *(f"{r.rank:>4} {r.points:>8g}  {r.name}" for r in rows)]
+            for p in answer.tuning.parameters if answer.tuning else ():
+                lines.append(f"{p.name}: {p.value}, from {p.start}")
             lines += [f"Warning: {warning.message}" for warning in answer.warnings]
         case queries.Record(game):
             result = _POINTS[game["winner"]] if game["reason"] != "aborted" else "*"
@@ -262,6 +264,8 @@ def _event(event: queries.EventSummary) -> str:
     who = f"{event.format} of {event.entrants} bots"
     if event.format == "match":
         who = " against ".join(event.players)
+    elif event.format == "tune":
+        who = f"tuning {event.players[0]}"
     state = f"{event.games:,} games{'' if event.finished else ', unfinished'}"
     return f"Event {event.event}: {who}, {', '.join(event.rules)}, {state}"
 

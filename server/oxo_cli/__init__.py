@@ -34,6 +34,7 @@ _COMMANDS = {
         "contest": ("contest", "Build, sandbox and play a folder of other people's bots."),
         "ladder": ("ladder", "Add rated games between launched bots to a lasting ladder."),
         "resume": ("events", "Finish an interrupted event, or extend a match."),
+        "stop": ("stop", "Stop an event once its games in play have ended."),
         "report": ("report", "Publish results as a static site, with private feedback."),
     },
     "For league keepers": {

@@ -1,13 +1,18 @@
-"""Jobs, and bots that run in memory, for the tests of events."""
+"""For the tests of events: jobs, bots that run in memory, and ways to break off a run."""
 
+import itertools
 from pathlib import Path
 
+import pytest
 import trio
 
+from oxo_cli.events.display import Display
 from oxo_engine import Limit
+from oxo_server.errors import JobError
 from oxo_server.launch.program import Program
 from oxo_server.model.event import Entrant, Rules
 from oxo_server.model.job import Job
+from tests.commands import OXO, oxo, running
 from tests.memory import FakeBot
 
 
@@ -104,8 +109,70 @@ class LoggingBot(QuickBot):
             print("a line", file=file)
 
 
-KINDS = {"logging": LoggingBot, "quick": QuickBot, "fixed": FixedBot, "searching": SearchingBot}
+class TunableBot(QuickBot):
+    """`cmd:tunable NAME [Z]` resigns less, the nearer X is to 0.7, Depth to 8, and Z to 70."""
+
+    def identity(self):
+        self.values = {"X": 0.3, "Depth": 3}
+        declared = [
+            {"name": "X", "kind": "float", "default": 0.3, "min": 0, "max": 1},
+            {"name": "Depth", "kind": "spin", "default": 3, "min": 1.0, "max": 11},
+            {"name": "Idle", "kind": "float", "default": 0},
+            {"name": "Text", "kind": "string", "default": "1.5"},
+            {"name": "Book", "kind": "check", "default": True},
+        ]
+        return {
+            "name": self.program.words[1],
+            "options": FakeBot.identity(self)["options"] + declared,
+        }
+
+    async def on_setoption(self, message):
+        self.values[message["name"]] = message["value"]
+        await super().on_setoption(message)
+
+    async def on_go(self, message):
+        for _ in range(self.random.randrange(8)):
+            await trio.lowlevel.checkpoint()
+        z = float([*self.program.filled_words, 70][2])
+        errors = (self.values["X"] - 0.7, (self.values["Depth"] - 8) / 10, (z - 70) / 100)
+        if self.random.random() < 0.1 + 2 * sum(error**2 for error in errors):
+            self.peer.send("resign")
+        else:
+            await FakeBot.on_go(self, message)
+
+
+KINDS = {
+    "logging": LoggingBot,
+    "quick": QuickBot,
+    "fixed": FixedBot,
+    "searching": SearchingBot,
+    "tunable": TunableBot,
+}
 
 
 def codes(result):
     return [warning["code"] for warning in result["warnings"]]
+
+
+def signal_after(games, stop, *arguments, workers=1):
+    with running(*OXO, *arguments, "--concurrency", 3, "--workers", workers) as runner:
+        for _ in range(2 + games):
+            assert runner.stdout.readline()
+        runner.send_signal(stop)
+        return runner.communicate()[0]
+
+
+def fail_after(games, *arguments, shows="Won"):
+    """Run `oxo` in this process, and make it fail with other games still in play."""
+    count = itertools.count(1)
+
+    def on_game(*_):
+        if next(count) == games:
+            raise JobError("stopped by the test")
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Display, "on_game", on_game)
+        done = oxo(*arguments, "--concurrency", 3, status=1)
+    assert "stopped by the test" in done.stderr
+    assert shows in done.stdout
+    return done.stdout

@@ -1,6 +1,5 @@
 """However a run is broken, `oxo resume` ends with the games of an unbroken one."""
 
-import itertools
 import signal
 from contextlib import chdir, closing
 from pathlib import Path
@@ -9,9 +8,7 @@ import psutil
 import pytest
 import trio
 
-from oxo_cli.events.display import Display
 from oxo_engine import Limit
-from oxo_server.errors import JobError
 from oxo_server.events.bot_spec import parse_bot, program_of
 from oxo_server.executors.local import LocalExecutor
 from oxo_server.launch.pool import open_pool
@@ -19,33 +16,10 @@ from oxo_server.model.event import Entrant
 from oxo_server.storage.database import Database
 from oxo_server.storage.players import LOBBY
 from tests.commands import OXO, essence, oxo, oxo_json, running, scripted, stored
-from tests.events.support import make_job, quick
+from tests.events.support import fail_after, make_job, quick, signal_after
 
 pytestmark = pytest.mark.usefixtures("scratch")
 BOTS = [f"{name}={scripted()}" for name in "ab"]
-
-
-def signal_after(games, stop, *arguments, workers=1):
-    with running(*OXO, *arguments, "--concurrency", 3, "--workers", workers) as runner:
-        for _ in range(2 + games):
-            assert runner.stdout.readline()
-        runner.send_signal(stop)
-        return runner.communicate()[0]
-
-
-def fail_after(games, *arguments):
-    """Run `oxo` in this process, and make it fail with other games still in play."""
-    count = itertools.count(1)
-
-    def on_game(*_):
-        if next(count) == games:
-            raise JobError("stopped by the test")
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Display, "on_game", on_game)
-        done = oxo(*arguments, "--concurrency", 3, status=1)
-    assert "stopped by the test" in done.stderr
-    assert "Won" in done.stdout
 
 
 def assert_resumes_to(unbroken, scratch):

@@ -28,6 +28,7 @@ from oxo_server.model.event import (
     FormatName,
     Openings,
     Rules,
+    Seats,
 )
 from oxo_server.model.opening_file import builtin_book, read_openings
 from oxo_server.model.openings import MAX_PLIES
@@ -62,7 +63,8 @@ class EventBuilder:
         *,
         is_contest: bool = False,
     ) -> None:
-        within("the number of bots", len(specs), 0 if is_contest else 2, MAX_ENTRANTS)
+        fewest = 0 if is_contest else 1 if format_name == "tune" else 2
+        within("the number of bots", len(specs), fewest, MAX_ENTRANTS)
         self.programs = [spec.program for spec in specs]
         remotes = [name_key(str(program)) for program in self.programs if program.kind == "remote"]
         if len(set(remotes)) < len(remotes):
@@ -80,13 +82,15 @@ class EventBuilder:
             if given and not games[0].has_dice:
                 raise InputError(f"{flag} is for OXO; {games[0].name} has no dice")
         has_codingame = any(program.kind == "codingame" for program in self.programs)
+        openings = _openings(flags, games, from_empty_board=has_codingame and not is_contest)
+        seats = _seats(format_name, flags, is_contest=is_contest)
         self.event = Event(
             format=format_name,
             rules=tuple(Rules(game.name, game.layout) for game in games),
             entrants=(),
             games=_games_for_each_pairing(format_name, flags.games, sprt),
             seed=random_seed() if flags.seed is None else checked_seed(flags.seed),
-            openings=_openings(flags, games, from_empty_board=has_codingame and not is_contest),
+            openings=openings,
             margin_ms=_within_or_default(
                 "margin", flags.margin, DEFAULT_MARGIN_MS, 0, MAX_MARGIN_MS
             ),
@@ -103,6 +107,8 @@ class EventBuilder:
             keep_going=is_contest or bool(flags.keep_going),
             sandbox=is_contest if flags.sandbox is None else flags.sandbox,
             is_contest=is_contest,
+            seats=seats,
+            repeat=_repeat(flags.repeat, seats, games, openings),
         )
 
     async def require_sandbox(self, flags: RunFlags) -> None:
@@ -226,6 +232,30 @@ def _openings(flags: GameFlags, games: list[Game], *, from_empty_board: bool) ->
     # In a tour, every line has to be legal on every board.
     lines, *_ = [read_openings(path, game) for game in games]
     return Openings(lines=lines, shuffled=bool(flags.shuffle))
+
+
+def _seats(format_name: FormatName, flags: GameFlags, *, is_contest: bool) -> Seats:
+    if flags.seats is None or flags.seats == "swap":
+        return "swap"
+    if format_name not in ("match", "gauntlet") or is_contest:
+        raise InputError("--seats is for a match or a gauntlet; other events swap the seats")
+    if flags.paired_dice:
+        raise InputError("with fixed seats, --paired-dice would only play each game twice")
+    return flags.seats
+
+
+def _repeat(repeat: int | None, seats: Seats, games: list[Game], openings: Openings) -> int | None:
+    if repeat is None:
+        return None if seats == "swap" else 1
+    if len(games) > 1:
+        raise InputError("a tour's four games share one opening; leave out --repeat")
+    if openings.plies and games[0].has_dice:
+        raise InputError("a random opening depends on its game's dice, so it cannot be repeated")
+    if within("repeat", repeat, 1, MAX_GAMES) % 2 and repeat > 1 and seats == "swap":
+        raise InputError(
+            "repeat must be 1 or even, so that both bots play both sides equally often"
+        )
+    return None if repeat == 2 else repeat
 
 
 def _rounds(format_name: FormatName, rounds: int | None, players: int) -> int | None:

@@ -66,9 +66,9 @@ class ConfigFile:
             tidy = value.strip().lower() if isinstance(value, str) else value
             return msgspec.convert(tidy, kind, strict=False)
         except msgspec.ValidationError as error:
-            if key == "format":
+            if key in ("format", "seats"):
                 raise InputError(
-                    unknown_name_message("format", str(value), kind.__args__[0].__args__)
+                    unknown_name_message(key, str(value), kind.__args__[0].__args__)
                 ) from None
             cause = str(error).lower().replace(" | null", "")
             raise InputError(f"bad {key}: {printable(cause)}") from None

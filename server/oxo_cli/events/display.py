@@ -46,6 +46,9 @@ class Display:
                 self._shown_notices.add(text)
             self._warn(text)
 
+    def note_stopping(self) -> None:
+        self.notify("Stopping when the games in play have ended. Ctrl-C stops at once.")
+
     def announce(self, *lines: str) -> None:
         if not self._machine_readable:
             print(*lines, sep="\n", flush=True)
@@ -121,7 +124,11 @@ class Display:
         elapsed_s = time.monotonic() - self._started
         parts = [f"{played:,}{f' of {total:,}' if total else ''} games", runner.stage]
         parts.append(f"{timedelta(seconds=int(elapsed_s))} gone")
-        if (played_now := played - runner.already_stored) and (left := _games_left(runner, total)):
+        if runner.is_stopping:
+            parts.append("stopping")
+        elif (played_now := played - runner.already_stored) and (
+            left := _games_left(runner, total)
+        ):
             parts.append(f"about {timedelta(seconds=round(left * elapsed_s / played_now))} left")
         return ", ".join(part for part in parts if part)
 

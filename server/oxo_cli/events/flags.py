@@ -10,8 +10,9 @@ from typing import Annotated
 from cyclopts import Group, Parameter
 
 from oxo_cli.values import ANY_CASE
-from oxo_server.model.event import TournamentFormat
+from oxo_server.model.event import Seats, TournamentFormat
 from oxo_server.stats.sprt import DEFAULT_ERROR_RATE, Model
+from oxo_server.stats.spsa import DEFAULT_C_END
 
 Sandbox = Annotated[bool | None, Parameter(negative="--no-sandbox")]
 
@@ -39,6 +40,10 @@ class GameFlags:
     """book, none, random:PLIES or a file. Default: book in the nested games, and none in OXO."""
     shuffle: bool | None = None
     """Take a file's openings in a seeded random order."""
+    repeat: int | None = None
+    """Games on each opening. Default: 2, or 1 with fixed seats."""
+    seats: Annotated[Seats | None, ANY_CASE] = None
+    """The first bot's seat in a match or gauntlet. Default: swap after each game."""
     paired_dice: bool | None = None
     """Give both games of a pair the same dice. Only for bots that you trust."""
     boards: Path | None = None
@@ -66,6 +71,21 @@ class FormatFlags:
     """Swiss: the rounds. Default: enough to find a winner."""
     tiebreaks: int | None = None
     """Knockout: the most extra pairs for a level tie, before a lot decides. Default: 5."""
+
+
+@Parameter(name="*", group=Group("The tuning", sort_key=0))
+@dataclass(frozen=True, kw_only=True)
+class TuneFlags:
+    """The flags that say what `oxo tune` tunes, and how."""
+
+    param: Annotated[list[str] | None, Parameter(json_list=False)] = None
+    """NAME=START,MIN,MAX: an option, or a {NAME} in the command. NAME alone is as declared."""
+    c_end: float = DEFAULT_C_END
+    """How far the last pair's values are from the present ones, as a share of the range."""
+    r_end: float | None = None
+    """The last learning rate. Default: 0.5 over the root of the pairs, and at most 0.05."""
+    lag: int | None = None
+    """The most pairs in play at once. Default: the root of the pairs, and at least 8."""
 
 
 @Parameter(name="*", group=Group("The SPRT", sort_key=3))

@@ -1,6 +1,7 @@
 """An event's plan and results, as lines of text or CSV."""
 
 from oxo_cli import output
+from oxo_cli.events import tune_report
 from oxo_server.events.runner import Runner
 from oxo_server.events.standings import Standing, standings, summary
 from oxo_server.model.event import MAX_GAMES
@@ -27,6 +28,8 @@ def heading(runner: Runner) -> list[str]:
     who = f"{event.format} of {len(event.entrants)} bots"
     if event.format == "match":
         who = " against ".join(event.names)
+    elif event.tuning:
+        who = f"tuning {event.tuning.name}"
     limits = {entrant.name: str(entrant.limit) for entrant in event.entrants}
     clock = "; ".join(f"{name} {limit}" for name, limit in limits.items())
     if len(set(limits.values())) == 1:
@@ -42,6 +45,8 @@ def heading(runner: Runner) -> list[str]:
 def results(runner: Runner, *, brief: bool = False) -> list[str]:
     if runner.event.format == "match":
         lines = _match_lines(runner)
+    elif runner.tuning:
+        lines = tune_report.parameter_lines(runner.tuning.progress(), finished=runner.finished)
     else:
         rows = standings(runner)
         lines = _standings_table(rows)
@@ -77,6 +82,8 @@ def print_csv(runner: Runner) -> None:
         own, other = (sum(causes.values()) for causes in fields["causes"])
         faults = {"faults": own, "opponent_faults": other, "forfeited": fields["forfeited"]}
         output.print_csv([row | faults], (*_MATCH_COLUMNS, *adjusted, *faults))
+    elif runner.tuning:
+        output.print_csv(fields["parameters"], tune_report.CSV_COLUMNS)
     else:
         rows = [row | output.fault_cells(row["causes"]) for row in fields["standings"]]
         output.print_csv(rows, _TABLE_COLUMNS)

@@ -10,17 +10,18 @@ import trio
 from msgspec.structs import replace
 
 from oxo_cli import output
-from oxo_cli.events import report
+from oxo_cli.events import report, tune_report
 from oxo_cli.events.builder import EventBuilder
 from oxo_cli.events.display import Display
 from oxo_cli.events.executor import open_executor, pool_config_for
 from oxo_cli.events.flags import RunFlags
-from oxo_cli.signals import until_signal
+from oxo_cli.signals import on_stop_request, until_signal
 from oxo_cli.streams import OutputError, ReaderGoneError
 from oxo_server.errors import JobError, StartError, StorageError, first_cause
 from oxo_server.events import snapshots
 from oxo_server.events.contest import contest_runs
 from oxo_server.events.entrants import find_change
+from oxo_server.events.extension import extended
 from oxo_server.events.runner import LuckOf, Runner
 from oxo_server.events.standings import summary
 from oxo_server.executors.base import PoolConfig
@@ -30,12 +31,16 @@ from oxo_server.launch.sandbox import require_sandbox
 from oxo_server.model.event import Event
 from oxo_server.storage.async_database import AsyncDatabase
 from oxo_server.storage.database import DEFAULT_PATH, Database
-from oxo_server.storage.event_lock import lock_event, new_locked_event
+from oxo_server.storage.event_lock import is_asked_to_stop, lock_event, new_locked_event
 from oxo_server.storage.monitor import monitoring
-from oxo_server.storage.players import EVENT
+from oxo_server.storage.players import EVENT, TUNE
 
 _MakeRunner = Callable[[BotPool], Awaitable[Runner]]
 _KEEP_GOING = "To let it forfeit the games that it cannot start, add --keep-going"
+_PEEKING = (
+    "An interval is too hopeful if the number of games was chosen by looking at the result. To play"
+    " until the result is clear, use --sprt."
+)
 
 
 class EventRun:
@@ -55,7 +60,7 @@ class EventRun:
             await builder.require_sandbox(self._flags)
             event = await builder.build(pool, self._display.notify)
             database = self._open(create=True)
-            locked = new_locked_event(database, EVENT, event.to_json())
+            locked = new_locked_event(database, TUNE if event.tuning else EVENT, event.to_json())
             return Runner(event, self._resources.enter_context(locked), AsyncDatabase(database))
 
         self._start(builder, make_runner)
@@ -65,30 +70,25 @@ class EventRun:
         with self._resources:
             self._run(pool_config, make_runner)
 
-    def resume(self, event_id: int | None, *, allow_new_build: bool, keep_going: bool) -> None:
+    def resume(
+        self, event_id: int | None, games: int | None, *, allow_new_build: bool, keep_going: bool
+    ) -> None:
+        """Finish an event. With `games`, it is first extended to so many for each pairing."""
         self._resume_flags = ["--allow-new-build"] * allow_new_build + ["--keep-going"] * keep_going
         with self._resources:
             database = self._open(create=False)
-            finished = dict(database.events())
-            # A later run of the contest may have played their missing games already.
-            replaced = {run for run in contest_runs(database)[1:] if not finished[run]}
-            if event_id in replaced:
-                raise JobError(
-                    f"event {event_id} is a contest that has been run again since, so it is not"
-                    " resumed. `oxo contest` plays whatever games the present entrants lack"
+            event_id, is_finished = _event_to_resume(
+                database, event_id, is_extending=games is not None
+            )
+            stored = Event.from_json(database.settings_of(event_id))
+            is_extending = games is not None and games != stored.games
+            if games is not None and is_extending:
+                stored = trio.run(
+                    extended, Runner(stored, event_id, AsyncDatabase(database)), games
                 )
-            if event_id is None and finished:
-                # This is the latest unfinished event, or else the latest of all.
-                event_id = min(
-                    finished.keys() - replaced, key=lambda event: (finished[event], -event)
-                )
-            if event_id not in finished or event_id is None:
-                which = "match or tournament" + ("" if event_id is None else f" {event_id}")
-                raise StorageError(f"{self._path} holds no {which}")
-            event = Event.from_json(database.settings_of(event_id))
-            event = replace(event, keep_going=event.keep_going or keep_going)
+            event = replace(stored, keep_going=stored.keep_going or keep_going)
             runner = Runner(event, event_id, AsyncDatabase(database))
-            if finished[event_id]:
+            if is_finished and not is_extending:
                 self._display.announce(*report.heading(runner))
                 trio.run(runner.recount)
                 trio.run(snapshots.save, runner, self._display.notify)
@@ -100,6 +100,10 @@ class EventRun:
                 if event.sandbox:
                     await require_sandbox([self._path])
                 await self._check_builds(event, pool, allow_new_build=allow_new_build)
+                if is_extending:
+                    database.reopen_event(event_id, stored.to_json())
+                    if not event.sprt:
+                        self._display.notify(_PEEKING)
                 return runner
 
             programs = [entrant.program for entrant in event.entrants]
@@ -140,7 +144,8 @@ class EventRun:
         except* JobError as errors:
             failure = first_cause(errors)
         loss = self._database.loss if self._database else None
-        cause = str(loss or failure or "interrupted")
+        is_stopping = self._runner and self._runner.is_stopping
+        cause = str(loss or failure or ("stopped as asked" if is_stopping else "interrupted"))
         if (runner := self._runner) is None or (loss and not loss.saved):
             # Standings are shown only for games that are in a file.
             raise JobError(cause)
@@ -183,23 +188,66 @@ class EventRun:
                 runner.luck_of = await trio.to_thread.run_sync(
                     _load_luck_meter, display.notify, abandon_on_cancel=True
                 )
+
+            def stop() -> None:
+                runner.is_stopping = True
+                display.note_stopping()
+
             async with (
+                on_stop_request(partial(is_asked_to_stop, self._path, runner.event_id), stop),
                 monitoring(runner.async_db),
                 snapshots.saving(runner, display.notify),
                 open_executor(runner.event, self._flags, pool_config, pool, display) as executor,
                 display.live_standings(runner),
             ):
-                await runner.run(executor, partial(display.on_game, runner))
+                if runner.tuning and executor.concurrency > 2 * (
+                    lag := runner.tuning.tuner.spsa.lag
+                ):
+                    display.notify(
+                        f"this run's --lag is {lag}, so it plays {2 * lag} games at once"
+                    )
+                if await runner.run(executor, partial(display.on_game, runner)):
+                    # A page stops refreshing once its event is finished, so the standings go first.
+                    await snapshots.save(runner, display.notify)
+                    await runner.finish()
 
     def _report(self, runner: Runner) -> None:
+        test = None
+        if runner.tuning and runner.finished:
+            best = runner.tuning.tuner.best
+            test = tune_report.sprt_command(runner.event, runner.event_id, best, self._flags)
         if self._flags.json:
-            output.print_json(summary(runner))
+            output.print_json(summary(runner) | ({"confirm": test} if runner.tuning else {}))
         elif self._flags.csv:
             report.print_csv(runner)
         else:
             print("", *report.results(runner), sep="\n", flush=True)
+        if test and not self._flags.json:
+            self._display.announce("To confirm that the tuned values are stronger:", test)
         if hint := report.luck_hint(runner):
             self._display.announce(*hint)
+
+
+def _event_to_resume(
+    database: Database, event_id: int | None, *, is_extending: bool
+) -> tuple[int, bool]:
+    """Return the event's number, and whether it is finished."""
+    finished = dict(database.events())
+    # A later run of the contest may have played their missing games already.
+    replaced = {run for run in contest_runs(database)[1:] if not finished[run]}
+    if event_id in replaced:
+        raise JobError(
+            f"event {event_id} is a contest that has been run again since, so it is not"
+            " resumed. `oxo contest` plays whatever games the present entrants lack"
+        )
+    if event_id is None and finished:
+        events = finished.keys() - replaced
+        unfinished = [] if is_extending else [event for event in events if not finished[event]]
+        event_id = max(unfinished or events)
+    if event_id not in finished or event_id is None:
+        which = "match or tournament" + ("" if event_id is None else f" {event_id}")
+        raise StorageError(f"{database.path} holds no {which}")
+    return event_id, finished[event_id]
 
 
 def _load_luck_meter(notify: Notify) -> LuckOf:

@@ -69,6 +69,8 @@ class Audit:
             *self._of_aborts(),
             *self._of_forfeits(),
             *self._of_seed(),
+            *self._of_seats(),
+            *self._of_openings(),
         ]
 
     def _check_nodes(self, job: Job, record: GameRecord) -> None:
@@ -104,6 +106,8 @@ class Audit:
                 [f"{names[a]} against {names[b]}" for a, b in repetitive]
             )
             effect = "They count in the points, but say nothing more about strength"
+        elif self._event.tuning:
+            effect = "The values are tuned to a few lines of play"
         elif self._event.sprt:
             effect = "A few lines of play decide the score, so no interval or verdict is given"
         message = f"{tally.evidence}{where}. {effect}. {advice_on_repeats(self._event)}"
@@ -174,6 +178,26 @@ class Audit:
                 "seed",
                 "The seed is so short that a bot could guess it, and foresee the dice. Give"
                 f" --seed {_MIN_SECRET_SEED_CHARS} or more random characters.",
+            )
+
+    def _of_seats(self) -> Iterator[ResultWarning]:
+        if (seat := self._event.seats) != "swap":
+            yield ResultWarning(
+                "seats",
+                f"{self._event.names[0]} had the {seat} seat in every game. The figures include"
+                " what that seat is worth, so they do not say which bot is stronger.",
+            )
+
+    def _of_openings(self) -> Iterator[ResultWarning]:
+        event = self._event
+        if lines := [str(line) for line in event.skipped_openings]:
+            where = f"{'Lines' if lines[1:] else 'Line'} {listed(lines)} of the openings file"
+            yield ResultWarning("openings", f"{where} could not be used.")
+        if event.repeat and event.repeat > 2 and event.openings != Openings():
+            yield ResultWarning(
+                "openings",
+                f"Each opening is played {event.repeat:,} times. An interval or a verdict holds for"
+                " the openings that were played, and may not for others.",
             )
 
 

@@ -28,6 +28,7 @@ _SETTINGS = {
     "rules": "game",
     "seed": "seed",
     "openings": "openings",
+    "repeat": "games on each opening",
     "limits": "limits",
     "margin_ms": "margin",
     "timeout_s": "timeout",

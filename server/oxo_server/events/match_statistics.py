@@ -100,9 +100,7 @@ class MatchStatistics:
         return [ResultWarning("repeats", f"{message} {advice}")]
 
     def _add_luck(self, adjuster: LuckAdjuster, job: Job, record: GameRecord) -> None:
-        score, luck = 0.5 if record.winner is None else 1.0 - record.winner, record.luck or 0.0
-        if job.players[0] != 0:
-            score, luck = 1 - score, -luck
+        score, luck = job.score_and_luck(record)
         if (other := self._half_pairs.pop(job.pair, None)) is None:
             self._half_pairs[job.pair] = (score, luck)
         else:

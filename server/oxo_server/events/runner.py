@@ -14,6 +14,7 @@ from oxo_protocol.queries import ResultWarning
 from oxo_server.events.audit import Audit, advice_on_repeats
 from oxo_server.events.match_statistics import MatchStatistics
 from oxo_server.events.schedule import Schedule
+from oxo_server.events.tuning import TuningState
 from oxo_server.executors.base import Executor
 from oxo_server.formats import format_for
 from oxo_server.formats.base import Stage
@@ -30,7 +31,7 @@ LuckOf = Callable[[GameRecord], float]
 
 
 class Runner:
-    """Plays one match or tournament, and keeps its tally.
+    """Plays one match, tournament or tuning run, and keeps its tally.
 
     A game is counted only once it is stored. In an SPRT, games are stored in the order of the
     schedule, so the test stops at the same game however many were played at once.
@@ -47,6 +48,9 @@ class Runner:
         """How many of the counted games were already in the database."""
         self.finished = False
         self.match = MatchStatistics(event, self.tally)
+        self.tuning = TuningState(event, self.tally) if event.tuning else None
+        self.is_stopping = False
+        """Set this to start no more games. Those in play are still finished and stored."""
         self.luck_of: LuckOf | None = None
         """An event that adjusts for luck needs this before it is run."""
         self.async_db = async_db
@@ -56,16 +60,22 @@ class Runner:
         """The next stored games, by job number. It is None once there are no more."""
 
     def warnings(self) -> list[ResultWarning]:
-        return self.match.warnings(advice_on_repeats(self.event)) + self._audit.warnings()
+        found = self.match.warnings(advice_on_repeats(self.event)) + self._audit.warnings()
+        return found + self.tuning.warnings() if self.tuning else found
 
-    async def run(self, executor: Executor, on_game: Callable[[GameRecord], None]) -> None:
+    async def run(self, executor: Executor, on_game: Callable[[GameRecord], None]) -> bool:
+        """Play the games, and return whether they were played to the end, so `finish` is due."""
         if self.event.sprt:
             # The first call imports SciPy, which must not happen while a bot's clock runs.
             self.event.sprt.llr([1] * 5)
         stages = self.format.stages()
         # Pairing a large Swiss round takes seconds, and must not hold up Ctrl-C.
         while stage := await trio.to_thread.run_sync(next, stages, None, abandon_on_cancel=True):
-            await self._run_stage(stage, executor, on_game)
+            if not await self._run_stage(stage, executor, on_game):
+                return False
+        return True
+
+    async def finish(self) -> None:
         await self.async_db.call(lambda database: database.finish_event(self.event_id))
         self.finished = True
 
@@ -84,7 +94,7 @@ class Runner:
 
     async def _run_stage(
         self, stage: Stage, executor: Executor, on_game: Callable[[GameRecord], None]
-    ) -> None:
+    ) -> bool:
         self.stage = stage.title
         playing = trio.Semaphore(executor.concurrency)
         # In an SPRT, finished games wait for a slow earlier one. This limits how many can pile up.
@@ -114,16 +124,21 @@ class Runner:
                 playing.release()
             unstored.release()
 
+        is_cut_short = False
         async with trio.open_nursery() as nursery:
             for job in self.schedule.jobs(stage):
                 if await self._count_if_stored(job):
                     continue
                 if self.match.is_over:
                     break
+                ready = await self.tuning.with_values(job) if self.tuning else job
                 await unstored.acquire()
                 await playing.acquire()
+                if is_cut_short := self.is_stopping:
+                    break
                 earlier_stored, last_stored = last_stored, trio.Event()
-                nursery.start_soon(play, job, earlier_stored, last_stored)
+                nursery.start_soon(play, ready, earlier_stored, last_stored)
+        return self.match.is_over or not is_cut_short
 
     async def _with_luck(self, record: GameRecord) -> GameRecord:
         if not self.event.adjust_luck or record.reason == "aborted" or record.forfeit:
@@ -138,6 +153,8 @@ class Runner:
         self.format.add(job, result)
         self.match.add(job, record)
         self._audit.add(job, record)
+        if self.tuning:
+            self.tuning.add(job, record)
 
     async def _count_if_stored(self, job: Job) -> bool:
         """Count the job's game if it is stored, and return whether it was."""

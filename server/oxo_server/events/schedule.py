@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from oxo_server.formats.base import Stage
+from oxo_server.formats.base import Pairing, Stage
 from oxo_server.model.event import Entrant, Event
 from oxo_server.model.job import Job
 from oxo_server.model.openings import Opening, OpeningStream, rolled_opening
@@ -28,18 +28,27 @@ class Schedule:
         """Yield the stage's jobs, a mini-match at a time.
 
         A mini-match is a pair of games with the seats swapped, or the four games of a tour. Every
-        pairing plays one, on the same opening, before any pairing plays its next.
+        pairing plays one, on the same openings, before any pairing plays its next.
         """
         size = max(len(self._event.rules), 2)
+        repeat, opening = self._event.repeat or size, Opening()
         for cycle, played in enumerate(range(0, stage.games, size)):
-            opening = next(self.openings)
+            openings = []
+            for game in range(played, min(played + size, stage.games)):
+                opening = opening if game % repeat else next(self.openings)
+                openings.append(opening)
             self._cycles += 1
             # A tour's boards differ, so the next tour swaps who starts on each.
             swapped = cycle if len(self._event.rules) > 1 else 0
-            for first, second in stage.pairings:
-                for index in range(min(size, stage.games - played)):
-                    players = (second, first) if (index + swapped) % 2 else (first, second)
-                    yield self._next_job(players, index, opening)
+            for pairing in stage.pairings:
+                for index, line in enumerate(openings):
+                    yield self._next_job(self._seated(pairing, index + swapped), index, line)
+
+    def _seated(self, pairing: Pairing, swaps: int) -> Pairing:
+        if self._event.seats != "swap":
+            # Fixed seats are for a match or a gauntlet, where player 0 is in every pairing.
+            pairing, swaps = (0, max(pairing)), int(self._event.seats == "second")
+        return (pairing[1], pairing[0]) if swaps % 2 else pairing
 
     def _next_job(self, players: tuple[int, int], index: int, opening: Opening) -> Job:
         self._number = number = self._number + 1

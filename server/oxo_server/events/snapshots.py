@@ -63,7 +63,8 @@ async def saving(runner: Runner, notify: Notify) -> AsyncIterator[None]:
 def snapshot_of(runner: Runner) -> StandingsSnapshot:
     event, tally = runner.event, runner.tally
     is_match = event.format == "match"
-    rows = standings(runner, with_ratings=not is_match)
+    # A tuning run's two sides change in every pair, so their scores mean nothing.
+    rows = [] if event.tuning else standings(runner, with_ratings=not is_match)
     order = [event.names.index(row.name) for row in rows]
     placings = [
         queries.EventStanding(
@@ -78,7 +79,7 @@ def snapshot_of(runner: Runner) -> StandingsSnapshot:
         version=StandingsSnapshot.VERSION,
         format=event.format,
         rules=[rules.name for rules in event.rules],
-        players=event.names,
+        players=[event.tuning.name] if event.tuning else event.names,
         games=tally.played,
         limit=limits.pop() if len(limits) == 1 else "limits differ",
         rows=placings,
@@ -86,6 +87,7 @@ def snapshot_of(runner: Runner) -> StandingsSnapshot:
         sprt=_progress(runner),
         distinct=tally.distinct,
         warnings=tuple(runner.warnings()[:_MAX_WARNINGS]),
+        tuning=runner.tuning.progress() if runner.tuning else None,
     )
 
 

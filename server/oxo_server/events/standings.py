@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from oxo_server.events.runner import Runner
+from oxo_server.events.tuning import TuningState
 
 
 class Standing(msgspec.Struct, frozen=True):
@@ -103,6 +104,8 @@ def summary(runner: Runner) -> dict[str, Any]:
     }
     if event.is_contest:
         fields["played"] = tally.played - runner.already_stored
+    if runner.tuning:
+        return fields | _tuning_fields(runner, runner.tuning)
     return fields | (
         _match_fields(runner) if event.format == "match" else _tournament_fields(runner)
     )
@@ -118,6 +121,17 @@ def _match_fields(runner: Runner) -> dict[str, Any]:
         fields |= {"llr": match.llr, "bounds": sprt.bounds, "verdict": match.verdict}
     status = [tally.status(*pair) for pair in enumerate(runner.event.entrants)]
     return fields | {"faults": tally.faults, "causes": tally.causes, "status": status}
+
+
+def _tuning_fields(runner: Runner, tuning: TuningState) -> dict[str, Any]:
+    progress, spsa = tuning.progress(), tuning.tuner.spsa
+    return {
+        "best": tuning.tuner.best,
+        "parameters": [msgspec.structs.asdict(parameter) for parameter in progress.parameters],
+        "path_games": progress.games,
+        "spsa": {"c_end": spsa.c_end, "r_end": spsa.r_end, "lag": spsa.lag},
+        "causes": runner.tally.causes,
+    }
 
 
 def _tournament_fields(runner: Runner) -> dict[str, Any]:

@@ -139,11 +139,11 @@ class LocalExecutor:
             return referee
 
     async def _acquire(self, job: Job, seat: int, lineup: _Lineup, cores: CorePair | None) -> None:
-        name, program = job.entrants[seat].name, job.entrants[seat].program
+        name, (program, options) = job.entrants[seat].name, job.program_and_options(seat)
         notify, core = self._notify, cores[seat] if cores else None
         context = GameContext(
             lambda text: notify(f"{name}: {text}"),
-            *(job.seeds[seat], seat, job.opening, core, job.options[seat]),
+            *(job.seeds[seat], seat, job.opening, core, options),
         )
         if build := job.entrants[seat].build:
             self._pool.baselines[program.template] = build

@@ -9,6 +9,7 @@ from oxo_server.model.tally import Tally
 
 _FORMATS: dict[FormatName, type[Format]] = {
     "match": Gauntlet,
+    "tune": Gauntlet,
     "round-robin": RoundRobin,
     "gauntlet": Gauntlet,
     "swiss": Swiss,

@@ -40,6 +40,12 @@ class Program(msgspec.Struct, frozen=True, omit_defaults=True):
         """The program apart from its placeholders' values, which change neither `id` nor build."""
         return replace(self, placeholders=()) if self.placeholders else self
 
+    def split_values(self, values: Values) -> tuple[Values, Values]:
+        """Return the values that are for its placeholders, and the rest, which are its options."""
+        names = {name for name, _ in self.placeholders}
+        own = tuple(value for value in values if value[0] in names)
+        return own, tuple(value for value in values if value[0] not in names)
+
     @property
     def starts_afresh(self) -> bool:
         """Whether each game has a new process, so that nothing carries over."""

@@ -12,6 +12,7 @@ from oxo_server.launch.commands import Build
 from oxo_server.launch.program import Program
 from oxo_server.referee.seat import Fault
 from oxo_server.stats.sprt import Sprt
+from oxo_server.stats.spsa import Spsa
 from oxo_server.storage.conditions import commonest, describe_limits, describe_variant
 
 VERSION = 1
@@ -19,7 +20,8 @@ MAX_ENTRANTS = 256
 MAX_GAMES = 100_000_000  # For each pairing. An SPRT with no limit on its games has this many.
 
 TournamentFormat = Literal["round-robin", "gauntlet", "swiss", "knockout", "tour"]
-FormatName = Literal["match"] | TournamentFormat
+FormatName = Literal["match", "tune"] | TournamentFormat
+Seats = Literal["swap", "first", "second"]
 
 
 class Entrant(msgspec.Struct, frozen=True):
@@ -96,8 +98,21 @@ class Openings(msgspec.Struct, frozen=True):
         return f"random:{self.plies}" if self.plies else "none"
 
 
+class Tuning(msgspec.Struct, frozen=True):
+    """What a tuning run tunes, and what is needed to write the command that tests its result."""
+
+    name: str
+    """The bot's name. The event's entrants are its plus side and its minus side."""
+    spsa: Spsa
+    directory: str
+    """Where the run was started. The paths in `test_flags` and `settings` start from there."""
+    test_flags: tuple[str, ...]
+    settings: tuple[tuple[str, str], ...]
+    """What `--set` gave the bot."""
+
+
 class Event(msgspec.Struct, frozen=True, kw_only=True):
-    """A match, tournament or batch of ladder games, with everything that decides its games."""
+    """A match, tournament, tuning run or batch of ladder games, with all that decides its games."""
 
     version: int = VERSION
     format: FormatName
@@ -122,6 +137,13 @@ class Event(msgspec.Struct, frozen=True, kw_only=True):
     sandbox: bool = False
     is_contest: bool = False
     """Whether its entrants come from a folder, where they may change between runs."""
+    seats: Seats = "swap"
+    """Whether the seats are swapped after each game, or else which one the first entrant has."""
+    repeat: int | None = None
+    """How many games a pairing plays from each opening, if that is not a pair or a tour."""
+    skipped_openings: tuple[int, ...] = ()
+    """The lines of the openings file that could not be used."""
+    tuning: Tuning | None = None
 
     @property
     def names(self) -> list[str]:

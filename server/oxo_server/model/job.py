@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from oxo_engine import GameRecord
-from oxo_server.launch.program import Values
+from oxo_server.launch.program import Program, Values
 from oxo_server.model.event import Entrant, Rules
 from oxo_server.referee.scoresheet import GameConfig, Scoresheet
 from oxo_server.referee.seat import Fault
@@ -42,8 +42,21 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     rated: bool = False
     keep_going: bool = False
     sandbox: bool = False
-    options: tuple[Values, Values] = ((), ())
-    """In a tuning run, the options that each bot has for this game alone."""
+    values: tuple[Values, Values] = ((), ())
+    """In a tuning run, the values of each bot's parameters."""
+
+    def program_and_options(self, seat: int) -> tuple[Program, Values]:
+        """Return the program that plays, and the options that it has for this game alone."""
+        program = self.entrants[seat].program
+        if not self.values[seat]:
+            return program, ()
+        placeholders, options = program.split_values(self.values[seat])
+        return replace(program, placeholders=placeholders), options
+
+    def score_and_luck(self, record: GameRecord) -> tuple[float, float]:
+        """Return player 0's points from the game, and by how much the rolls favoured it."""
+        score, luck = 0.5 if record.winner is None else 1.0 - record.winner, record.luck or 0.0
+        return (score, luck) if self.players[0] == 0 else (1 - score, -luck)
 
     def config(self) -> GameConfig:
         return GameConfig(
@@ -86,8 +99,15 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
         # A submission's version is the hash of its files, whatever its `id` says.
         said = record.versions or (None, None)
         versions = (first.program.submission or said[0], second.program.submission or said[1])
+        options = record.options
+        if first.program.placeholders:
+            # A tuned command's version may show its values, and no `setoption` has recorded them.
+            versions, known = (first.version, second.version), options or (None, None)
+            own, other = ((known[seat] or {}) | dict(self.values[seat]) for seat in (0, 1))
+            options = (own, other)
         return replace(
             record,
+            options=options,
             versions=versions if any(versions) else None,
             players=(first.stored_name, second.stored_name),
             conditions=describe_conditions(self.limits, self.rules.name, self.rules.layout),

@@ -224,6 +224,7 @@ def _event(query: queries.GetEvent, database: Database) -> queries.Event:
         *(summary, snapshot.limit, rows, snapshot.match, snapshot.sprt, next_offset),
         distinct=snapshot.distinct,
         warnings=snapshot.warnings,
+        tuning=snapshot.tuning,
     )
 
 

@@ -132,6 +132,11 @@ class LuckAdjuster:
         return pairs * (lead1 - lead0) * (2 * lead - lead0 - lead1) / (2 * variance)
 
     @property
+    def share(self) -> float:
+        """The share of its luck to subtract from a pair that has not been added."""
+        return _share(_total(self._folds))
+
+    @property
     def variance_ratio(self) -> float | None:
         """A pair's plain variance divided by its adjusted one, or None if either is zero."""
         sums = self._subtracted()

@@ -2,13 +2,18 @@
 
 An event is held by whoever has locked the file that has the lock's name. Only the holder unlinks
 that file, and does so before it unlocks it. Release 0.1.0 uses the same names and `flock`.
+
+The file is empty until someone asks the holder to stop. That needs no process id, so a request
+cannot reach the wrong process.
 """
 
 import fcntl
+import glob
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TextIO
+from typing import Literal, TextIO
 
 from oxo_engine import GameRecord
 from oxo_server.errors import StorageError
@@ -24,8 +29,7 @@ class EventLockedError(StorageError):
 @contextmanager
 def lock_event(database: Path, event: int) -> Iterator[None]:
     """Hold the event's lock for the block. The system releases it if the process dies."""
-    # We lock a separate file, since closing any descriptor of the database drops SQLite's locks.
-    path = Path(f"{database.resolve()}-event{event}.lock")
+    path = _lock_path(database, event)
     try:
         file = _open_locked(path)
     except BlockingIOError:
@@ -49,6 +53,30 @@ def new_locked_event(database: Database, kind: str, settings: str) -> Iterator[i
         )
 
 
+def running_events(database: Path) -> list[int]:
+    resolved, events = database.resolve(), []
+    for path in resolved.parent.glob(f"{glob.escape(resolved.name)}-event*.lock"):
+        if found := re.search(r"-event([0-9]+)\.lock$", path.name):
+            with _opened(path, "r") as file:
+                events += [int(found[1])] if file and _is_locked(file) else []
+    return sorted(events)
+
+
+def stop_event(database: Path, event: int) -> None:
+    """Ask the event's holder to stop, and wait until it has let go."""
+    with _opened(_lock_path(database, event), "r+") as file:
+        if file:
+            print("stop", file=file, flush=True)
+            fcntl.flock(file, fcntl.LOCK_SH)
+
+
+def is_asked_to_stop(database: Path, event: int) -> bool:
+    try:
+        return _lock_path(database, event).stat().st_size > 0
+    except OSError:
+        return False  # Nobody can ask through a file that has gone.
+
+
 def abort_interrupted_games(database: Database) -> int:
     """Store the placeholders of every dead server as its games, and return how many there were."""
     count = 0
@@ -62,6 +90,32 @@ def abort_interrupted_games(database: Database) -> int:
             database.finish_event(event)
             count += len(records)
     return count
+
+
+def _lock_path(database: Path, event: int) -> Path:
+    # We lock a separate file, since closing any descriptor of the database drops SQLite's locks.
+    return Path(f"{database.resolve()}-event{event}.lock")
+
+
+@contextmanager
+def _opened(path: Path, mode: Literal["r", "r+"]) -> Iterator[TextIO | None]:
+    """Open another process's lock file, or give None if its event has just ended."""
+    try:
+        with ExitStack() as stack:
+            file = None
+            with suppress(FileNotFoundError):
+                file = stack.enter_context(path.open(mode))
+            yield file
+    except OSError as error:
+        raise StorageError(f"cannot use {path}: {error.strerror}") from None
+
+
+def _is_locked(file: TextIO) -> bool:
+    try:
+        fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    return False
 
 
 def _open_locked(path: Path) -> TextIO:
@@ -80,5 +134,6 @@ def _open_locked(path: Path) -> TextIO:
                 raise StorageError(f"cannot lock {path}: {error.strerror}; {advice}") from None
             # The last holder may have unlinked the file since we opened it.
             if file_id(path) == file_id(file.fileno()):
+                file.truncate(0)  # A holder that was killed may have been asked to stop.
                 stack.pop_all()
                 return file

@@ -38,6 +38,7 @@ class StandingsSnapshot(SnapshotHeader, frozen=True, kw_only=True):
     distinct: int | None = None
     """This is None in a snapshot of release 0.1.0, which did not look for repeats."""
     warnings: tuple[queries.ResultWarning, ...] = ()
+    tuning: queries.TuningProgress | None = None
 
 
 def write_snapshot(database: Database, event: int, snapshot: StandingsSnapshot) -> None:

@@ -42,8 +42,10 @@ def site(tmp_path_factory):
         database.add_games([made_up(event, 999, "deep", "greedy", 0, **other_clock)])
     fixed = ["--set", "a.Seed=1", "--set", "b.Seed=1", "--openings", "none", "--games", 4]
     oxo("match", f"a={scripted()}", f"b={scripted()}", *fixed, *db)
+    params = ["--param", "Depth", "--param", f"{MARKUP[:8]}=0.5,0,1", "--games", 2]
+    tuned = oxo_json("tune", f"ann={scripted(f'x={{{MARKUP[:8]}}}')}", *params, *db)
     with serving(directory) as server:
-        server.sprt, server.table = sprt, table
+        server.sprt, server.table, server.tuned = sprt, table, tuned
         yield server
 
 
@@ -138,6 +140,17 @@ def test_events_show_the_sprt_and_the_cross_table(go_to, site):
     assert re.fullmatch(r"· \S+/2 \S+/2", " ".join(leader.all_inner_texts()[7:]))
 
 
+def test_a_tuning_run_shows_each_parameters_path(go_to, site):
+    page = go_to("events")
+    page.get_by_role("link", name="Tuning ann").click()
+    card = page.locator("section", has=page.get_by_role("heading", name=MARKUP[:8]))
+    assert float(card.locator("dd").first.inner_text()) == site.tuned["best"][MARKUP[:8]]
+    expect(page.locator("polyline.series")).to_have_count(2)
+    typist = site.connect()
+    typist.type("id bea\nevent 6")
+    assert "tuning ann" in typist.until_text("Depth: 1, from 1")
+
+
 def test_a_match_of_repeats_shows_a_warning_in_place_of_its_elo(go_to, site):
     page = go_to("event/5")
     expect(page.locator(".problem").first).to_contain_text("2 of 4 games are repeats")
@@ -160,7 +173,7 @@ def test_every_page_fits_a_phone_and_the_theme_is_the_systems_until_chosen(open_
     page = open_page(site, color_scheme="dark", **PHONE)
     page.locator("h1").wait_for()
     paths = "play live ladder bot/oxomium/greedy events event/2 event/3 games game/1-1 game/2-1"
-    for path in (*paths.split(), "rules", "connect"):
+    for path in (*paths.split(), "event/6", "rules", "connect"):
         assert page.goto(f"/{path}").status == 200
         assert page.get_by_role("heading", level=1).inner_text() != "Nothing to show"
         assert fits_the_screen(page), path

@@ -4,6 +4,7 @@ import { card, every, fill, h, heading, note, stack } from "../dom.js";
 import { figures, gameList, pagedTable } from "../tables.js";
 import { count, gameTitle, named, plural, plusMinus, points, signed, when } from "../words.js";
 import { eventTitle } from "./lists.js";
+import { tuningCards } from "./tuning.js";
 
 const REFRESH_MS = 3000;
 
@@ -20,7 +21,7 @@ export async function eventPage({ path: [event], signal }) {
 }
 
 function resultsOf(event, page) {
-  const { about, limit, match, sprt, distinct, warnings = [] } = event;
+  const { about, limit, match, sprt, tuning, distinct, warnings = [] } = event;
   const facts = [about.rules.map(gameTitle).join(", "), limit, plural(about.games, "game"),
     ...(distinct < about.games ? [`${count(distinct)} distinct`] : []),
     about.finished ? "finished" : "unfinished", `started ${when(about.started)}`];
@@ -29,7 +30,7 @@ function resultsOf(event, page) {
     ...warnings.map(({ message }) => h("p", { class: "problem" }, `Warning: ${message}`)),
     match && matchCard(match, about.players[0], warnings.some(({ code }) => code === "repeats")),
     sprt && sprtCard(sprt),
-    card(match ? "Score" : "Standings and cross table", pagedTable(columnsOf(event), event, "rows", page)),
+    tuning ? tuningCards(tuning, about.finished) : card(match ? "Score" : "Standings and cross table", pagedTable(columnsOf(event), event, "rows", page)),
   ];
 }
 

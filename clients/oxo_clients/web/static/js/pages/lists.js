@@ -41,6 +41,7 @@ export async function livePage({ signal }) {
 
 export function eventTitle({ format, players, entrants }) {
   if (format === "match") return [named(players[0]), " against ", named(players[1])];
+  if (format === "tune") return ["Tuning ", named(players[0])];
   return `${format.charAt(0).toUpperCase()}${format.slice(1).replace("-", " ")} of ${entrants} bots`;
 }
 
