@@ -51,9 +51,10 @@ function parameterCard(parameter, { budget, games }, finished) {
     lineChart({
       label: `The value of ${name}, game by game`,
       series: [{ points: path.map((point, index) => [games[index], point]) }],
-      x: [0, budget],
+      x: [0, 1.04 * budget], // The last label needs the extra room.
       y: rangeOf([min, max], 0.04),
-      guides: [[start, "start"]],
+      // The type that tsc infers for `guides` is that of its default, an empty list.
+      guides: /** @type {never[]} */ ([[start, "start"]]),
       xTitle: "games",
       yText: (/** @type {number} */ tick) => String(Number(tick.toPrecision(6))),
       height: 180,
