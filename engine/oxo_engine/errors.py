@@ -21,6 +21,10 @@ class IllegalMoveError(MoveError):
     """The move is well spelt, but the rules forbid it here."""
 
 
+class UnreachableError(InputError):
+    """A position is well formed, but no moves that lead to it exist, or none were found."""
+
+
 class RecordError(InputError):
     """A game record is unreadable, or fails verification."""
 
