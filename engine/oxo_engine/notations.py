@@ -6,7 +6,7 @@ the notation that was named. If that fails, the error names the notations that w
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, reduce
 from typing import Literal, NamedTuple, get_args
 
 from oxo_engine.catalog import get_game
@@ -20,11 +20,14 @@ from oxo_engine.nested.position import NestedPosition
 
 __all__ = [
     "NOTATIONS",
-    "START",
     "Notation",
     "UnreachableError",
+    "is_blank",
+    "is_position",
+    "position_after",
     "read_line",
     "read_move",
+    "read_moves",
     "read_position",
     "require_notation",
     "split_moves",
@@ -46,7 +49,7 @@ Notation = Literal[
 ]
 NOTATIONS: tuple[Notation, ...] = get_args(Notation)
 
-START = "startpos"
+_START = "startpos"
 """Stands for a list of no moves, which would otherwise be a blank line."""
 
 
@@ -98,13 +101,28 @@ def read_line(text: str, game: Game, notation: Notation = "oxo") -> tuple[str, .
     if not is_position(text):
         return read_moves(text, game.start(), notation)
     position = read_position(text, game, notation)
-    if isinstance(position, NestedPosition):
-        return find_moves(position)
-    if position != game.start():
+    if position == game.start():
+        return ()
+    if not isinstance(position, NestedPosition):
         raise InputError(
             "a dice game cannot start from a position, since its secret rolls the dice"
         )
-    return ()
+    try:
+        return find_moves(position)
+    except UnreachableError as error:
+        if position.game.starts_in_centre and _is_reachable_in_ultimate(position):
+            raise UnreachableError(f"{error}; it can be reached with --game ultimate") from None
+        raise
+
+
+def position_after(moves: Sequence[str], game: Game) -> Position:
+    """Return the position after moves from the start, such as those that `read_line` gives."""
+    return reduce(lambda position, move: position.play(move), moves, game.start())
+
+
+def is_blank(text: str, notation: Notation = "oxo") -> bool:
+    """Return whether a line is only punctuation, and does not even name the empty board."""
+    return not (split_moves(text, notation) or _START in text.lower() or "-1" in text)
 
 
 def is_position(text: str) -> bool:
@@ -125,7 +143,10 @@ def read_position(text: str, game: Game, notation: Notation = "oxo") -> Position
     if not isinstance(game, NestedGame) or not (digits := utttai.find_state(text)):
         return game.read_fen(text)
     if notation != "utttai":
-        raise InputError("this looks like a position of uttt.ai; to read it, use --notation utttai")
+        raise InputError(
+            f"this looks like a position of uttt.ai, which has {utttai.LENGTH} digits;"
+            " to read one, use --notation utttai"
+        )
     return utttai.read_state(digits, game)
 
 
@@ -144,8 +165,11 @@ def read_move(text: str, game: Game, notation: Notation = "oxo") -> str:
     try:
         return _spell(text, game, notation)
     except UnreadableMoveError as error:
-        others = [other for other in NOTATIONS if _is_spelt_in(text, game, other)]
-        raise UnreadableMoveError(f"{error}{_name_flag(others)}") from None
+        others = [
+            other for other in NOTATIONS if other != notation and _is_spelt_in(text, game, other)
+        ]
+        advice = f"; this looks like {_flags(others)}" if others else ""
+        raise UnreadableMoveError(f"{error}{advice}") from None
 
 
 def split_moves(text: str, notation: Notation = "oxo") -> list[str]:
@@ -179,8 +203,8 @@ def write_moves(moves: Sequence[str], notation: Notation = "oxo") -> str:
     """Write a game's moves from its start as one line, which `read_line` reads."""
     words = [write_move(move, notation) for move in moves]
     if notation == "utttai":
-        return "".join("XO"[ply % 2] + word for ply, word in enumerate(words)) or START
-    return (", " if notation == "codingame" else " ").join(words) or START
+        return "".join("XO"[ply % 2] + word for ply, word in enumerate(words)) or _START
+    return (", " if notation == "codingame" else " ").join(words) or _START
 
 
 def write_position(position: Position, notation: Notation = "oxo") -> str:
@@ -192,7 +216,7 @@ def write_position(position: Position, notation: Notation = "oxo") -> str:
 
 
 def _without_start(words: list[str]) -> list[str]:
-    return words[1:] if words and words[0].lower() == START else words
+    return words[1:] if words and words[0].lower() == _START else words
 
 
 def _without_move_numbers(words: list[str]) -> list[str]:
@@ -248,15 +272,27 @@ def _advice(text: str, position: Position, notation: Notation) -> str:
     game = position.game
     if not isinstance(game, NestedGame):
         return ""
-    # Whoever has another notation probably plays Ultimate, and may not have said so.
+    # Whoever has another program's moves probably plays Ultimate, and may not have said so.
     starts = [position, get_game("ultimate").start()] if position == game.start() else [position]
-    if notation != "oxo" and _is_legal(text, starts[-1], notation):
+    if _is_legal(text, starts[-1], notation):
         return "; these moves are legal with --game ultimate"
     spelt = [other for other in NOTATIONS if _is_spelt_in(text, game, other)]
-    legal = [other for other in spelt if any(_is_legal(text, start, other) for start in starts)]
-    if notation in spelt:
-        return _name_flag([other for other in legal if other != notation])
-    return _name_flag(legal or spelt)
+    if legal := [other for other in spelt if any(_is_legal(text, at, other) for at in starts)]:
+        return f"; these moves are legal with {_flags(legal)}"
+    # A list that starts well in the named notation more likely has a typo.
+    if spelt and not _is_spelt_in(split_moves(text, notation)[0], game, notation):
+        return f"; this looks like {_flags(spelt)}"
+    return ""
+
+
+def _is_reachable_in_ultimate(position: NestedPosition) -> bool:
+    ultimate = get_game("ultimate")
+    assert isinstance(ultimate, NestedGame)
+    try:
+        find_moves(ultimate.read_fen(position.fen()))
+    except InputError:
+        return False
+    return True
 
 
 def _is_spelt_in(text: str, game: Game, notation: Notation) -> bool:
@@ -276,6 +312,7 @@ def _is_legal(text: str, position: Position, notation: Notation) -> bool:
     return True
 
 
-def _name_flag(notations: Sequence[Notation]) -> str:
-    flags = " or ".join(f"--notation {notation}" for notation in notations)
-    return f"; this looks like another notation, so use {flags}" if flags else ""
+def _flags(notations: Sequence[Notation]) -> str:
+    # uttt.ai's plain indices are those of index-boards, so naming both would add nothing.
+    names = [name for name in notations if name != "utttai" or "index-boards" not in notations]
+    return " or ".join(f"--notation {name}" for name in names)

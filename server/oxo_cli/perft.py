@@ -1,9 +1,12 @@
 """`oxo perft`: counting move sequences, to test another implementation of the rules."""
 
 from pathlib import Path
+from typing import Annotated
 
 import oxo_engine
+from oxo_cli.values import ANY_CASE
 from oxo_engine import get_game, read_boards
+from oxo_engine.notations import Notation, read_position, require_notation, write_move
 
 
 def perft(
@@ -14,6 +17,7 @@ def perft(
     fen: str | None = None,
     divide: bool = False,
     boards: Path | None = None,
+    notation: Annotated[Notation, ANY_CASE] = "oxo",
 ) -> None:
     """Count move sequences, each distinct roll once. The count is the last line.
 
@@ -29,9 +33,12 @@ def perft(
         Also give the count after each first move.
     boards
         A file of your own OXO boards.
+    notation
+        The notation of --fen, and of the moves that --divide prints.
     """
     rules = get_game(game, boards=read_boards(boards) if boards else None)
-    position = rules.start() if fen is None else rules.read_fen(fen)
+    require_notation(rules, notation)
+    position = rules.start() if fen is None else read_position(fen, rules, notation)
     if not (divide and depth > 0):
         print(oxo_engine.perft(position, depth))
         return
@@ -39,5 +46,5 @@ def perft(
     for move in position.legal_moves():
         count = oxo_engine.perft(position.play(move), depth - 1)
         total += count
-        print(f"{move}: {count}", flush=True)
+        print(f"{write_move(move, notation)}: {count}", flush=True)
     print(total)

@@ -9,6 +9,7 @@ from random import Random
 import pytest
 
 from oxo_engine import InputError, get_game
+from oxo_server.model import opening_file
 from oxo_server.model.event import Event, Openings
 from oxo_server.model.opening_file import builtin_book, read_openings
 from oxo_server.model.openings import OpeningStream
@@ -55,9 +56,9 @@ def test_the_seed_decides_the_openings():
     assert all(after(get_game("ultimate"), moves).outcome is None for moves in first)
 
 
-def read(text, game=OXOMIUM, encoding="utf-8"):
+def read(text, game=OXOMIUM, encoding="utf-8", **options):
     Path("book").write_bytes(text.encode(encoding))
-    return read_openings(Path("book"), game)
+    return read_openings(Path("book"), game, **options)
 
 
 @pytest.mark.parametrize(
@@ -66,9 +67,10 @@ def read(text, game=OXOMIUM, encoding="utf-8"):
         "e5 d4\nf6 g7",
         "\ufeffformat 1\r\n# mine\r\n\r\n  E5\tD4  # the centre\r\nF6, G7,\r\n",
         '["e5", "d4"]\n1. f6 g7',
+        '[\n["e5", "d4"],\n[],\n,,\n1.\n["f6", "g7"]\n]',
         f"{after(OXOMIUM, ['e5', 'd4']).fen().upper()}\n1.f6;g7",
     ],
-    ids=range(4),
+    ids=range(5),
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_a_file_as_people_write_it(text, encoding):
@@ -89,15 +91,60 @@ def test_moves_are_found_for_a_position(game, plies):
         ("oxomium", "# nothing", "no openings"),
         ("oxomium", "e5\n\ne5 a1", "line 3: move 2, 'a1': you must play in board 5"),
         ("oxomium", "x/o", "line 1: a position has 4 fields"),
-        ("oxomium", after(get_game("ultimate"), ["a1"]).fen(), "no legal moves lead"),
+        (
+            "oxomium",
+            after(get_game("ultimate"), ["a1"]).fen(),
+            "no line can start .* line 1: no legal moves lead",
+        ),
+        ("oxomium", "e5\n4 4, 3 3", "line 2: .* legal with --notation codingame"),
         ("oxomium", "format 2", "only format 1"),
         ("oxo-a", "roll =X1", "cannot hold a roll"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_wrong_file_names_the_line(game, text, cause):
     with pytest.raises(InputError, match=cause):
         read(text, get_game(game))
+
+
+def test_lines_that_cannot_start_a_game_are_skipped_with_their_numbers():
+    finished = ()
+    while legal := after(OXOMIUM, finished).legal_moves():
+        finished += legal[:1]
+    unreachable = after(OXOMIUM, ["e5"]).fen().replace(" o 5", " o 1")
+    lines = ["# mine", unreachable, "e5", after(OXOMIUM, finished).fen(), " ".join(finished)]
+    skipped = {}
+    assert read("\n".join(lines), on_skip=skipped.__setitem__) == (("e5",),)
+    assert skipped == {
+        2: "no legal moves lead to this position",
+        4: "the game is already over",
+        5: "the game is already over",
+    }
+
+
+@pytest.mark.parametrize("game", [OXOMIUM, get_game("ultimate"), get_game("oxo-a")], ids=str)
+def test_the_empty_board_is_an_opening(game):
+    assert read(f"{game.start().fen()}\nstartpos", game) == ((), ())
+
+
+def test_the_empty_board_takes_its_turn_in_a_match():
+    Path("book").write_text(f"{OXOMIUM.start().fen()}\nf6\n")
+    oxo("match", "random", "random", "--openings", "./book", "--games", 4)
+    assert [record.opening for record in stored()] == [0, 0, 1, 1]
+
+
+def test_a_file_in_another_notation():
+    assert read("4 4, 3 3 # mine\n-1 -1\n", notation="codingame") == (("e5", "d4"), ())
+
+
+def test_a_long_file_reports_its_progress_and_has_a_limit(monkeypatch):
+    monkeypatch.setattr(opening_file, "PROGRESS_INTERVAL_S", 0)
+    monkeypatch.setattr(opening_file, "MAX_OPENINGS", 2)
+    numbers = []
+    assert len(read("e5\nd4\n#", on_progress=numbers.append)) == 2
+    assert numbers == [1, 2, 3]
+    with pytest.raises(InputError, match="line 3: a file may hold at most 2 openings"):
+        read("e5\nd4\nf6")
 
 
 def test_each_line_of_a_file_is_played_from_both_seats_and_the_file_comes_round_again():

@@ -12,6 +12,7 @@ from oxo_cli.serve_config import read_settings
 from oxo_clients.connecting import read_token
 from oxo_clients.terminal.play.entry import read_move
 from oxo_engine import GAMES, GameRecord, InputError, get_game, read_boards, verify
+from oxo_engine.notations import NOTATIONS, position_after, read_line, write_moves, write_position
 from oxo_engine.textfile import read_lines
 from oxo_protocol import (
     LineSplitter,
@@ -80,6 +81,17 @@ def _position(data):
         assert game.read_fen(after.fen()) == after
 
 
+def _notation(data):
+    notation = NOTATIONS[data[0] % len(NOTATIONS) if data else 0]
+    game, text = _game_and_text(data[1:])
+    moves = read_line(text, game, notation)
+    assert read_line(write_moves(moves, notation), game, notation) == moves
+    if not game.has_dice:
+        position = position_after(moves, game)
+        found = read_line(write_position(position, notation), game, notation)
+        assert position_after(found, game) == position
+
+
 def _boards(data):
     boards = read_boards(_file(data))
     assert get_game("oxo-all", boards=boards).start().legal_moves()
@@ -108,6 +120,7 @@ PARSERS = {
     "moves": _moves,
     "terminal": lambda data: _moves(data, read_move),
     "position": _position,
+    "notation": _notation,
     "boards": _boards,
     "openings": lambda data: read_openings(_file(data[1:]), _game_and_text(data)[0]),
     "tournament": _tournament,

@@ -4,6 +4,7 @@ import re
 from random import Random
 
 from oxo_engine import GAMES, Limit, get_game
+from oxo_engine.notations import NOTATIONS, write_moves, write_position
 from oxo_server.referee.scoresheet import GameConfig, Scoresheet
 from tests.commands import ROOT
 
@@ -78,6 +79,15 @@ def seeds():
         "moves": moves,
         "terminal": moves,
         "position": [key + sheet.position.fen() for key, sheet in games],
+        "notation": [
+            chr(index) + key + text
+            for index, notation in enumerate(NOTATIONS)
+            for key, sheet in games[:2]
+            for text in (
+                write_moves(sheet.moves, notation),
+                write_position(sheet.position, notation),
+            )
+        ],
         "boards": [(ROOT / "engine/oxo_engine/oxo/boards.toml").read_text()],
         "openings": ["\0format 1\n1. e5 d4, a1 # x\n" + _played("oxomium", 3).position.fen()],
         "tournament": [TOURNAMENT],

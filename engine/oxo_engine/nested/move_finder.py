@@ -12,16 +12,18 @@ from functools import reduce
 from random import Random
 
 from oxo_engine.errors import UnreachableError
-from oxo_engine.nested.grid import FULL, HAS_LINE, NAMES, PLACES, cell_name
+from oxo_engine.nested.grid import CELL_NAMES, FULL, HAS_LINE, PLACES
 from oxo_engine.nested.position import NestedPosition
 
 MAX_STEPS = 20_000
 # Release 0.1.0 gave the first move list in the order of `legal_moves`, and seeded matches repeat
-# from those moves. It seldom found any for more marks than this, where the order is costly to keep.
-MAX_MARKS_IN_ORDER = 36
+# from those moves. Beyond these many marks it often found none, and the order is costly to keep.
+MAX_MARKS_IN_ORDER = 50
+MAX_MARKS_IN_ORDER_IF_BOARDS_CLOSE = 36
 
 # An early wrong choice can take very long to refute, so many short tries beat one long one.
 _STEPS_A_TRY = 200
+_STEPS_FOR_ORDER = 1000
 _ANY_BOARD = 9
 _MEMBERS = tuple(tuple(i for i in range(9) if mask >> i & 1) for mask in range(FULL + 1))
 """The boards or cells in a set."""
@@ -44,7 +46,8 @@ def find_moves(target: NestedPosition) -> tuple[str, ...]:
         ) from None
     if moves is None:
         raise UnreachableError("no legal moves lead to this position")
-    if len(moves) <= MAX_MARKS_IN_ORDER:
+    closes = target.game.won_boards_close
+    if len(moves) <= (MAX_MARKS_IN_ORDER_IF_BOARDS_CLOSE if closes else MAX_MARKS_IN_ORDER):
         moves = _first_in_order(moves, target)
     if reduce(NestedPosition.play, moves, start) != target:
         raise AssertionError(f"the moves that were found do not lead to {target.fen()}")
@@ -78,7 +81,7 @@ def _first_in_order(moves: list[str], target: NestedPosition) -> list[str]:
             board, cell, *_ = PLACES[move]
             if target.marks[position.seat] >> 9 * board + cell & 1:
                 try:
-                    rest = _search(position.play(move), target, MAX_STEPS // 10)
+                    rest = _search(position.play(move), target, _STEPS_FOR_ORDER)
                 except _OutOfStepsError:
                     continue  # The moves in hand lead there too.
                 if rest is not None:
@@ -97,6 +100,8 @@ class _BackwardSearch:
         self._start, self._target = start, target
         self._random = random.random  # This is the one method whose results Python keeps stable.
         self._dead_ends = dead_ends
+        # The ranking misleads in a few positions, so later tries follow it less.
+        self._noise = 1 + 4 * self._random() if dead_ends else 1
         self._steps_left = _STEPS_A_TRY
         self._cells = [[marks >> 9 * board & FULL for board in range(9)] for marks in target.marks]
         """The cells that are marked, by seat and board."""
@@ -144,7 +149,7 @@ class _BackwardSearch:
                     fewer = marks ^ 1 << 9 * board + cell
                     moves = self._take_back(1 - seat, board, fewer, closed & ~(1 << board))
                     if moves is not None:
-                        moves.append(NAMES[cell_name(board, cell)])
+                        moves.append(CELL_NAMES[board][1 << cell][0])
                         return moves
                 self._toggle(seat, board, cell, next_board, -1)
         self._dead_ends.add(key)
@@ -165,20 +170,27 @@ class _BackwardSearch:
         self, seat: int, next_board: int, closed: int, is_last: bool
     ) -> list[tuple[float, int, int]]:
         """Return each move that can have been the latest, as its rank, its board and its cell."""
-        surplus = self._surplus[1 - seat]
         cells: tuple[int, ...] = (next_board,)
-        if surplus[next_board] > 0 and not (is_last and next_board != _ANY_BOARD):
+        # A last move that names the next board was not one that left a free choice.
+        if self._surplus[1 - seat][next_board] > 0 and (next_board == _ANY_BOARD or not is_last):
             cells += _MEMBERS[closed]
-        choices = []
-        for cell in cells:
-            for board in _MEMBERS[self._senders[seat][cell]]:
-                if self._can_be_latest(seat, board, cell, is_last):
-                    # Free moves and closed boards are hard to fit in later, so they go first.
-                    rank = self._random() - (closed >> board & 1)
-                    if cell != next_board:
-                        rank += -1 if surplus[cell] < 0 else 1
-                    choices.append((rank, board, cell))
-        return choices
+        return [
+            (self._rank(seat, board, cell, next_board, closed), board, cell)
+            for cell in cells
+            for board in _MEMBERS[self._senders[seat][cell]]
+            if self._can_be_latest(seat, board, cell, is_last)
+        ]
+
+    def _rank(self, seat: int, board: int, cell: int, next_board: int, closed: int) -> float:
+        """Return a number that is low for a mark that would be hard to take back later."""
+        rank = self._noise * self._random() - (closed >> board & 1)
+        if cell != next_board:
+            # A closed board cannot open while a surplus in it is negative.
+            rank += -1 if self._surplus[1 - seat][cell] < 0 else 1
+        if HAS_LINE[self._cells[0][board]] and HAS_LINE[self._cells[1][board]]:
+            # The line that came too late to win the board has to go first.
+            rank += 1 if self._target.won[seat] >> board & 1 else -1
+        return rank
 
     def _can_be_latest(self, seat: int, board: int, cell: int, is_last: bool) -> bool:
         """Return whether the board had its present owner, and the game went on, until this mark."""

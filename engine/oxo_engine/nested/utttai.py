@@ -6,7 +6,7 @@ play in (0 to 8, or 9 for any) and the game's result. 1 is X, 2 is O, 3 is a dra
 
 import re
 
-from oxo_engine.errors import InputError
+from oxo_engine.errors import InputError, quote
 from oxo_engine.nested.game import NestedGame
 from oxo_engine.nested.grid import FULL, PLACES
 from oxo_engine.nested.position import NestedPosition
@@ -14,18 +14,20 @@ from oxo_engine.nested.position import NestedPosition
 LENGTH = 93
 
 # A state stands alone, in a link to the site, or at the start of a line of its data sets.
-_STATE = re.compile(r"(?:\S*\?state=)?([0-9]{40,})|evaluatedstate\{([0-9]+)[\s}].*", re.IGNORECASE)
+_STATE = re.compile(r"(?:\S*\?state=)?([0-9]{40}.*)|evaluatedstate\{([0-9]+)[\s}].*", re.IGNORECASE)
 _ALLOWED = ("012",) * 81 + ("0123",) * 9 + ("12", "0123456789", "0123")
 _SYMBOLS = str.maketrans("0123", ".xo.")
 
 
 def find_state(text: str) -> str | None:
-    """Return the digits of a text that looks like a position, however many there are."""
+    """Return the state in a text that looks like a position. It may be malformed."""
     found = _STATE.fullmatch(text)
     return None if found is None else found[1] or found[2]
 
 
 def read_state(digits: str, game: NestedGame) -> NestedPosition:
+    if rest := digits.lstrip("0123456789"):
+        raise InputError(f"a position of uttt.ai is {LENGTH} digits alone, without {quote(rest)}")
     if len(digits) != LENGTH:
         raise InputError(f"a position of uttt.ai has {LENGTH} digits, not {len(digits)}")
     for number, (digit, allowed) in enumerate(zip(digits, _ALLOWED, strict=True), 1):

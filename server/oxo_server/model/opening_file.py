@@ -1,21 +1,28 @@
 """Reading a file of openings, which has a move list or a position on each line."""
 
 import re
+import time
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from oxo_engine import Game, InputError, MoveError, Position
-from oxo_engine.errors import quote
+from oxo_engine import Game, InputError
+from oxo_engine.notations import (
+    Notation,
+    UnreachableError,
+    is_blank,
+    read_line,
+    require_notation,
+)
+from oxo_engine.notations import split_moves as split_moves
 from oxo_engine.textfile import read_lines
 from oxo_server.model.openings import Opening
 
 MAX_OPENINGS = 100_000
 MAX_LINE_CHARS = 2000
-MAX_POSITIONS_TRIED = 200_000  # Trying this many takes about two seconds.
+PROGRESS_INTERVAL_S = 3
 
 _BOOKS = Path(__file__).with_name("books")
-_SEPARATORS = re.compile(r"""[\s,;"'\[\]]+""")
-_MOVE_NUMBER = re.compile(r"^[0-9]+\.+")
 _FORMAT = re.compile(r"format\s*[=:]?\s*(\S+)", re.IGNORECASE)
 
 
@@ -26,87 +33,76 @@ def builtin_book(game: Game) -> tuple[Opening, ...]:
     return read_openings(path, game) if path.is_file() else ()
 
 
-def read_openings(path: Path, game: Game) -> tuple[Opening, ...]:
+def read_openings(
+    path: Path,
+    game: Game,
+    notation: Notation = "oxo",
+    on_skip: Callable[[int, str], None] | None = None,
+    on_progress: Callable[[int], None] | None = None,
+) -> tuple[Opening, ...]:
+    """Return the file's openings. The empty board is the opening of no moves.
+
+    A line that no game can start from, because it ends the game or cannot be reached, is left out,
+    and `on_skip` gets its number and the reason. Any other fault is an InputError. While a long
+    file is read, `on_progress` gets a line's number every few seconds.
+    """
+    require_notation(game, notation)
     openings: list[Opening] = []
-    for number, line in read_lines(path, max_line=MAX_LINE_CHARS):
+    skipped = 0
+    first_skip = ""
+    for number, line in with_progress(read_lines(path, max_line=MAX_LINE_CHARS), on_progress):
         try:
-            if opening := _read_line(line.partition("#")[0].strip(), game):
-                openings.append(opening)
-            if len(openings) > MAX_OPENINGS:
-                raise InputError(f"a file may hold at most {MAX_OPENINGS:,} openings")
+            if text := entry_in(line, notation):
+                if len(openings) + skipped == MAX_OPENINGS:
+                    raise InputError(f"a file may hold at most {MAX_OPENINGS:,} openings")
+                openings.append(_read_opening(text, game, notation))
+        except (UnreachableError, _GameOverError) as error:
+            skipped += 1
+            first_skip = first_skip or f"line {number}: {error}"
+            if on_skip:
+                on_skip(number, str(error))
         except InputError as error:
             raise InputError(f"{path}, line {number}: {error}") from None
+    if skipped and not openings:
+        raise InputError(f"{path}: no line can start a game of {game.name}; {first_skip}")
     if not openings:
         raise InputError(f"{path}: no openings; put a move list or a position on each line")
     return tuple(openings)
 
 
-def split_moves(text: str) -> list[str]:
-    """Split a move list as people write it, with or without commas, brackets and move numbers."""
-    return list(filter(None, (_MOVE_NUMBER.sub("", word) for word in _SEPARATORS.split(text))))
-
-
-def _read_line(text: str, game: Game) -> Opening:
+def entry_in(line: str, notation: Notation) -> str:
+    """Return a line's move list or position, without its comment, or "" if it has neither."""
+    text = line.partition("#")[0].strip()
     if found := _FORMAT.fullmatch(text):
         if found[1] != "1":
             raise InputError("this release reads only format 1")
-        return ()
-    if "/" in text:
-        return _moves_to(game.read_fen(text.strip("\"',;")))
+        return ""
+    return "" if is_blank(text, notation) else text
+
+
+def with_progress(
+    lines: Iterable[tuple[int, str]], on_progress: Callable[[int], None] | None
+) -> Iterator[tuple[int, str]]:
+    """Yield numbered lines, and give `on_progress` the latest number every few seconds."""
+    reported_at = time.monotonic()
+    for number, line in lines:
+        if on_progress and time.monotonic() - reported_at >= PROGRESS_INTERVAL_S:
+            on_progress(number)
+            reported_at = time.monotonic()
+        yield number, line
+
+
+class _GameOverError(InputError):
+    """A line is right, but leaves nothing to play."""
+
+
+def _read_opening(text: str, game: Game, notation: Notation) -> Opening:
+    moves = read_line(text, game, notation)
     position = game.start()
-    moves: list[str] = []
-    for word in split_moves(text):
-        try:
-            position = position.play(word)
-        except MoveError as error:
-            raise InputError(f"move {len(moves) + 1}, {quote(word)}: {error}") from None
+    for move in moves:
+        position = position.play(move)
         if position.awaits_roll:
             raise InputError("an opening cannot hold a roll, since each game's secret rolls them")
-        moves.append(game.spell(word))
     if position.outcome:
-        raise InputError("this opening ends the game")
-    return tuple(moves)
-
-
-def _moves_to(target: Position) -> Opening:
-    """Find moves that lead to the position, because bots and records know a game by its moves."""
-    if target.outcome:
-        raise InputError("the game is over in this position")
-    if target.game.has_dice:
-        raise InputError(
-            "a dice game cannot start from a position, since its secret rolls the dice"
-        )
-    if target == target.game.start():
-        raise InputError("this is the empty board; for that, use --openings none")
-    moves = _MoveFinder(target).search(target.game.start())
-    if moves is None:
-        raise InputError("no legal moves lead to this position")
+        raise _GameOverError("the game is already over")
     return moves
-
-
-class _MoveFinder:
-    """A depth-first search that plays only moves whose marks are in the target position."""
-
-    def __init__(self, target: Position) -> None:
-        self._target = target
-        self._dead_ends: set[Position] = set()
-        self._marks = {
-            f"{chr(ord('a') + column)}{row + 1}": mark
-            for row, marks in enumerate(target.rows)
-            for column, mark in enumerate(marks)
-        }
-
-    def search(self, position: Position) -> Opening | None:
-        if position == self._target:
-            return ()
-        if position in self._dead_ends:
-            return None
-        if len(self._dead_ends) > MAX_POSITIONS_TRIED:
-            raise InputError("no moves to this position were found; give it as a move list")
-        for move in position.legal_moves():
-            if self._marks[move] == "xo"[position.seat]:
-                rest = self.search(position.play(move))
-                if rest is not None:
-                    return (move, *rest)
-        self._dead_ends.add(position)
-        return None
