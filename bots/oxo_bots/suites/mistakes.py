@@ -16,7 +16,7 @@ class Mistake(NamedTuple):
     played: Choice
     top: Choice
     good: tuple[str, ...]
-    """Every move that is about as good as `top`. It is empty if not every move was searched."""
+    """Every move that costs less than half of what a mistake does."""
     proven: bool
     """Whether the result of every legal move is proven."""
 
@@ -36,33 +36,20 @@ def judge_move(analyser: Analyser, position: Position, moves: Sequence[str], mov
 def find_mistakes(
     analyser: Analyser, game: Game, moves: Sequence[str], seat: int, opening: int, swing: float
 ) -> Iterator[Mistake]:
-    """Yield the turning points of one seat's own moves, if a second look confirms them."""
+    """Yield the turning points of one seat's moves that a search of every legal move confirms."""
     position = game.start()
-    # The review comes to its end first, since the second look would replace its tree.
+    # The review comes to its end first, since the other searches would replace its tree.
     for review in list(review_game(analyser, game, moves)):
         is_own = review.seat == seat and review.ply > opening and not position.awaits_roll
         if is_own and review.is_turning_point(swing):
             before = tuple(moves[: review.ply - 1])
-            # A dice game has hundreds of legal moves, which are too many to search one by one.
-            candidates = (
-                (review.best_line[0], review.move) if game.has_dice else position.legal_moves()
-            )
-            judged = {move: judge_move(analyser, position, before, move) for move in candidates}
+            judged = {
+                move: judge_move(analyser, position, before, move)
+                for move in position.legal_moves()
+            }
             played, top = judged[review.move], max(judged.values(), key=lambda each: each.score)
             if top.score - played.score >= swing:
-                yield _mistake(before, position, played, top, list(judged.values()), swing)
+                good = [move for move, each in judged.items() if top.score - each.score < swing / 2]
+                proven = all(each.proven for each in judged.values())
+                yield Mistake(before, position, played, top, tuple(sorted(good)), proven)
         position = position.play(review.move)
-
-
-def _mistake(
-    moves: tuple[str, ...],
-    position: Position,
-    played: Choice,
-    top: Choice,
-    judged: Sequence[Choice],
-    swing: float,
-) -> Mistake:
-    if position.game.has_dice:
-        return Mistake(moves, position, played, top, (), proven=False)
-    good = sorted(each.move for each in judged if top.score - each.score <= swing / 2)
-    return Mistake(moves, position, played, top, tuple(good), all(each.proven for each in judged))

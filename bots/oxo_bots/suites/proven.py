@@ -21,14 +21,14 @@ from oxo_engine import Game, Position
 GRADES = (1, 2, 3, 4, 5)
 SHORT_PROOF_NODES = 30
 """If the search is never wrong, a shorter proof than this has grade 1, and any other grade 2."""
-WRONG_AT_NODES = {3: 1, 4: 32, 5: 512}
+WRONG_AT_NODES = {3: 1, 4: 16, 5: 256}
 """A position has the highest of these grades at whose nodes the search prefers a wrong move."""
 
 _PLAYING_LEVEL = LEVELS[6]  # At this level the games are sensible, and yet varied.
 _MIN_MOVES = 4
 _MAX_RIGHT_SHARE = 1 / 3
-_MAX_PROOF_NODES = 30_000
-_MAX_MOVE_PROOF_NODES = 300_000  # A wrong move may take far longer to refute than the best to prove.
+_MAX_PROOF_NODES = 10_000
+_MAX_MOVE_PROOF_NODES = 100_000  # A wrong move may take far longer to refute.
 
 Line = tuple[str, ...]
 
@@ -128,7 +128,7 @@ class PositionFinder:
     def _prove(self, position: Position, max_nodes: int) -> Proof | None:
         if outcome := position.outcome:
             return Proof({None: DRAW, position.seat: WIN}.get(outcome.winner, LOSS))
-        search, nodes, preferred = self._search, 0, []
+        search, nodes, preferred = self._search, 0, list[str]()
         # Without the moves the search keeps no tree, so earlier searches cannot shorten the proof.
         search.set_root(position, (), Random(0))
         for limit in (*WRONG_AT_NODES.values(), max_nodes):

@@ -3,12 +3,14 @@
 Nothing is searched here. Whoever starts the terminal client supplies a `HintProvider`.
 """
 
+import json
 from collections.abc import Awaitable, Callable
 from itertools import takewhile
 from typing import NamedTuple
 
 from oxo_clients.terminal.history import History
 from oxo_protocol import Info
+from oxo_protocol.info import MAX_EXTRA_BYTES
 from oxo_protocol.text import printable
 
 _MAX_PV_MOVES = 12
@@ -20,13 +22,18 @@ def pv_moves(info: Info) -> list[str]:
     return [printable(move, 16) for move in moves[:_MAX_PV_MOVES]]
 
 
-def describe_info(info: Info) -> str:
+def describe_info(info: Info, separator: str = " ") -> str:
+    """Return every field in words that are safe to print. `separator` joins the line's moves."""
     parts = (
         info.score is not None and f"expects {info.score:.0%}",
         info.depth is not None and f"depth {info.depth}",
         info.nodes is not None and f"{info.nodes:,} nodes",
-        info.pv and f"line {' '.join(pv_moves(info))}",
+        info.pv and f"line {separator.join(pv_moves(info))}",
         info.string and f'says "{printable(info.string, 256)}"',
+        *(
+            printable(f"{name} {json.dumps(value, ensure_ascii=False)}", MAX_EXTRA_BYTES)
+            for name, value in (info.extra or {}).items()
+        ),
     )
     return ", ".join(part for part in parts if part)
 

@@ -26,6 +26,8 @@ from oxo_server.referee.seat import Fault, PlayerMessage, Seat
 from oxo_server.seeds import derive
 from oxo_server.transport import stalls
 
+_DRAIN_S = 0.02  # A bot's last words may still be in the pipe when its fault is known.
+
 
 class Answer(NamedTuple):
     """What a bot made of a position. It has either a legal `move` or a `fault`."""
@@ -65,9 +67,10 @@ class Probe:
 
     async def ask(self, position: Position, moves: tuple[str, ...]) -> Answer:
         """Return the bot's answer. `moves` lead to the position, or are empty if none are known."""
-        if moves and not (await self._pool.identify(self._program)).openings:
-            if self._program.kind != "codingame":
-                raise JobError(f"{self._name} cannot be given a position: its `id` says so")
+        # A CodinGame program has no say in its `id`, and is tried.
+        takes_openings = (await self._pool.identify(self._program)).openings
+        if moves and not takes_openings and self._program.kind != "codingame":
+            raise JobError(f"{self._name} cannot be given a position: its `id` refuses openings")
         # The seed does not depend on the order of the questions, so neither does the answer.
         secret = derive(self._seed, f"probe {position.fen()}")
         context = GameContext(self._notify, secret[:8].hex(), position.seat, moves)
@@ -81,7 +84,10 @@ class Probe:
         try:
             answer = Answer() if bot.fault else await self._search(bot, position, moves, secret)
             if answer.move is None:
-                return await _failed(bot, answer)
+                # The output is taken first, since a bot may complain of being dismissed.
+                await trio.sleep(_DRAIN_S)
+                output = tuple(bot.connection.last_output())
+                answer = answer._replace(fault=bot.fault, output=output)
         except BaseException:
             bot.dismiss()
             raise
@@ -117,13 +123,6 @@ class Probe:
         if search.move:
             bot.send(oxi.Result(game_id, None, "aborted", [*moves, search.move], position.score))
         return Answer(search.move, search.info, search.time_ms)
-
-
-async def _failed(bot: Bot, answer: Answer) -> Answer:
-    fault = bot.fault
-    bot.dismiss()
-    await bot.ended.wait()  # Its last words may still be in the pipe.
-    return answer._replace(fault=fault, output=tuple(bot.connection.last_output()))
 
 
 class _Search:

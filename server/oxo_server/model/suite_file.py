@@ -154,7 +154,9 @@ class _Reader:
     def _position(self, text: str, game: Game) -> SuitePosition:
         start, *fields = _ANSWER.split(text)
         if not fields:
-            raise InputError("after the moves or the position, give `; best MOVE` or `; avoid MOVE`")
+            raise InputError(
+                "after the moves or the position, give `; best MOVE` or `; avoid MOVE`"
+            )
         if game.has_dice and is_position(start):
             position, moves = read_position(start, game, self._notation), tuple[str, ...]()
         else:
