@@ -13,6 +13,7 @@ from oxo_bots.training.book import balanced_openings
 from oxo_engine import get_game
 from tests.bots.support import NEEDS_KERNELS, after, oxo_position
 from tests.commands import oxo, refusal, stored
+from tests.suites.support import codingame, picky
 
 pytestmark = [NEEDS_KERNELS, pytest.mark.usefixtures("scratch", "engine")]
 
@@ -69,10 +70,62 @@ def test_a_stored_game_turns_on_the_weaker_players_moves(game):
     text = output("analyse", *flags)
     assert text.startswith(f"Game 1-1, {game}: best 1-0 random")
     assert all(f"random  {turn['move']} " in text for turn in mistakes)
+    turn, asking = mistakes[0], [*flags, "--bot", picky()]
+    asked = json.loads(output("analyse", *asking, "--ply", turn["ply"], "--json"))
+    assert (asked["played"]["move"], asked["seat"]) == (turn["move"], 1)
+    assert asked["played"]["score"] < asked["score"]
+    assert asked["bot"]["info"]["history"] == record.moves[: turn["ply"] - 1][-9:]
+    assert "random, in game 1-1  " in output("analyse", *flags, "--ply", turn["ply"])
+    assert "choose it with --ply" in refusal("analyse", *asking)
+    assert f"from 1 to {len(record.moves)}" in refusal("analyse", *asking, "--ply", 0)
     assert output("analyse", "--db", "oxo.db", "--nodes", 1).startswith("Game 2-2,")
     assert "oxo.db holds no game '1-3'" in refusal("analyse", "1-3")
     Path("notes").write_text("\nhello\n")
     assert "notes, line 2: not a game record" in refusal("analyse", "--file", "notes", status=1)
+
+
+def test_a_bot_is_shown_beside_best_with_all_of_its_info():
+    flags = ["--game", "ultimate", "--fen", after("ultimate", "e5").fen(), "--moves", "d4"]
+    found = analysis(*flags, "--bot", picky())
+    bot = found.pop("bot")
+    assert [warning["code"] for warning in found.pop("warnings")] == ["nodes"]
+    assert found == analysis(*flags)
+    assert (bot["name"], bot["move"], bot["line"][0]) == ("picky", "c3", "c3")
+    reply = analysis("--game", "ultimate", "--moves", "e5 d4 c3")
+    assert bot["score"] == pytest.approx(1 - reply["score"], abs=0.02)
+    assert bot["info"] == {
+        "depth": 3,
+        "nodes": 5000,
+        "pv": ["c3", "?"],
+        "string": "done",
+        "invalid_score": 250,
+        "history": ["e5", "d4"],
+        "mood": "\x1b[2Jfine",
+    }
+    flags = ["--game", "ultimate", "--moves", "4 4 3 3", "--notation", "codingame", "--nodes", 9]
+    text = output("analyse", *flags, "--bot", picky())
+    assert "\npicky      2 2  " in text
+    assert 'depth 3, 5,000 nodes, line 2 2, ?, says "done", invalid_score 250' in text
+    assert 'mood "\\u001b[2Jfine"' in text
+
+
+def test_a_bots_move_is_proven_only_if_its_result_is():
+    assert analysis("--moves", "e5 d4 b2", "--bot", picky())["bot"]["proven"]
+    strays = analysis("--moves", "e5 d4", "--bot", picky())
+    assert (strays["moves"][0]["proven"], strays["bot"]["proven"]) == (True, False)
+
+
+def test_a_bot_that_gives_no_move_gets_an_error_and_no_analysis():
+    def said(bot, *flags, status=1):
+        return refusal("analyse", "--game", "ultimate", "--bot", bot, *flags, status=status)
+
+    assert said(picky("crash=e5"), "--moves", "e5") == (
+        "oxo: picky exited with status 3\n  | thinking \\x1b[31mabout e5\n"
+    )
+    assert "cg cannot be given this position" in said(codingame("'8 8'"), "--moves", "e5 d4")
+    unreachable = after("ultimate", "e5").fen().replace(" o ", " x ")
+    assert "no legal moves lead" in said("random", "--fen", unreachable, status=2)
+    assert analysis("--game", "ultimate", "--fen", unreachable)["moves"]
 
 
 @pytest.mark.parametrize(
@@ -84,8 +137,12 @@ def test_a_stored_game_turns_on_the_weaker_players_moves(game):
         (["--threads", 9], "threads must be from 1 to 8"),
         (["1-1", "--moves", "e5"], "a stored game takes no"),
         (["--networks", "."], "cannot read oxomium.npz"),
+        (["--moves", "4 4"], "--notation codingame"),
+        (["--ply", 3], "--ply is for a stored game"),
+        (["--set", "Depth=3"], "are for a --bot"),
+        (["--game", "oxo-a", "--moves", "roll", "--bot", "random"], "a roll is due"),
     ],
-    ids=range(6),
+    ids=range(10),
 )
 def test_a_wrong_call_is_refused(arguments, cause):
     assert cause in refusal("analyse", *arguments)

@@ -34,7 +34,7 @@ if TYPE_CHECKING:  # `oxo suite` shares this package, and must not wait for Numb
     from oxo_bots.suites.mistakes import Mistake
 
 _DEFAULT_POSITIONS = 150
-_DEFAULT_NODES = 20_000
+_NESTED_NODES, _DICE_NODES = 20_000, 2000  # A dice game has ten times as many legal moves.
 _DEFAULT_SWING = 0.15
 _LOSSES = Group("From a bot's losses", sort_key=1)
 
@@ -93,7 +93,7 @@ def make_suite(
     event
         Only this event's games.
     nodes
-        The nodes of each search by `best`. Default: 20000.
+        The nodes of each search by `best`. Default: 20000, or 2000 in a dice game.
     swing
         How much of the expected result, from 0.01 to 1, a mistake costs at least. Default: 0.15.
     """
@@ -107,7 +107,8 @@ def make_suite(
     else:
         if seed is not None:
             raise InputError("a suite from losses takes no --seed")
-        nodes = within("nodes", _DEFAULT_NODES if nodes is None else nodes, 1, MAX_COUNT)
+        if nodes is not None:
+            within("nodes", nodes, 1, MAX_COUNT)
         swing = within("swing", _DEFAULT_SWING if swing is None else swing, 0.01, 1)
         losses = _select_losses(db or DEFAULT_PATH, player, player_version, event)
         made = _from_losses(_of_one_game(losses, game), positions, nodes, swing)
@@ -213,9 +214,10 @@ def _of_one_game(losses: Sequence[_Loss], name: str | None) -> list[_Loss]:
     return list(distinct.values())
 
 
-def _from_losses(losses: Sequence[_Loss], count: int, nodes: int, swing: float) -> _Made:
+def _from_losses(losses: Sequence[_Loss], count: int, nodes: int | None, swing: float) -> _Made:
     game = get_game(losses[0].record.game)
     require_game("best", game)
+    nodes = nodes or (_DICE_NODES if game.has_dice else _NESTED_NODES)
     found: dict[str, SuitePosition] = {}
     with progress_bar("positions", count) as advance:
         for record, mistake in _mistakes(losses, game, nodes, swing):
