@@ -16,7 +16,7 @@ import numpy as np
 
 from oxo_server.ratings.leaderboard import Leaderboard
 from oxo_server.ratings.pairing import BatchPairer, Candidate
-from oxo_server.storage.results import Player
+from oxo_server.storage.players import Player
 
 BOTS = 20
 CYCLE = BOTS * (BOTS - 1)  # A round robin, from both seats.

@@ -41,6 +41,12 @@ class Standing(Part, frozen=True):
     losses: int
     repeats: int = 0
     """How many of its games were repeats of earlier ones. They do not narrow its interval."""
+    los: float | None = None
+    """The likelihood that it is stronger than the next row, where the games can support one."""
+    pinned: bool = False
+    """Whether its rating was given, and not fitted."""
+    retired: bool = False
+    """Whether it has left the standings. Its `rank` is then 0."""
 
 
 class Standings(Message, frozen=True):

@@ -32,6 +32,7 @@ from oxo_server.model.event import Event
 from oxo_server.storage import results
 from oxo_server.storage.async_database import AsyncDatabase
 from oxo_server.storage.database import DEFAULT_PATH, Database
+from oxo_server.storage.league import revision_of
 from oxo_server.storage.monitor import monitoring
 from oxo_server.storage.players import LADDER
 from oxo_server.submissions.entries import find_entries
@@ -233,6 +234,8 @@ class _LadderRun:
         own = [table for table in tables if table.conditions == batch.conditions]
         field = Field(game, batch.conditions, {}, {})
         for index, player in enumerate(batch.players):
+            if player in batch.retired:
+                continue
             field.status[player] = batch.tally.status(index, batch.event.entrants[index])
             field.causes[player] = results.ladder_faults(self._database, *field[:2], player)
         self._display.announce("")
@@ -267,9 +270,11 @@ class _WatchedLadderRun(_LadderRun):
         watch = FolderWatch(self._directory, display.notify)
         present: list[tuple[str, Source]] = []
         entered = present
+        revision = entered_revision = 0
 
         async def look() -> None:
-            nonlocal present
+            nonlocal present, revision
+            revision = await self._async_db.call(revision_of)
             found = await trio.to_thread.run_sync(watch.poll, abandon_on_cancel=True)
             present = [(entry.name, source) for entry, source in found]
 
@@ -279,13 +284,13 @@ class _WatchedLadderRun(_LadderRun):
                 await look()
 
         def has_changed() -> bool:
-            return present != entered
+            return present != entered or revision != entered_revision
 
         await look()
         async with trio.open_nursery() as nursery:
             nursery.start_soon(keep_looking)
             while True:
-                entered = present
+                entered, entered_revision = present, revision
                 why = await self._rate_field(entered, pool, has_changed)
                 if not has_changed():
                     display.announce(f"{why}. Waiting for changes in {where}")
@@ -298,7 +303,7 @@ class _WatchedLadderRun(_LadderRun):
         pool: BotPool,
         has_changed: Callable[[], bool],
     ) -> str:
-        """Play until the folder changes or no game is of use, and return why none is."""
+        """Play until the folder or the league changes, or no game is of use. Return why none is."""
         if len(submissions) + len(self._bots) < 2:
             return "There are fewer than two bots"
         try:

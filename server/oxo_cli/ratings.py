@@ -8,21 +8,33 @@ from typing import Any, NamedTuple
 import msgspec
 
 from oxo_cli import one_blas_thread, output  # noqa: F401 - the first must precede NumPy
-from oxo_engine import GAMES, InputError, get_game
+from oxo_cli.filters import NO_FILTERS, FilterFlags, Texts, read_pin
+from oxo_engine import GAMES, InputError
 from oxo_engine.errors import unknown_name_message
-from oxo_protocol.queries import ResultWarning
+from oxo_protocol.queries import ResultWarning, Standing
 from oxo_protocol.text import listed, name_key, name_with_version, printable
 from oxo_server.ratings.leaderboard import Leaderboard
-from oxo_server.storage import results
+from oxo_server.storage import results, totals
 from oxo_server.storage.database import DEFAULT_PATH, Database
-from oxo_server.storage.results import Player
+from oxo_server.storage.game_filter import GameFilter
+from oxo_server.storage.league import league_of
+from oxo_server.storage.players import EVENT, LADDER, Player
+from oxo_server.storage.roster import Roster
 
 _COLUMNS = (
     *("game", "name", "version", "elo", "error95", "provisional"),
     *("games", "wins", "draws", "losses", "conditions", "repeats"),
 )
+_FIELD_COLUMNS = ("faults", "causes", "status")
+_LAST_COLUMNS = ("los", "pinned", "retired")
 _UNRATED: dict[str, Any] = {"rank": None, "elo": None, "error95": None, "provisional": True}
 _UNRATED |= dict.fromkeys(("games", "wins", "draws", "losses", "repeats"), 0)
+_UNRATED |= {"los": None, "pinned": False, "retired": False}
+_BIASED = ResultWarning(
+    "biased",
+    "These games were chosen by their result or cause, so the ratings are biased. They describe"
+    " those games, and do not measure strength.",
+)
 
 
 class RatingTable(NamedTuple):
@@ -48,57 +60,95 @@ class Field(NamedTuple):
 def ratings(
     *,
     db: Path = DEFAULT_PATH,
-    game: str | None = None,
     ladder: bool = False,
     anchor: str | None = None,
+    pin: Texts = None,
+    retired: bool = False,
     json: bool = False,
     csv: bool = False,
+    filters: FilterFlags = NO_FILTERS,
 ) -> None:
     """Rate the bots from the matches, tournaments and ladders in a database.
 
-    Each game has a table for each limit that it was played at.
+    Each game has a table for each limit that it was played at. With filters, only the games that
+    they pick are fitted.
 
     Parameters
     ----------
     db
         The database.
-    game
-        Only this game.
     ladder
         Only the ladder's games, as a server shows them.
     anchor
         The bot that is rated 0. Default: greedy, else random, else the one with the most games.
+    pin
+        PLAYER=ELO: fix this rating, in place of the league's pins. Give it once for each player.
+    retired
+        Show the retired versions too.
     json
         Print one JSON object.
     csv
         Print CSV.
     """
-    wanted = GAMES if game is None else [get_game(game).name]
+    if pin and anchor is not None:
+        raise InputError("--anchor pins a rating to 0; with --pin, write that as --pin NAME=0")
     with closing(Database(db)) as database:
-        tables = read_tables(database, wanted, ladder_only=ladder, anchor=anchor)
-    warnings = [warning for table in tables for warning in warnings_of(table)]
-    print_tables(tables, warnings, json=json, csv=csv)
+        chosen = filters.read(database)
+        pins = _read_pins(pin, Roster(database, (EVENT, LADDER))) if pin else None
+        wanted = [chosen.game] if chosen.game else GAMES
+        tables = read_tables(
+            database, wanted, ladder_only=ladder, chosen=chosen, anchor=anchor, pins=pins
+        )
+    warnings = [_BIASED] if tables and chosen.is_by_outcome else []
+    warnings += [warning for table in tables for warning in warnings_of(table)]
+    print_tables(tables, warnings, json=json, csv=csv, retired=retired)
+
+
+def _read_pins(texts: Sequence[str], roster: Roster) -> dict[Player, float]:
+    pins: dict[Player, float] = {}
+    for text, elo in map(read_pin, texts):
+        name, version = selector = roster.one_version(roster.find(text))
+        if pins.setdefault(Player(name, version or "").key, elo) != elo:
+            raise InputError(f"{selector} is pinned to two ratings")
+    return pins
 
 
 def read_tables(
-    database: Database, games: Sequence[str], *, ladder_only: bool, anchor: str | None = None
+    database: Database,
+    games: Sequence[str],
+    *,
+    ladder_only: bool,
+    chosen: GameFilter = totals.ALL_VISIBLE,
+    anchor: str | None = None,
+    pins: Mapping[Player, float] | None = None,
 ) -> list[RatingTable]:
-    """Fit the ratings of each game, under each set of conditions that it was played under."""
-    met = {
-        (game, conditions): results.meetings(database, game, conditions, ladder_only=ladder_only)
-        for game in games
-        for conditions in results.rating_tables(database, game, ladder_only=ladder_only)
-    }
-    players = (player for rows in met.values() for row in rows for player in row[:2])
-    pinned = None if anchor is None else _find_anchor(anchor, set(players))
-    return [
-        RatingTable(
-            *table,
-            Leaderboard(rows, pinned),
-            results.mixed_builds(database, *table, ladder_only=ladder_only),
+    """Fit the ratings of each game, under each set of conditions that it was played under.
+
+    An `anchor` or `pins` take the place of the league's pins.
+    """
+    league, met, builds = league_of(database), {}, {}
+    for game in games:
+        for conditions in results.rating_tables(
+            database, game, ladder_only=ladder_only, hidden=not chosen.is_default
+        ):
+            rows = totals.table_rows(database, game, conditions, ladder_only=ladder_only)
+            if meetings := totals.meetings_among(database, rows, chosen):
+                met[game, conditions] = meetings
+                builds[game, conditions] = totals.mixed_builds(database, rows, chosen)
+    players = {player for rows in met.values() for row in rows for player in row[:2]}
+    if pins and (absent := pins.keys() - {player.key for player in players}):
+        raise InputError(f"{name_with_version(*min(absent))} has no rating to pin in these games")
+    origin = None
+    if anchor is not None:
+        origin, pins = _find_anchor(anchor, players), {}
+    tables = []
+    for table, meetings in met.items():
+        given = league.pins_in(*table) if pins is None else pins
+        leaderboard = Leaderboard(
+            meetings, origin, league=league, pins=given, is_biased=chosen.is_by_outcome
         )
-        for table, rows in met.items()
-    ]
+        tables.append(RatingTable(*table, leaderboard, builds[table]))
+    return tables
 
 
 def print_tables(
@@ -108,12 +158,14 @@ def print_tables(
     json: bool,
     csv: bool,
     field: Field | None = None,
+    retired: bool = False,
     **extra_json: object,
 ) -> None:
     rows: list[dict[str, Any]] = [
-        {"game": table.game, **msgspec.structs.asdict(standing), "conditions": table.conditions}
+        {"game": table.game, **msgspec.structs.asdict(row), "conditions": table.conditions}
+        | {"rank": row.rank or None}
         for table in tables
-        for standing in table.leaderboard.standings.values()
+        for row in _rows_of(table, retired).values()
     ]
     if field:
         rows = _with_field(rows, field)
@@ -136,12 +188,20 @@ def print_tables(
         return
     if csv:
         rows = [row | output.fault_cells(row["causes"]) if "causes" in row else row for row in rows]
-        output.print_csv(rows, (*_COLUMNS, *(("faults", "causes", "status") if field else ())))
+        output.print_csv(rows, (*_COLUMNS, *(_FIELD_COLUMNS if field else ()), *_LAST_COLUMNS))
     else:
-        print("\n\n".join("\n".join(_lines(table)) for table in tables) or "No rated games.")
+        texts = ("\n".join(_lines(table, retired)) for table in tables)
+        print("\n\n".join(texts) or "No rated games.")
         for line in _fault_lines(field) if field else ():
             print(line)
     output.print_warnings(warnings, to_stderr=csv)
+
+
+def _rows_of(table: RatingTable, retired: bool) -> Mapping[Player, Standing]:
+    board = table.leaderboard
+    return (
+        {key: entry.standing for key, entry in board.fitted.items()} if retired else board.standings
+    )
 
 
 def _with_field(rows: list[dict[str, Any]], field: Field) -> list[dict[str, Any]]:
@@ -185,20 +245,30 @@ def warnings_of(table: RatingTable) -> list[ResultWarning]:
     return [ResultWarning(warning.code, f"{where}: {warning.message}") for warning in found]
 
 
-def _lines(table: RatingTable) -> list[str]:
-    leaderboard = table.leaderboard
-    rows: list[tuple[object, ...]] = [("", "Bot", "Elo", "", "Games", "Won", "Drawn", "Lost", "")]
-    for key, row in leaderboard.standings.items():
+def _lines(table: RatingTable, retired: bool) -> list[str]:
+    leaderboard, shown = table.leaderboard, _rows_of(table, retired)
+    rows: list[tuple[object, ...]] = [
+        ("", "Bot", "Elo", "", "Games", "Won", "Drawn", "Lost", "Above next", "")
+    ]
+    for key, row in shown.items():
         name = printable(name_with_version(row.name, row.version))
         error = "anchor" if row == leaderboard.anchor else output.plus_minus(row.error95)
+        figures = (output.signed(row.elo), "pinned" if row.pinned else error)
         counts = (row.games, row.wins, row.draws, row.losses)
         remarks = (
+            row.retired and "retired",
             row.provisional and "provisional",
             row.repeats and f"{row.repeats:,} repeated",
             key in table.builds and f"{table.builds[key]:,} builds",
         )
         remark = ", ".join(text for text in remarks if text)
-        rows.append((row.rank, name, output.signed(row.elo), error, *counts, remark))
+        los = "" if row.los is None else output.chance(row.los)
+        rows.append((row.rank or "", name, *figures, *counts, los, remark))
     advantage = output.signed(leaderboard.first_seat_advantage)
     title = f"{table.game} at {table.conditions} (the first seat is worth {advantage} Elo)"
-    return [title, *output.table(rows, "><><>>>><")]
+    lines = [title, *output.table(rows, "><><>>>>><")]
+    if left_out := len(leaderboard.fitted) - len(shown):
+        given = leaderboard.pinned or [leaderboard.anchor]
+        scale = leaderboard.describe_scale() if any(row and row.retired for row in given) else ""
+        lines.append(f"Retired versions in the fit: {left_out:,}. {scale}".strip())
+    return lines

@@ -11,34 +11,35 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import oxo_engine
+from oxo_cli.filters import NO_FILTERS, FilterFlags, hidden_note
 from oxo_engine import GameRecord, InputError, RecordError
 from oxo_engine.errors import quote
 from oxo_engine.textfile import decode_lines, read_lines
 from oxo_protocol.text import printable
 from oxo_server.errors import JobError
 from oxo_server.storage.database import DEFAULT_PATH, Database
+from oxo_server.storage.game_filter import exported_games
+from oxo_server.storage.roster import ALL_KINDS
 
 MAX_RECORD_CHARS = 16 << 20  # The longest real game, with the fullest `info`, is under 4 MiB.
 _SQLITE_MAGIC = b"SQLite format 3\0"
 _STDIN = "standard input"
 
 
-def export(*, db: Path = DEFAULT_PATH, event: int | None = None) -> None:
-    """Write every stored game as JSON Lines on standard output.
+def export(*, db: Path = DEFAULT_PATH, filters: FilterFlags = NO_FILTERS) -> None:
+    """Write stored games as JSON Lines on standard output, under the names that they were played by.
 
     Parameters
     ----------
     db
         The database.
-    event
-        Only this event's games. A game's id starts with its event.
     """
     with closing(Database(db)) as database:
-        if event is not None:
-            database.settings_of(event)  # This raises if there is no such event.
-        write = sys.stdout.buffer.write
-        for line in database.exported_games(event):
+        chosen, write = filters.read(database, ALL_KINDS), sys.stdout.buffer.write
+        for line in exported_games(database, chosen):
             write(line + b"\n")
+        if note := hidden_note(database, chosen):
+            print(note, file=sys.stderr)
 
 
 def verify(file: Annotated[Path, Parameter(allow_leading_hyphen=True)], /) -> None:

@@ -15,10 +15,9 @@ from benchmarks._stored_games import store_field
 from oxo_protocol.queries import GetProfile, GetStandings
 from oxo_server.queries.answers import answer
 from oxo_server.ratings import trend
-from oxo_server.ratings.leaderboard import Leaderboard
+from oxo_server.ratings.leaderboard import fit_ladder
 from oxo_server.stats import frontal, ratings, sparse_precision
 from oxo_server.stats.ratings import fit_ratings
-from oxo_server.storage import results
 from oxo_server.storage.database import Database
 from tests.commands import oxo, oxo_json, refusal
 
@@ -129,7 +128,7 @@ def test_every_output_says_when_intervals_are_estimated(tmp_path, request):
     assert (estimated["tables"][0]["exact_intervals"], warning["code"]) == (False, "intervals")
     assert warning["message"] in oxo("ratings", "--db", db).stdout
     with closing(Database(db)) as database:
-        fitted = Leaderboard(results.meetings(database, "oxomium", "10+0.1", ladder_only=True))
+        fitted = fit_ladder(database, "oxomium", "10+0.1")
         for question in (GetStandings("oxomium"), GetProfile("oxomium", "greedy")):
             (told,) = answer(question, database, SimpleNamespace(get=lambda *_: fitted)).warnings
             assert told.message in warning["message"]

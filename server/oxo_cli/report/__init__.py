@@ -17,11 +17,11 @@ from oxo_cli.report.folders import check_destination, private_folder
 from oxo_cli.report.ladder_results import read_ladder
 from oxo_cli.report.private_pages import page_paths, write_private_pages
 from oxo_cli.report.site import write_site
-from oxo_engine.errors import format_path
+from oxo_engine.errors import InputError, format_path
 from oxo_server.errors import StorageError
 from oxo_server.storage.database import DEFAULT_PATH, Database
 from oxo_server.storage.ladder_games import latest_event_with_results
-from oxo_server.storage.players import EVENT
+from oxo_server.storage.players import EVENT, TUNE
 
 __all__ = ["Report", "check_destination", "private_folder", "report", "write_report"]
 
@@ -78,6 +78,11 @@ def write_report(out: Path, database: Database, event: int | None) -> Report:
     check_destination(out)
     if event is None and (event := latest_event_with_results(database)) is None:
         raise StorageError(f"{database.path} holds no match, tournament or ladder")
+    if database.kind_of(event) == TUNE:
+        raise InputError(
+            f"event {event} is a tuning run, which has no standings to report;"
+            f" `oxo games --event {event}` lists its games"
+        )
     read = read_event if database.kind_of(event) == EVENT else read_ladder
     results, private = read(database, event), private_folder(out)
     with folders.writing_to(out):

@@ -29,9 +29,11 @@ from oxo_protocol.text import name_key, name_with_version
 from oxo_server.events.ladder_players import rated_as
 from oxo_server.model.event import MAX_ENTRANTS, Entrant, Event
 from oxo_server.ratings.leaderboard import Leaderboard
-from oxo_server.storage import ladder_games, results
+from oxo_server.storage import ladder_games, results, totals
 from oxo_server.storage.database import Database
+from oxo_server.storage.league import league_of
 from oxo_server.storage.players import LADDER
+from oxo_server.storage.players import Player as RatedPlayer
 
 MAX_ROWS = 1000
 MAX_CROSS_TABLE_ROWS = MAX_ENTRANTS
@@ -94,18 +96,21 @@ class _Reader:
         self._table_count = table_count
         self._redactor = Redactor(event)
         self._rows: dict[int, Row] = {}
-        self._entered: dict[results.Player, Entrant] = {}
+        self._league = league_of(database)
+        self._entered: list[tuple[RatedPlayer, Entrant]] = []
         if event:
-            keys = (player.key for player in rated_as(event)[1])
-            self._entered = dict(zip(keys, event.entrants, strict=True))
+            shown = map(self._league.shown, rated_as(event)[1])
+            self._entered = list(zip(shown, event.entrants, strict=True))
 
     def read_table(self, game: str, conditions: str) -> None:
         database, title = self._database, f"{game} at {conditions}"
-        meetings = results.meetings(database, game, conditions, ladder_only=True)
-        board = Leaderboard(meetings)
+        table_rows = totals.table_rows(database, game, conditions, ladder_only=True)
+        meetings = totals.meetings_among(database, table_rows, totals.ALL_VISIBLE)
+        pins = self._league.pins_in(game, conditions)
+        board = Leaderboard(meetings, league=self._league, pins=pins)
         indexes = _Indexes(self.players, title if self._table_count > 1 else "")
         for standing in board.standings.values():
-            indexes.of(results.Player(standing.name, standing.version or ""))
+            indexes.of(RatedPlayer(standing.name, standing.version or ""))
         games = self._read_games(game, conditions, indexes)
         if board.games > len(games):
             self.limits.append(
@@ -118,15 +123,14 @@ class _Reader:
                 f"The standings of {title} show {len(rows):,} of its {len(board.standings):,} bots,"
                 f" and the cross table shows the first {MAX_CROSS_TABLE_ROWS}."
             )
-        if anchor := board.anchor:
+        if rows and (anchor := board.anchor):
             caption = (
                 f"{len(board.standings):,} bots and {board.games:,} games, fitted all at once."
-                f" {name_with_version(anchor.name, public_version(anchor.version))} is rated 0."
-                " A ? marks a provisional rating."
+                f" {board.describe_scale(public_version)} A ? marks a provisional rating."
             )
             self.tables.append(Table(title=title, caption=caption, rows=rows, anchor=anchor.rank))
         self.rated_games += board.games
-        builds = results.mixed_builds(database, game, conditions, ladder_only=True)
+        builds = totals.mixed_builds(database, table_rows)
         self._add_warnings(RatingTable(game, conditions, board, builds))
         self._add_entrants(indexes)
 
@@ -173,7 +177,7 @@ class _Reader:
     def _rows_of(
         self,
         board: Leaderboard,
-        meetings: Sequence[results.Meeting],
+        meetings: Sequence[totals.Meeting],
         games: Sequence[ListedGame],
         indexes: "_Indexes",
     ) -> Iterator[Row]:
@@ -186,8 +190,9 @@ class _Reader:
                     forfeits[player_index] += game.forfeit
         crossed = [indexes.of(key) for key in islice(board.standings, MAX_CROSS_TABLE_ROWS)]
         scores = _scores_among(set(crossed), meetings, indexes)
+        entered = {player.key: entrant for player, entrant in self._entered}
         for key, standing in board.standings.items():
-            entrant = self._entered.get(key)
+            entrant = entered.get(key)
             if standing.rank > MAX_ROWS and not entrant:
                 continue
             index = indexes.of(key)
@@ -221,12 +226,13 @@ class _Reader:
             self.warnings.append(self._redactor.text(message))
 
     def _add_entrants(self, indexes: "_Indexes") -> None:
-        for key, entrant in self._entered.items():
-            index = indexes.of(results.Player(entrant.stored_name, key.version))
+        for rated, entrant in self._entered:
+            index = indexes.of(rated)
             player, row = self.players[index], self._rows.get(index)
             status = entrant.failure.detail if entrant.failure else "ok"
             if row is None:
                 problem = self._redactor.text(status) if entrant.failure else "has no rated games"
+                problem = "is retired" if self._league.is_retired(rated) else problem
                 self.absentees.append(Absentee(player.name, player.version, problem))
             self.entrants.append(
                 Recipient(
@@ -245,9 +251,9 @@ class _Indexes:
     def __init__(self, players: list[Player], table: str) -> None:
         self._players = players
         self._suffix = f", {table}" if table else ""
-        self._known: dict[results.Player, int] = {}
+        self._known: dict[RatedPlayer, int] = {}
 
-    def of(self, player: results.Player) -> int:
+    def of(self, player: RatedPlayer) -> int:
         # A player is remembered as it is spelt too, since working out its key is slow.
         if player not in self._known:
             if player.key not in self._known:
@@ -260,7 +266,7 @@ class _Indexes:
 
 
 def _scores_among(
-    players: set[int], meetings: Sequence[results.Meeting], indexes: _Indexes
+    players: set[int], meetings: Sequence[totals.Meeting], indexes: _Indexes
 ) -> dict[tuple[int, int], tuple[float, int]]:
     """Return the first player's points, and the number of games, for each two that have met."""
     scores: dict[tuple[int, int], tuple[float, int]] = {}

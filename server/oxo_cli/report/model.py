@@ -53,7 +53,7 @@ class Table(msgspec.Struct, frozen=True, kw_only=True):
     caption: str = ""
     rows: list[Row]
     anchor: int | None = None
-    """The rank of the player that is rated 0. Only a ladder has one."""
+    """The rank of the player that holds the scale, or 0 if it is retired. Only a ladder has one."""
     match: MatchStats | None = None
     first_player: str = ""
     """The player that a match's figures are for."""

@@ -6,7 +6,7 @@ A page holds what is public, and its own entrant's private things. It never hold
 import hashlib
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -104,16 +104,16 @@ def write_private_pages(
 def _appearances(results: Results) -> list[list[_Appearance]]:
     """Return each recipient's games, the latest first."""
     found: list[list[_Appearance]] = [[] for _ in results.recipients]
-    games_of = {
-        player: games
-        for recipient, games in zip(results.recipients, found, strict=True)
-        for player in recipient.players
-    }
+    # Two entrants that the league has merged are one player.
+    games_of = defaultdict(list)
+    for recipient, games in zip(results.recipients, found, strict=True):
+        for player in recipient.players:
+            games_of[player].append(games)
     for game in results.games:
         for seat, player in enumerate(game.seats):
-            if player in games_of:
+            for games in games_of.get(player, ()):
                 opponent = results.players[game.seats[1 - seat]]
-                games_of[player].append(_Appearance(game, seat, opponent))
+                games.append(_Appearance(game, seat, opponent))
     return found
 
 

@@ -18,13 +18,15 @@ from oxo_server.formats.base import Stage
 from oxo_server.model.event import Event
 from oxo_server.model.job import Job
 from oxo_server.model.tally import MAX_FORFEITS_IN_A_ROW, Tally
-from oxo_server.ratings.leaderboard import Leaderboard
+from oxo_server.ratings.leaderboard import Leaderboard, fit_ladder
 from oxo_server.ratings.pairing import BatchPairer, Candidate
 from oxo_server.referee.seat import Fault
 from oxo_server.storage import results
 from oxo_server.storage.async_database import AsyncDatabase
 from oxo_server.storage.conditions import rated_version
 from oxo_server.storage.database import Database, Result
+from oxo_server.storage.league import league_of
+from oxo_server.storage.players import Player
 
 _REST_FACTOR = 9  # After a ratings fit, we wait this many times its duration before the next.
 _MIN_GAMES = 10  # A batch is not stopped sooner, or a folder that keeps changing would get none.
@@ -36,8 +38,8 @@ class BatchLadder:
     """Plays `event.games` games, and pairs each from the ratings so far.
 
     The pairings depend on the order in which results arrive, so a batch cannot be resumed. An
-    entrant that cannot play is not paired. With `until_settled`, each game has a player whose
-    rating is not settled, and the batch ends early when there is none.
+    entrant that cannot play, or is retired, is not paired. With `until_settled`, each game has a
+    player whose rating is not settled, and the batch ends early when there is none.
     """
 
     def __init__(
@@ -45,7 +47,10 @@ class BatchLadder:
     ) -> None:
         rules = event.rules[0]
         self.tally = Tally(len(event.entrants))
-        self.conditions, self.players = rated_as(event)
+        self.conditions, self._stored = rated_as(event)
+        self.players = self._stored
+        """Each entrant's player, as the league showed it at the last `refresh`."""
+        self.retired: set[Player] = set()
         self.event = event
         self.event_id = event_id
         self._game = rules.name
@@ -69,7 +74,7 @@ class BatchLadder:
 
     @property
     def has_two_players(self) -> bool:
-        return len(self._indexes) >= 2
+        return len({candidate.player for candidate in self._field()}) >= 2
 
     @property
     def is_over(self) -> bool:
@@ -97,6 +102,9 @@ class BatchLadder:
 
     def warnings(self, leaderboard: Leaderboard | None) -> list[ResultWarning]:
         found = self._changes + self._audit.warnings()
+        if self.retired:
+            names = listed([name_with_version(*player) for player in sorted(self.retired)])
+            found.append(ResultWarning("retired", f"A retired version gets no games: {names}."))
         # A batch may repeat the games of earlier batches, and none of its own.
         if leaderboard and all(warning.code != "repeats" for warning in found):
             found += leaderboard.warnings_of_repeats(advice_on_repeats(self.event), self.players)
@@ -131,12 +139,15 @@ class BatchLadder:
                     break
                 nursery.start_soon(play, self._next_job())
 
+    def _field(self) -> list[Candidate]:
+        return [candidate for candidate in self._indexes if candidate.player not in self.retired]
+
     def _drop_non_starters(self) -> None:
         # A forfeit teaches the ratings nothing, so such a bot would be chosen for every game.
         for candidate, index in list(self._indexes.items()):
             if self.tally.forfeits_in_a_row[index] >= MAX_FORFEITS_IN_A_ROW:
                 del self._indexes[candidate]
-                self._pairer.remove(candidate)
+                self._pairer.set_field(self._field())
                 self._unsettled = [other for other in self._unsettled if other is not candidate]
 
     def _next_job(self) -> Job:
@@ -147,12 +158,17 @@ class BatchLadder:
 
     def _refresh(self, database: Database) -> None:
         with self._fit_duty.working():
-            table = results.meetings(database, self._game, self.conditions, ladder_only=True)
-            leaderboard = Leaderboard(table, intervals=False)
-            for candidate in self._indexes:
+            league, spellings = league_of(database), dict[Player, Player]()
+            shown = map(league.shown, self._stored)
+            self.players = [spellings.setdefault(player.key, player) for player in shown]
+            self.retired = set(filter(league.is_retired, self.players))
+            leaderboard = fit_ladder(database, self._game, self.conditions, intervals=False)
+            for candidate, index in self._indexes.items():
+                candidate.player = self.players[index]
                 versions = results.ladder_versions(database, self._game, candidate.player.name)
                 candidate.update(leaderboard.estimate_of(candidate.player, versions))
-            rows = [(c, leaderboard.standings.get(c.player.key)) for c in self._indexes]
+            self._pairer.set_field(self._field())
+            rows = [(c, leaderboard.standings.get(c.player.key)) for c in self._field()]
             self._unsettled = [
                 candidate
                 for candidate, row in rows
@@ -172,9 +188,9 @@ class BatchLadder:
         for entrant, player in zip(self.event.entrants, self.players, strict=True):
             entries = results.ladder_entries(database, self._game, player.name)
             others = [
-                f"{name_with_version(player.name, version)} at {conditions}"
-                for conditions, version, variant in entries
-                if version == rated_version(entrant.version, variant)
+                f"{name_with_version(player.name, entry.shown.version)} at {entry.conditions}"
+                for entry in entries
+                if entry.stored.version == rated_version(entrant.version, entry.variant)
             ]
             own = f"{name_with_version(*player)} at {self.conditions}"
             if others and own not in others:

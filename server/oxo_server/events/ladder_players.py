@@ -13,8 +13,8 @@ from oxo_server.events.naming import event_names
 from oxo_server.model.event import Entrant, Event
 from oxo_server.storage.conditions import describe_conditions, rated_version
 from oxo_server.storage.database import Database
-from oxo_server.storage.players import LADDER
-from oxo_server.storage.results import Player, ladder_versions
+from oxo_server.storage.players import LADDER, Player
+from oxo_server.storage.results import stored_versions
 
 MAX_BATCHES_SEARCHED = 1000
 
@@ -34,7 +34,7 @@ def continuing(event: Event, specs: Sequence[BotSpec], database: Database) -> Ev
     def known_players(candidate: Event) -> int:
         game, (conditions, players) = event.rules[0].name, rated_as(candidate)
         return sum(
-            p.version in ladder_versions(database, game, p.name, conditions) for p in players
+            p.version in stored_versions(database, game, p.name, conditions) for p in players
         )
 
     event = replace(event, entrants=_with_earlier_names(event.entrants, specs, database))

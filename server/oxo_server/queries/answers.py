@@ -9,7 +9,7 @@ from oxo_engine import InputError, get_game
 from oxo_engine.errors import quote, unknown_name_message
 from oxo_protocol import MAX_LINE_BYTES, Error, queries
 from oxo_protocol.queries import PAGE
-from oxo_protocol.text import name_with_version, normalise_version
+from oxo_protocol.text import name_key, name_with_version, normalise_version
 from oxo_server.errors import StorageError
 from oxo_server.queries.messages import (
     Estimates,
@@ -24,13 +24,15 @@ from oxo_server.ratings.leaderboard import Ranking
 from oxo_server.stats.repeats import Evidence
 from oxo_server.storage import results
 from oxo_server.storage.database import Database
-from oxo_server.storage.results import Player
+from oxo_server.storage.league import Selector, league_of
+from oxo_server.storage.players import Player
 from oxo_server.storage.snapshots import latest_events, read_snapshot
 
 _MAX_VERSIONS_LISTED = _MAX_TABLES_LISTED = 30
 # This leaves room in the line for the rest of an answer, and for the row that passes the limit.
 _MAX_PAGE_BYTES = MAX_LINE_BYTES * 3 // 4
 _MAX_OPTIONS_BYTES = 2048
+_RETIRED = queries.ResultWarning("retired", "This version is retired, so it has no rank.")
 
 _Row = TypeVar("_Row")
 
@@ -81,7 +83,8 @@ def _estimates(request: GetEstimates, database: Database, leaderboards: Leaderbo
         """Read a name's versions only if they are needed, which is for a newcomer."""
         yield from results.ladder_versions(database, request.game, player.name)
 
-    return Estimates([leaderboard.estimate_of(p, versions_of(p)) for p in request.players])
+    players = map(league_of(database).shown, request.players)
+    return Estimates([leaderboard.estimate_of(player, versions_of(player)) for player in players])
 
 
 def _standings(
@@ -97,15 +100,20 @@ def _standings(
     else:
         conditions = _find_table(query.conditions, tables)
     leaderboard = leaderboards.get(game, conditions)
-    entries, next_offset = _page_of(leaderboard.entries, query.offset)
-    rows = [entry.standing for entry in entries]
+    rows, next_offset = _page_of(leaderboard.rows, query.offset)
     players, ladders = len(leaderboard.standings), results.ladder_sizes(database)
     return queries.Standings(
         *(game, leaderboard.games, players, leaderboard.anchor, rows, ladders, next_offset),
         conditions=conditions,
         all_conditions=tuple(tables[:_MAX_TABLES_LISTED]),
-        warnings=leaderboard.warnings_of_intervals(),
+        warnings=_warnings_of(leaderboard),
     )
+
+
+def _warnings_of(leaderboard: Ranking) -> tuple[queries.ResultWarning, ...]:
+    """A client of release 0.1.0 takes the anchor's rating to be 0, so it is told of pins."""
+    pinned = queries.ResultWarning("pinned", leaderboard.describe_scale())
+    return leaderboard.warnings_of_intervals() + (pinned,) * bool(leaderboard.pinned)
 
 
 def _find_table(asked: str, tables: Sequence[str]) -> str:
@@ -131,42 +139,52 @@ def _profile(
 ) -> queries.Profile:
     game = get_game(query.game).name
     asked = None if query.version is None else normalise_version(query.version) or ""
+    name = query.name
+    entries = results.ladder_entries(database, game, name)
+    if all(asked not in (None, entry.shown.version) for entry in entries):
+        # A client, or an old link, may ask by a name that the league has changed.
+        name, asked = league_of(database).follow(Selector(name, asked))
+        entries = results.ladder_entries(database, game, name)
     if query.conditions is None:
-        entries = results.ladder_entries(database, game, query.name)
-        played = [conditions for conditions, version, _ in entries if asked in (None, version)]
+        played = [entry.conditions for entry in entries if asked in (None, entry.shown.version)]
         conditions = _default_table(own_conditions, played)
     else:
         tables = results.rating_tables(database, game, ladder_only=True)
         conditions = _find_table(query.conditions, tables)
     leaderboard = leaderboards.get(game, conditions)
-    standings = leaderboard.standings
-    rows = results.ladder_versions(database, game, query.name, conditions)
-    versions = [version for version in rows if Player(query.name, version).key in standings]
+    fitted, key = leaderboard.fitted, name_key(name)
+    rows = results.versions_among(entries, conditions)
+    versions = [version for version in rows if Player(key, version) in fitted]
+    versions.sort(key=lambda version: fitted[Player(key, version)].standing.retired)
     version = next(iter(versions), "") if asked is None else asked
     if version not in versions:
         who = quote(name_with_version(query.name, query.version))
         raise InputError(f"{who} has no rated games of {game}; `standings` shows who has")
 
-    opponents, totals = [], {}
+    standing, totals = fitted[Player(key, version)].standing, {}
+    opponents: dict[Player, queries.HeadToHead] = {}
     for row, met in results.head_to_head(database, rows[version]).items():
         player, wins, draws, losses, repeats = met
-        if other := standings.get(player.key):
-            opponents.append(
-                queries.HeadToHead(other.name, other.version, other.elo, wins, draws, losses)
-            )
-            games = wins + draws + losses
+        if entry := fitted.get(player.key):
+            other, games = entry.standing, wins + draws + losses
             totals[row] = (other.elo, games, wins + draws / 2, Evidence(games, repeats).weight)
+            # A merged opponent has several rows.
+            if known := opponents.get(entry.key):
+                wins, draws, losses = wins + known.wins, draws + known.draws, losses + known.losses
+            opponents[entry.key] = queries.HeadToHead(
+                other.name, other.version, other.elo, wins, draws, losses
+            )
     latest = results.latest_results(database, rows[version], trend.MAX_GAMES)
-    page, next_offset = _page_of(sorted(opponents, key=lambda r: -r.elo), query.offset)
+    page, next_offset = _page_of(sorted(opponents.values(), key=lambda r: -r.elo), query.offset)
     return queries.Profile(
         game=game,
-        standing=standings[Player(query.name, version).key],
+        standing=standing,
         versions=[version or None for version in versions[:_MAX_VERSIONS_LISTED]],
-        trend=trend.trend_of(totals, latest, leaderboard.mean_elo),
+        trend=trend.trend_of(totals, latest, leaderboard.mean_elo) if totals else [],
         opponents=page,
         next=next_offset,
         conditions=conditions,
-        warnings=leaderboard.warnings_of_intervals(),
+        warnings=_warnings_of(leaderboard) + (_RETIRED,) * standing.retired,
     )
 
 

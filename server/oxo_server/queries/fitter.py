@@ -11,9 +11,9 @@ import msgspec
 from oxo_protocol.fields import Message
 from oxo_server.errors import JobError, StorageError
 from oxo_server.launch.helper import exit_with_parent
-from oxo_server.ratings.leaderboard import Entry, FitSummary, Leaderboard
+from oxo_server.ratings.leaderboard import Entry, FitSummary, fit_ladder
 from oxo_server.storage.database import Database
-from oxo_server.storage.results import ladder_games, meetings
+from oxo_server.storage.results import ladder_games
 
 _NICENESS = 5  # This adds to that of the query process, whose questions get the CPU first.
 _PROGRESS_S = 0.25
@@ -74,8 +74,7 @@ def _fit(path: Path, request: Fit) -> Fitted:
     with closing(Database(path, read_only=True)) as database:
         if request.known_games == ladder_games(database, *table):
             return Fitted(None, time.process_time() - started)
-        met = meetings(database, *table, ladder_only=True)
-    leaderboard = Leaderboard(met, on_progress=on_progress)
+        leaderboard = fit_ladder(database, *table, on_progress=on_progress)
     for start in range(0, len(leaderboard.entries), _ENTRIES_PER_MESSAGE):
         _send(Progress(list(leaderboard.entries[start : start + _ENTRIES_PER_MESSAGE])))
     return Fitted(leaderboard.summary, time.process_time() - started)

@@ -18,6 +18,7 @@ from oxo_server.ratings.leaderboard import FitSummary, Ranking
 from oxo_server.stats.ratings import DENSE_PLAYERS
 from oxo_server.storage import results
 from oxo_server.storage.database import Database
+from oxo_server.storage.league import revision_of
 
 MAX_TABLES, MAX_PLAYERS = 256, 100_000  # Past either, the tables least recently used are dropped.
 _SMALL_MEETINGS = 10_000
@@ -70,8 +71,13 @@ class LeaderboardCache:
         self._database, self._fitters = database, fitters
         self._nursery, self._notify = nursery, notify
         self._states = OrderedDict[Table, _State]()
+        self._revision = 0
 
     def get(self, game: str, conditions: str) -> Ranking:
+        if (revision := revision_of(self._database)) != self._revision:
+            # The league has changed, so the fits that we have may hold names that are gone.
+            self._revision = revision
+            self._states.clear()
         table = (game, conditions)
         state, latest_row = self._states.get(table, _State()), results.latest_row(self._database)
         is_due = not state.is_fitting and trio.current_time() >= state.rest_until

@@ -10,7 +10,7 @@ from oxo_protocol import Error
 from oxo_protocol.fields import Message
 from oxo_protocol.queries import Answer, GetProfile, GetStandings, Query
 from oxo_server.ratings.pairing import RatingEstimate
-from oxo_server.storage.results import Player
+from oxo_server.storage.players import Player
 
 
 class GetEstimates(Message, frozen=True):

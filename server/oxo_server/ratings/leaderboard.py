@@ -2,7 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import pairwise
 from statistics import fmean
 
 import msgspec
@@ -10,10 +11,14 @@ import msgspec
 from oxo_protocol.queries import ResultWarning, Standing
 from oxo_protocol.text import listed, name_with_version
 from oxo_server.ratings.pairing import RatingEstimate
-from oxo_server.stats.elo import Z95
-from oxo_server.stats.ratings import fit_ratings
+from oxo_server.ratings.versus import MAX_LOS
+from oxo_server.stats.elo import Z95, max_los
+from oxo_server.stats.ratings import Rating, fit_ratings
 from oxo_server.stats.repeats import Evidence
-from oxo_server.storage.results import Meeting, Player
+from oxo_server.storage.database import Database
+from oxo_server.storage.league import League, league_of
+from oxo_server.storage.players import Player
+from oxo_server.storage.totals import Meeting, meetings
 
 # These bots are equally strong on every machine. `greedy` is the first choice, because most bots
 # both win and lose against it, which ties them to the scale.
@@ -48,9 +53,23 @@ class Ranking:
         self.summary, self.entries = summary, entries
         self.games, self.mean_elo = summary.games, summary.mean_elo
         self.first_seat_advantage = summary.first_seat_advantage
-        self.standings = {entry.key: entry.standing for entry in entries}
-        """Each player's row, by `Player.key`."""
-        self.anchor = self.standings[summary.anchor] if summary.anchor else None
+        self.fitted = {entry.key: entry for entry in entries}
+        """Every player of the fit, retired or not, by `Player.key`."""
+        self.standings = {e.key: e.standing for e in entries if not e.standing.retired}
+        """The row of each player that is not retired, by `Player.key`."""
+        self.rows = list(self.standings.values())
+        self.pinned = [entry.standing for entry in entries if entry.standing.pinned]
+        self.anchor = self.fitted[summary.anchor].standing if summary.anchor else None
+
+    def describe_scale(self, version_of: Callable[[str | None], str | None] = lambda v: v) -> str:
+        """Say which ratings were given, in a sentence. `version_of` may hide a part of each."""
+        given = [
+            (name_with_version(row.name, version_of(row.version)), row.elo)
+            for row in self.pinned or filter(None, [self.anchor])
+        ]
+        if self.pinned:
+            return f"Ratings are pinned: {listed([f'{name} to {elo:g}' for name, elo in given])}."
+        return "".join(f"{name} is rated 0." for name, _ in given)
 
     def warnings_of_intervals(self) -> tuple[ResultWarning, ...]:
         """Warn if the intervals are approximate."""
@@ -77,19 +96,21 @@ class Ranking:
 
     def estimate_of(self, player: Player, earlier_versions: Iterable[str] = ()) -> RatingEstimate:
         """Return a player's rating. A newcomer gets its last version's, or else the mean."""
-        if row := self.standings.get(player.key):
-            return self.entries[row.rank - 1].estimate
+        if entry := self.fitted.get(player.key):
+            return entry.estimate
         for version in earlier_versions:
-            if row := self.standings.get(Player(player.name, version).key):
-                return RatingEstimate(self.entries[row.rank - 1].estimate.elo)
+            if entry := self.fitted.get(Player(player.name, version).key):
+                return RatingEstimate(entry.estimate.elo)
         return RatingEstimate(self.mean_elo)
 
 
 class Leaderboard(Ranking):
     """The standings of one game under one set of conditions, relative to an anchor that is rated 0.
 
-    The default anchor is a house bot, or else the player with the most games. `intervals` and
-    `on_progress` are as in `fit_ratings`.
+    The default anchor is a house bot, or else the player with the most games. If any of the `pins`,
+    which are by `Player.key`, have games here, they set the scale instead. `league` says who is
+    retired, and what the house bots are called. Games that were chosen by their outcome are
+    biased, and give no `los`. `intervals` and `on_progress` are as in `fit_ratings`.
     """
 
     def __init__(
@@ -97,43 +118,63 @@ class Leaderboard(Ranking):
         meetings: Sequence[Meeting],
         anchor: Player | None = None,
         *,
+        league: League | None = None,
+        pins: Mapping[Player, float] | None = None,
+        is_biased: bool = False,
         intervals: bool = True,
         on_progress: Callable[[], None] = lambda: None,
     ) -> None:
+        league, pins = league or League(), pins or {}
         games, first_seats = Counter[Player](), Counter[Player]()
         for first, second, wins, draws, losses, _ in meetings:
             first_seats[first] += wins + draws + losses
             games[second] += wins + draws + losses
         games += first_seats
-        candidates = (
+        keys = {player: player.key for player in games}
+        given = {player: pins[key] for player, key in keys.items() if key in pins}
+        by_key = {key: player for player, key in keys.items()}
+        house = map(league.shown, DEFAULT_ANCHORS)
+        preferred = (by_key.get(player.key) for player in (anchor, *house) if player)
+        anchor = next((player for player in preferred if player in (given or games)), None)
+        anchor = anchor or max(sorted(given or games), key=games.__getitem__, default=None)
+        retired = set(filter(league.is_retired, games))
+        fit = fit_ratings(
+            meetings,
             anchor,
-            *DEFAULT_ANCHORS,
-            max(sorted(games), key=games.__getitem__, default=None),
+            pins=given,
+            unranked=retired,
+            intervals=intervals,
+            on_progress=on_progress,
         )
-        anchor = next((c for c in candidates if c in games), None)
-        fit = fit_ratings(meetings, anchor, intervals=intervals, on_progress=on_progress)
+        ranked = [rating for rating in fit.ratings if rating.name not in retired]
+        ranks = {rating.name: rank for rank, rating in enumerate(ranked, 1)}
+        los = {one.name: _supported_los(one, other) for one, other in pairwise(ranked)}
         entries = [
             Entry(
-                rating.name.key,
+                keys[rating.name],
                 Standing(
-                    rank=rank,
+                    rank=ranks.get(rating.name, 0),
                     name=rating.name.name,
                     version=rating.name.version or None,
                     elo=round(rating.elo, 2) + 0.0,
                     error95=round(rating.error95, 2),
                     provisional=rating.name != anchor
+                    and rating.name not in given
                     and Z95 * rating.standard_error > PROVISIONAL_ELO,
                     games=rating.games,
                     wins=rating.wins,
                     draws=rating.draws,
                     losses=rating.losses,
                     repeats=rating.repeats,
+                    los=None if is_biased else los.get(rating.name),
+                    pinned=rating.name in given,
+                    retired=rating.name in retired,
                 ),
                 RatingEstimate(
                     rating.elo, rating.standard_error, 2 * first_seats[rating.name] - rating.games
                 ),
             )
-            for rank, rating in enumerate(fit.ratings, 1)
+            for rating in fit.ratings
         ]
         summary = FitSummary(
             games=first_seats.total(),
@@ -143,3 +184,30 @@ class Leaderboard(Ranking):
             interval_excess=fit.interval_excess,
         )
         super().__init__(summary, entries)
+
+
+def fit_ladder(
+    database: Database,
+    game: str,
+    conditions: str,
+    *,
+    intervals: bool = True,
+    on_progress: Callable[[], None] = lambda: None,
+) -> Leaderboard:
+    """Fit one table of a ladder, as the league has it now."""
+    league = league_of(database)
+    return Leaderboard(
+        meetings(database, game, conditions, ladder_only=True),
+        league=league,
+        pins=league.pins_in(game, conditions),
+        intervals=intervals,
+        on_progress=on_progress,
+    )
+
+
+def _supported_los(one: Rating[Player], other: Rating[Player]) -> float | None:
+    """Return the fit's likelihood, but no more than the players' distinct games could show."""
+    own, others = (Evidence(rating.games, rating.repeats) for rating in (one, other))
+    if one.los is None or own.is_repetitive or others.is_repetitive:
+        return None
+    return round(min(one.los, max_los(min(own.distinct, others.distinct)), MAX_LOS), 4)

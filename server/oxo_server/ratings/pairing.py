@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 import msgspec
 
 from oxo_server.stats.elo import ELO_PER_UNIT
-from oxo_server.storage.results import Player
+from oxo_server.storage.players import Player
 
 NEWCOMER_STANDARD_ERROR = 400.0  # In Elo.
 _OPPONENTS_REMEMBERED = 4
@@ -106,8 +106,9 @@ class BatchPairer:
         self._last_game = dict.fromkeys(candidates, 0)
         self._games = 0
 
-    def remove(self, candidate: Candidate) -> None:
-        del self._last_game[candidate]
+    def set_field(self, candidates: Sequence[Candidate]) -> None:
+        """Pair only these from now on. Two that are the same player never meet."""
+        self._last_game = {c: self._last_game.get(c, self._games) for c in candidates}
 
     def next_pair(self, choosers: Sequence[Candidate] = ()) -> Pair:
         """Return the next game. If `choosers` are given, one of them is in it."""
@@ -118,7 +119,7 @@ class BatchPairer:
         chooser = min(choosers, key=last_game.__getitem__)
         if self._games - last_game[chooser] < _MAX_IDLE_GAMES_PER_PLAYER * len(last_game):
             chooser = max(choosers, key=lambda candidate: candidate.variance)
-        opponent = _best_opponent(chooser, [c for c in last_game if c is not chooser])
+        opponent = _best_opponent(chooser, [c for c in last_game if c.player != chooser.player])
         last_game[chooser] = last_game[opponent] = self._games
         return schedule_game(chooser, opponent)
 

@@ -37,7 +37,8 @@ from oxo_server.serve.live_games import LiveGames
 from oxo_server.serve.seeks import with_startup_time
 from oxo_server.serve.settings import LadderSettings
 from oxo_server.storage.conditions import describe_conditions, describe_limits
-from oxo_server.storage.results import Player
+from oxo_server.storage.league import League
+from oxo_server.storage.players import Player
 from oxo_server.transport import stalls
 
 RETRY_S = 5.0  # We wait this long after failing to start an anchor, or to store a game.
@@ -112,13 +113,16 @@ class _Stay:
 class Ladder:
     """One game's ladder. Its `run` task asks the free clients to get ready, and starts games."""
 
-    def __init__(self, game: Game, services: LadderServices) -> None:
+    def __init__(self, game: Game, services: LadderServices, league: League) -> None:
         self.stays: dict[str, _Stay] = {}
         """Every client on the ladder, by name, whether it is waiting or playing."""
         self._game = game
         self._services = services
         self._settings = services.settings
+        self._league = league
         self._anchors = {Candidate(a.player, is_anchor=True): a for a in services.anchors}
+        self._paired_anchors: list[Candidate] = []
+        """The anchors that play this game, and are not retired."""
         self._queue = LadderQueue(services.settings.wait)
         conditions = rated_conditions(game, services.settings)
         self._ratings = LadderRatings(game.name, conditions, services.ask)
@@ -139,13 +143,23 @@ class Ladder:
         self._cancel_scope = trio.CancelScope()
         self._paused_until = -math.inf
         self._games_paired = 0
-        self._anchor_ranks = cycle(range(1, len(self._anchors)))
+        self._choose_anchors()
+
+    def follow(self, league: League) -> None:
+        """Pair by the league as it is now. Retired clients are for the caller to remove."""
+        self._league = league
+        for member in self._members.values():
+            member.rated_as = league.shown(member.candidate.player).key
+        self._choose_anchors()
+        self._ratings.refresh_soon()
+        self._changed.set()
 
     def add(self, client: Client) -> None:
         player = Player(client.name, client.version or "")
         if (member := self._members.get(client.name)) is None:
             member = self._members[client.name] = Member(Candidate(player, is_client=True))
         self._ratings.set_player(member.candidate, player)
+        member.rated_as = self._league.shown(player).key
         member.candidate.takes_openings = client.takes_openings
         self.stays[client.name] = _Stay(client, member)
         self._queue.add(member)
@@ -197,7 +211,7 @@ class Ladder:
     def _ask_free_clients(self, now: float, nursery: trio.Nursery) -> float:
         """Send `isready` to those that may get a game. Return when the next may be asked."""
         self._ask_after = {member: at for member, at in self._ask_after.items() if at > now}
-        if self._anchors or len(self._free) > 1:
+        if self._paired_anchors or len(self._free) > 1:
             for stay in [stay for stay in self._unasked if stay.member not in self._ask_after]:
                 del self._unasked[stay]
                 self._asked_at[stay] = now
@@ -230,7 +244,7 @@ class Ladder:
 
     def _start_games(self, now: float) -> float:
         """Start the games that are due. Return when to look again, if nothing changes."""
-        anchors = list(self._anchors) if self._services.anchor_pool.available > 0 else []
+        anchors = self._paired_anchors if self._services.anchor_pool.available > 0 else []
 
         def can_play(member: Member) -> bool:
             # A long wait brings heartbeats, and the last of those must have been answered too.
@@ -247,9 +261,15 @@ class Ladder:
             return now
         return min(due_at, now + _RECHECK_S) if self._queue.has_ready_members else math.inf
 
+    def _choose_anchors(self) -> None:
+        league = self._league
+        by_player = {league.shown(anchor.player).key: anchor for anchor in self._anchors}
+        self._paired_anchors = [a for key, a in by_player.items() if not league.is_retired(key)]
+        self._anchor_ranks = cycle(range(1, len(self._paired_anchors)))
+
     def _pair_anchors(self) -> None:
         """Start a game between two anchors of neighbouring rank, taking the ranks in turn."""
-        ranked = sorted(self._anchors, key=lambda anchor: anchor.elo)
+        ranked = sorted(self._paired_anchors, key=lambda anchor: anchor.elo)
         uncertain = any(anchor.standard_error > _ANCHOR_STANDARD_ERROR for anchor in ranked)
         # This game takes two processes, and must leave one for the clients.
         has_room = self._services.anchor_pool.available > 2
@@ -331,7 +351,7 @@ class Ladder:
                     _times_by_seat(self._game, record, stalls.elapsed_s(started_at)),
                     started_at,
                     forfeit_winner=record.winner if record.reason in _FORFEITS else None,
-                    has_anchors=bool(self._anchors),
+                    has_anchors=bool(self._paired_anchors),
                 )
 
         self._services.games.start_game(
@@ -353,7 +373,7 @@ class Ladder:
         if error.code == "unknown":
             log.warning("anchor_dropped", game=self._game.name, cause=str(error))
             self._anchors = {c: a for c, a in self._anchors.items() if a.bot != anchor.bot}
-            self._anchor_ranks = cycle(range(1, len(self._anchors)))
+            self._choose_anchors()
         else:
             # The pool has logged a bot that failed. A full pool is ordinary, and needs no pause.
             log.debug("anchor_unavailable", bot=anchor.bot, cause=str(error))

@@ -20,6 +20,7 @@ from itertools import islice
 from statistics import fmean
 
 from oxo_server.ratings.pairing import Candidate, Pair, pair_everyone
+from oxo_server.storage.players import Player
 
 _ENOUGH_FOR_A_ROUND = 16  # With this many clients ready, nobody waits for more.
 _MAX_IN_A_ROUND = 32  # Pairing takes quadratic time, and runs on the event loop.
@@ -44,6 +45,8 @@ class Member:
     last_client: str | None = None
     games_since_new_client: int = 0
     """Its games in a row against `last_client` or anchors."""
+    rated_as: Player | None = None
+    """The `Player.key` that its games count for. Two members that share one never meet."""
 
     @property
     def name(self) -> str:
@@ -56,6 +59,9 @@ class Member:
     def avoid(self, other: "Member", since: float, duration_s: float) -> None:
         self.avoids_until = {name: at for name, at in self.avoids_until.items() if at > since}
         self.avoids_until[other.name] = since + duration_s
+
+    def is_same_player(self, other: "Member") -> bool:
+        return other is self or (self.rated_as is not None and self.rated_as == other.rated_as)
 
     def avoids(self, other: "Member", now: float) -> bool:
         return self.avoids_until.get(other.name, now) > now
@@ -177,7 +183,7 @@ class LadderQueue:
         if games < 2 or games.bit_count() > 1 or latest < self._ready_since[member] - game_s:
             return False
         return not any(
-            other is not member
+            not member.is_same_player(other)
             and other.name != member.last_client
             and not _either_avoids(member, other, now)
             for other in self._ready_since
@@ -193,7 +199,7 @@ class LadderQueue:
         has_anchors: bool,
     ) -> bool:
         """Return whether neither avoids the other. Having nobody else to play, it avoids nobody."""
-        return not any(
+        return not one.is_same_player(other) and not any(
             member.avoids(opponent, now)
             and (has_anchors or self._has_alternative(member, now, absent))
             for member, opponent in ((one, other), (other, one))
@@ -201,7 +207,9 @@ class LadderQueue:
 
     def _has_alternative(self, member: Member, now: float, absent: Collection[Member]) -> bool:
         return any(
-            other is not member and other not in absent and not _either_avoids(member, other, now)
+            not member.is_same_player(other)
+            and other not in absent
+            and not _either_avoids(member, other, now)
             for other in self._members
         )
 

@@ -10,7 +10,7 @@ from oxo_server.monitoring.logs import log
 from oxo_server.queries.client import Ask
 from oxo_server.queries.messages import Estimates, GetEstimates
 from oxo_server.ratings.pairing import Candidate, RatingEstimate
-from oxo_server.storage.results import Player
+from oxo_server.storage.players import Player
 from oxo_server.transport import stalls
 
 _REFRESH_S = 1.0  # We ask for new ratings at most this often.

@@ -125,6 +125,20 @@ class Elimination:
             reduced += np.asarray(weights.T @ reduced[step.pivots])
         return reduced
 
+    def reduce_columns(
+        self, vectors: "csr_array[np.float64]"
+    ) -> tuple[Floats, "csr_array[np.float64]"]:
+        """Return the eliminated rows' part of each column's quadratic form in the inverse.
+
+        The rest is the core's form of the reduced columns, which are returned too.
+        """
+        forms = np.zeros(vectors.shape[1])
+        for step, (pivots, weights) in zip(self._plan.rounds, self._factors, strict=True):
+            own = vectors[step.pivots]
+            forms += np.asarray(own.multiply(own).T @ (1 / pivots))
+            vectors = csr_array(vectors + weights.T @ own)
+        return forms, vectors[self._plan.core]
+
     def extend(self, core_values: Floats, reduced: Floats | None = None) -> Floats:
         """Return the whole solution from the core's. The right-hand side is zero by default."""
         solution = np.zeros((self._plan.size, *core_values.shape[1:]))

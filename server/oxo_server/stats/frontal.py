@@ -6,6 +6,7 @@ their own time and a few anchors, so in a good order the front stays small.
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -16,6 +17,50 @@ from oxo_server.stats.precision import Floats, Indexes
 _BLOCK = 192
 # A row that meets everyone ruins the order, so we try leaving this many of the fullest to the end.
 _HUB_COUNTS = (1, 8, 32, 128, 512)
+
+
+class _Block(NamedTuple):
+    """What eliminating one block of rows leaves."""
+
+    entries: Indexes
+    at: tuple[Indexes, Indexes]
+    """Where those entries of the matrix are among the block's rows and its front."""
+    carried: Indexes
+    """Where the last block's front is among them."""
+    front: Indexes
+    own_inverse: Floats
+    weights: Floats
+
+
+class FrontalFactors:
+    """A matrix after its elimination. `cost` is the work of one quadratic form."""
+
+    def __init__(self, blocks: list[_Block], place: Indexes) -> None:
+        self._blocks, self._place = blocks, place
+        self.cost = sum(block.own_inverse.size + block.weights.size for block in blocks)
+
+    def inverse(self, on_progress: Callable[[], None]) -> Floats:
+        """Return the inverse's values at the matrix's entries, in the order of its `data`."""
+        values = np.zeros(sum(len(block.entries) for block in self._blocks))
+        dense = np.zeros((0, 0))
+        for entries, at, carried, _, own, weights in reversed(self._blocks):
+            on_progress()
+            across = weights @ dense
+            own = own + across @ weights.T
+            dense = np.block([[(own + own.T) / 2, across], [across.T, dense]])
+            values[entries] = dense[at]
+            dense = dense[np.ix_(carried, carried)]
+        return values
+
+    def quadratic_forms(self, vectors: "csr_array[np.float64]") -> Floats:
+        """Return the inverse's quadratic form of each column."""
+        sides = vectors[np.argsort(self._place)].toarray()
+        forms = np.zeros(sides.shape[1])
+        for number, block in enumerate(self._blocks):
+            own = sides[number * _BLOCK :][: len(block.own_inverse)]
+            forms += (own * (block.own_inverse @ own)).sum(axis=0)
+            sides[block.front] += block.weights.T @ own
+        return forms
 
 
 class FrontalOrder:
@@ -29,8 +74,7 @@ class FrontalOrder:
         self.cost = self._cost_of(self._place)
         """The sum, over the rows, of the square of the front's size."""
 
-    def inverse(self, on_progress: Callable[[], None]) -> Floats:
-        """Return the inverse's values at the matrix's entries, in the order of its `data`."""
+    def factorise(self, on_progress: Callable[[], None]) -> FrontalFactors:
         matrix, place = self._matrix, self._place
         rows, columns = np.repeat(place, np.diff(matrix.indptr)), place[matrix.indices]
         # An entry is needed with the block of its row or its column, whichever comes first.
@@ -53,18 +97,8 @@ class FrontalOrder:
             scaled = root @ dense[:count, count:]
             front, dense = members[count:], dense[count:, count:]
             dense -= scaled.T @ scaled
-            factors.append((entries, at, carried, root.T @ root, -root.T @ scaled))
-
-        values = np.zeros(len(rows))
-        while factors:
-            on_progress()
-            entries, at, carried, own, weights = factors.pop()
-            across = weights @ dense
-            own += across @ weights.T
-            dense = np.block([[(own + own.T) / 2, across], [across.T, dense]])
-            values[entries] = dense[at]
-            dense = dense[np.ix_(carried, carried)]
-        return values
+            factors.append(_Block(entries, at, carried, front, root.T @ root, -root.T @ scaled))
+        return FrontalFactors(factors, place)
 
     def _order_with(self, hubs: Indexes) -> Indexes:
         """Return each row's place in an order that ends with the hubs."""

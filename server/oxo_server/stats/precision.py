@@ -26,6 +26,9 @@ class Variances(NamedTuple):
     """The variance of each parameter's difference from an origin."""
 
     values: Floats
+    of_differences: Callable[[Indexes, int], Floats]
+    """Takes rows of two parameters, the most important first, and how many of them are wanted.
+    Returns the exact variances of the differences of as many first rows as it can afford."""
     excess: float | None = None
     """If they are estimates, the largest share by which a standard deviation may be too high."""
 
@@ -45,7 +48,13 @@ class DensePrecision:
         """`origin` weighs the parameters. `noise` draws a vector with the matrix as covariance."""
         covariance = np.linalg.inv(self._matrix(values))
         with_origin = covariance @ origin
-        return Variances(covariance.diagonal() - 2 * with_origin + origin @ with_origin)
+        own = covariance.diagonal()
+
+        def of_differences(pairs: Indexes, _: int) -> Floats:
+            one, other = pairs.T
+            return np.asarray(own[one] + own[other] - 2 * covariance[one, other], np.float64)
+
+        return Variances(own - 2 * with_origin + origin @ with_origin, of_differences)
 
     def _matrix(self, values: Floats) -> Floats:
         entries = np.bincount(self._places, values, self._size**2)

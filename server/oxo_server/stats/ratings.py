@@ -5,9 +5,14 @@ ratings plus a first-seat advantage. A game is drawn with probability 4dp(1 - p)
 variance (1 - d)p(1 - p): draws narrow the intervals, and leave the scale that of a match's Elo.
 
 Where two players have repeated games, their results are scaled down to the number of distinct ones.
+
+Players whose ratings are pinned share one parameter, and each has a fixed offset from it. So their
+differences are constraints of the fit, and the other players' intervals allow for that.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable, Mapping
+from math import isnan
+from statistics import fmean
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 import msgspec
@@ -15,6 +20,7 @@ import numpy as np
 
 from oxo_server.stats.elo import ELO_PER_UNIT, Z95
 from oxo_server.stats.precision import ConvergenceError, DensePrecision, Floats, Indexes, Variances
+from oxo_server.stats.superiority import likelihoods, linked_groups
 
 if TYPE_CHECKING:
     from oxo_server.stats.sparse_precision import SparsePrecision
@@ -37,13 +43,16 @@ class Rating(msgspec.Struct, Generic[_Key], frozen=True):
     name: _Key
     elo: float
     error95: float
-    """The 95% error of its difference from the anchor."""
+    """The 95% error of its difference from the anchor, or from the pinned players."""
     standard_error: float
     """Its standard error in Elo, if every other rating were known. Only its own games lower it."""
     wins: int
     draws: int
     losses: int
     repeats: int
+    los: float | None = None
+    """The likelihood that it is stronger than the next player. It is None if no chain of games
+    links the two, if both are pinned, or if a very large fit could not afford it."""
 
     @property
     def games(self) -> int:
@@ -65,14 +74,17 @@ def fit_ratings(
     meetings: Iterable[tuple[_Key, _Key, int, int, int, int]],
     anchor: _Key | None = None,
     *,
+    pins: Mapping[_Key, float] | None = None,
+    unranked: Container[_Key] = (),
     intervals: bool = True,
     on_progress: Callable[[], None] = lambda: None,
 ) -> Ratings[_Key]:
     """Fit ratings to rows of: both seats, the first's wins, draws and losses, and the repeats.
 
-    The anchor is rated 0. Without an anchor, the mean rating is 0. Without `intervals`, which take
-    most of a large fit's time, each `error95` is infinite. `on_progress` is called after each small
-    piece of work. A fit that does not converge raises a ConvergenceError.
+    The anchor is rated 0, or else the players in `pins` have those ratings. With neither, the mean
+    rating is 0. `los` passes over the `unranked` players. Without `intervals`, which take most of a
+    large fit's time, each `error95` is infinite and there is no `los`. `on_progress` is called after
+    each small piece of work. A fit that does not converge raises a ConvergenceError.
     """
     rows = list(meetings)
     if not rows:
@@ -84,57 +96,85 @@ def fit_ratings(
     table = table[np.lexsort(table.T)]
     first, second, results = table[:, 0], table[:, 1], table[:, 2:5]
     weights = 1 - table[:, 5] / np.maximum(results.sum(axis=1), 1)
-    pinned = None if anchor is None else place[anchor]
-    model = _Model(len(names), pinned, first, second, results * weights[:, None], on_progress)
-    strengths = model.fit()
+    given = {place[name]: elo for name, elo in (pins or {}).items()}
+    given = given or ({} if anchor is None else {place[anchor]: 0.0})
+    players = _Parameters(len(names), given)
+    model = _Model(players, first, second, results * weights[:, None], on_progress)
+    strengths, own = model.fit(), players.parameter_of
 
-    origin = np.append(np.full(len(names), 1 / len(names)), 0)
-    if pinned is not None:
-        origin = (np.arange(len(origin)) == pinned).astype(np.float64)
-    variances = Variances(np.full(len(origin), np.inf))
+    origin = np.append(np.full(players.count, 1 / players.count), 0)
+    if players.anchor is not None:
+        origin = (np.arange(len(origin)) == players.anchor).astype(np.float64)
+    elos = ((strengths - strengths @ origin)[own] + players.offsets) * ELO_PER_UNIT + players.level
+    elos[list(given)] = list(given.values())
+    order = np.argsort(-elos.round(6), kind="stable").tolist()
+    errors, los, excess = np.full(len(names), np.inf), np.full(len(names), np.nan), None
     if intervals:
         variances = model.variances(strengths, origin)
-    elos = (strengths - strengths @ origin)[:-1] * ELO_PER_UNIT
-    errors = Z95 * np.sqrt(np.maximum(variances.values[:-1], 0)) * ELO_PER_UNIT
-    if pinned is not None:
-        errors[pinned] = 0
-    standard_errors = ELO_PER_UNIT / np.sqrt(model.own_precisions(strengths)[:-1])
+        errors = Z95 * np.sqrt(np.maximum(variances.values[own], 0)) * ELO_PER_UNIT
+        ranked = np.array([index for index in order if names[index] not in unranked], np.int64)
+        gaps = -np.diff(elos[ranked]) / ELO_PER_UNIT
+        los[ranked[:-1]] = model.likelihoods(strengths, variances, own[ranked], gaps)
+        excess = variances.excess
+    errors[list(given)] = 0
+    standard_errors = ELO_PER_UNIT / np.sqrt(model.own_precisions(strengths)[own])
     totals = np.zeros((len(names), 4), dtype=np.int64)
     np.add.at(totals, first, table[:, 2:])
     np.add.at(totals, second, table[:, [4, 3, 2, 5]])
     ratings = [
-        Rating(name, elo, error, standard_error, *total)
-        for name, elo, error, standard_error, total in zip(
+        Rating(name, elo, error, standard_error, *total, los=None if isnan(chance) else chance)
+        for name, elo, error, standard_error, total, chance in zip(
             names,
             elos.tolist(),
             errors.tolist(),
             standard_errors.tolist(),
             totals.tolist(),
+            los.tolist(),
             strict=True,
         )
     ]
-    ratings.sort(key=lambda rating: (-round(rating.elo, 6), rating.name))
-    return Ratings(anchor, float(strengths[-1] * ELO_PER_UNIT), ratings, variances.excess)
+    advantage = float(strengths[-1] * ELO_PER_UNIT)
+    return Ratings(anchor, advantage, [ratings[index] for index in order], excess)
+
+
+class _Parameters:
+    """Which parameter each player's strength is, and its offset from that parameter."""
+
+    def __init__(self, players: int, pins: Mapping[int, float]) -> None:
+        pinned = sorted(pins)
+        self.anchor = pinned[0] if pinned else None
+        """The parameter that the pinned players share. It stands for the rating `level`."""
+        self.level = fmean(pins.values()) if pins else 0.0
+        self.offsets = np.zeros(players)
+        self.offsets[pinned] = [(pins[player] - self.level) / ELO_PER_UNIT for player in pinned]
+        leaders = np.arange(players)
+        leaders[pinned] = pinned[:1]
+        self.parameter_of: Indexes = np.unique(leaders, return_inverse=True)[1]
+        self.count = players - len(pinned[1:])
 
 
 class _Model:
-    """The model's parameters are each player's strength, and then the first seat's advantage."""
+    """The model's parameters are the players' strengths, and then the first seat's advantage."""
 
     def __init__(
         self,
-        players: int,
-        anchor: int | None,
+        parameters: _Parameters,
         first: Indexes,
         second: Indexes,
         results: Floats,
         on_progress: Callable[[], None],
     ) -> None:
+        players, anchor = parameters.count, parameters.anchor
         self._size = players + 1
+        self._offsets = parameters.offsets[first] - parameters.offsets[second]
+        first, second = parameters.parameter_of[first], parameters.parameter_of[second]
         self._first, self._second = first, second
         self._games = results.sum(axis=1)
         self._won, self._lost = (results[:, side] + results[:, 1] / 2 for side in (0, 2))
         self._draws = float(results[:, 1].sum())
         self._prior = np.array([RATING_PRIOR_SD] * players + [_ADVANTAGE_PRIOR_SD]) ** -2
+        # The offsets add up to zero, so the pinned players' priors add up to one about zero.
+        self._prior[:-1] *= np.bincount(parameters.parameter_of)
         self._on_progress = on_progress
         # These are the places of the values that `_precision_values` returns.
         everyone, advantage = np.arange(players), np.full(players, players)
@@ -175,6 +215,17 @@ class _Model:
 
         return self._precision.variances(self._precision_values(information), origin, noise)
 
+    def likelihoods(
+        self, parameters: Floats, variances: Variances, ranked: Indexes, gaps: Floats
+    ) -> Floats:
+        """Return how likely each of these strengths is to be above the next, or else NaN."""
+        pairs = np.column_stack([ranked[:-1], ranked[1:]])
+        groups = linked_groups(self._size, self._first, self._second)[pairs]
+        known = (groups[:, 0] == groups[:, 1]) & (pairs[:, 0] != pairs[:, 1])
+        found, precisions = np.full(len(pairs), np.nan), self.own_precisions(parameters)
+        found[known] = likelihoods(pairs[known], gaps[known], variances, precisions)
+        return found
+
     def own_precisions(self, parameters: Floats) -> Floats:
         """Return the precision matrix's diagonal."""
         # A game against itself tells nothing of a player's strength.
@@ -194,7 +245,7 @@ class _Model:
         return share
 
     def _log_posterior(self, parameters: Floats) -> float:
-        leads = self._leads(parameters)
+        leads = self._leads(parameters) + self._offsets
         surprise = self._won @ np.logaddexp(0, -leads) + self._lost @ np.logaddexp(0, leads)
         return -float(surprise + self._prior @ parameters**2 / 2)
 
@@ -203,7 +254,7 @@ class _Model:
 
     def _chances(self, parameters: Floats) -> tuple[Floats, Floats]:
         """Return each seat's expected score. A tiny one would lose its digits as 1 - p."""
-        odds = np.exp(self._leads(parameters).clip(-500, 500))
+        odds = np.exp((self._leads(parameters) + self._offsets).clip(-500, 500))
         return odds / (1 + odds), 1 / (1 + odds)
 
     def _information(self, parameters: Floats) -> Floats:

@@ -3,6 +3,7 @@
 Systems are solved by eliminating the sparse rows, and by conjugate gradients on the core that
 remains. Variances are exact if the frontal method can afford the core. Otherwise most of each is
 still exact, and the rest is estimated from seeded samples and given at its upper confidence limit.
+The variance of a difference takes a solve of its own, so only a limited number are found.
 """
 
 from collections.abc import Callable
@@ -15,7 +16,7 @@ from scipy.sparse.linalg import cg
 from scipy.special import chdtri
 
 from oxo_server.stats.elimination import Elimination, EliminationPlan
-from oxo_server.stats.frontal import FrontalOrder
+from oxo_server.stats.frontal import FrontalFactors, FrontalOrder
 from oxo_server.stats.precision import ConvergenceError, Floats, Indexes, Variances
 
 _MIN_FRONTAL_COST = 2001**3 / 3  # This covers 2,000 players, whoever has met whom.
@@ -31,6 +32,10 @@ _SAMPLING_ITERATIONS = 4000  # After the fewest samples, we stop once this many 
 _GOOD_EXCESS = 0.03  # We also stop when no interval can be too wide by more than this share.
 _SOLVED = 32  # The least certain variances are then found exactly, one by one.
 _RISK = 1e-4  # This is the chance that a sampled variance is below the exact one.
+# These limit the work on differences: in products with the frontal factors, or else in iterations.
+_DIFFERENCE_COST, _DIFFERENCE_ITERATIONS = 10**10, 3000
+_DIFFERENCE_BATCH = 128
+_DIFFERENCE_TOLERANCE = 1e-3  # The error of a variance goes with the square of the residual.
 
 
 class SparsePrecision:
@@ -65,15 +70,22 @@ class SparsePrecision:
         with_origin = system.solve(origin, _ORIGIN_TOLERANCE)
         with_pinned = system.solve(self._is_pinned.astype(np.float64), _ORIGIN_TOLERANCE)
         shift = origin @ with_origin - 2 * with_origin
-        shift += (with_pinned - origin @ with_pinned) ** 2 / (
-            1 / pin - with_pinned[self._is_pinned]
-        )
+        unpinning = 1 / (1 / pin - with_pinned[self._is_pinned])
+        shift += (with_pinned - origin @ with_pinned) ** 2 * unpinning
         order = FrontalOrder(system.elimination.core)
         affordable = max(_MIN_FRONTAL_COST, _FRONTAL_COST_PER_PLAYER * len(origin))
-        if order.cost <= affordable:
-            inverse = order.inverse(self._on_progress)
-            return Variances(system.elimination.inverse_diagonal(inverse) + shift)
-        return _sampled_variances(system, self._is_pinned, with_pinned, shift, noise)
+        factors = order.factorise(self._on_progress) if order.cost <= affordable else None
+
+        def of_differences(pairs: Indexes, wanted: int) -> Floats:
+            found = system.difference_variances(pairs[:wanted], factors)
+            one, other = pairs[: len(found)].T
+            return np.asarray(found + (with_pinned[one] - with_pinned[other]) ** 2 * unpinning)
+
+        if factors:
+            inverse = factors.inverse(self._on_progress)
+            return Variances(system.elimination.inverse_diagonal(inverse) + shift, of_differences)
+        sampled, excess = _sampled_variances(system, self._is_pinned, with_pinned, shift, noise)
+        return Variances(sampled, of_differences, excess)
 
 
 class _System:
@@ -91,6 +103,7 @@ class _System:
             (core.data * self.entry_scale, core.indices, core.indptr), core.shape
         )
         self.iterations = 0
+        self._size = plan.size
         self._on_progress = on_progress
 
     def solve(self, vector: Floats, tolerance: float) -> Floats:
@@ -106,6 +119,26 @@ class _System:
             raise ConvergenceError(f"{_MAX_ITERATIONS:,} iterations of conjugate gradients")
         return np.asarray(solution, np.float64)
 
+    def difference_variances(self, pairs: Indexes, factors: FrontalFactors | None) -> Floats:
+        """Return the variance of each pair's difference, for as many pairs as we can afford."""
+        found: list[float] = []
+        self.iterations = 0
+        pairs = pairs[: _DIFFERENCE_COST // factors.cost] if factors else pairs
+        for start in range(0, len(pairs), _DIFFERENCE_BATCH):
+            self._on_progress()
+            batch = pairs[start : start + _DIFFERENCE_BATCH]
+            signs, columns = np.tile([1.0, -1.0], len(batch)), np.arange(batch.size) // 2
+            differences = csr_array((signs, (batch.ravel(), columns)), (self._size, len(batch)))
+            forms, reduced = self.elimination.reduce_columns(differences)
+            if factors:
+                found += (forms + factors.quadratic_forms(reduced)).tolist()
+                continue
+            for form, side in zip(forms, reduced.T.toarray() * self.scale, strict=True):
+                if self.iterations > _DIFFERENCE_ITERATIONS:
+                    return np.array(found)
+                found.append(form + side @ self.solve_scaled(side, _DIFFERENCE_TOLERANCE))
+        return np.array(found)
+
     def _count(self, _: object) -> None:
         self.iterations += 1
         self._on_progress()
@@ -117,8 +150,8 @@ def _sampled_variances(
     with_pinned: Floats,
     shift: Floats,
     noise: Callable[[np.random.Generator], Floats],
-) -> Variances:
-    """Estimate the variances, with as little as possible left to chance.
+) -> tuple[Floats, float]:
+    """Estimate the variances, with as little as possible left to chance, and their excess.
 
     Let A be the scaled core, S its inverse, and N = I - A. Then S = (I + N) + NSN, where the first
     term is known at every entry, and the second is the covariance of Nx for a sample x of the
@@ -154,7 +187,7 @@ def _sampled_variances(
     for row in np.argsort(-excess, kind="stable")[:_SOLVED]:
         unit = (np.arange(len(shift)) == row).astype(np.float64)
         high[row], excess[row] = system.solve(unit, _ROW_TOLERANCE)[row] + shift[row], 0
-    return Variances(high, float(excess.max()))
+    return high, float(excess.max())
 
 
 def _slow_modes(system: _System, with_pinned: Floats, random: np.random.Generator) -> Floats:

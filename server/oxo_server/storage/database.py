@@ -27,6 +27,7 @@ from oxo_server.storage.file_watch import FileWatch, SharedDescriptors
 from oxo_server.storage.integrity import find_damage
 from oxo_server.storage.players import EVENT, TUNE, PlayerRow, digest_of, players_of, stored_digest
 from oxo_server.storage.rescue import rescue
+from oxo_server.storage.schema import IS_PLAYED, IS_VISIBLE, MEETING_TOTALS
 
 DEFAULT_PATH = Path("oxo.db")
 _PLAYER_CACHE_SIZE = 4096
@@ -149,7 +150,7 @@ class Database:
         self, kind: str, settings: str, before_commit: Callable[[int], object] | None = None
     ) -> int:
         """Return a new event's id. `before_commit` gets it before any other process can see it."""
-        with self._transaction():
+        with self.transaction():
             event = self._insert(
                 "INSERT INTO events (kind, started, settings) VALUES (?, ?, ?)",
                 (kind, now(), settings),
@@ -169,13 +170,22 @@ class Database:
         """Give earlier games places in a new event. It is for `add_event`'s `before_commit`."""
         places = ((event, number, row) for number, row in rows)
         self._connection.executemany("INSERT INTO carried VALUES (?, ?, ?)", places)
+        if self._hidden_events():
+            self._count_again(event)
+
+    def set_hidden(self, events: set[int]) -> None:
+        """Hide these events and no others. Call this in a `transaction`."""
+        changed = events ^ self._hidden_events()
+        self._connection.execute("DELETE FROM hidden")
+        self._connection.executemany("INSERT INTO hidden VALUES (?)", zip(events))
+        self._count_again(*changed)
 
     def add_games(self, records: Iterable[GameRecord], begun: Iterable[GameRecord] = ()) -> None:
         """Commit all the records to the disk, or none of them.
 
         `begun` holds placeholders for games in play. Each is deleted when its game is added.
         """
-        with self._transaction():
+        with self.transaction():
             for record in begun:
                 values = (*_event_and_number(record), record.to_json().decode())
                 self._insert("INSERT INTO begun VALUES (?, ?, ?)", values)
@@ -196,6 +206,10 @@ class Database:
         """
         query = "SELECT id, finished FROM events WHERE kind IN (?, ?) ORDER BY id DESC"
         return [(event, bool(finished)) for event, finished in self.select(query, EVENT, TUNE)]
+
+    def check_event(self, event: int) -> None:
+        """Raise a StorageError if there is no such event."""
+        self.kind_of(event)
 
     def settings_of(self, event: int) -> str:
         return self._event_column(event, "settings")
@@ -223,7 +237,7 @@ class Database:
         """Return up to `limit` of the event's games, from game `number` on, keyed by number."""
         rows = list(self.rows_of(event, first=number, limit=limit))
         try:
-            return {number: GameRecord.from_json(self._json_of(row)) for number, row in rows}
+            return {number: GameRecord.from_json(self.json_of(row)) for number, row in rows}
         except RecordError as error:
             raise StorageError(f"a game of event {event} is damaged: {error}") from None
 
@@ -233,7 +247,7 @@ class Database:
             query = "SELECT CAST(json AS BLOB) FROM games JOIN records USING (id)"
             yield from (json for (json,) in self.select(f"{query} ORDER BY event, number"))
             return
-        yield from (self._json_of(row) for _, row in self.rows_of(event))
+        yield from (self.json_of(row) for _, row in self.rows_of(event))
 
     def record(self, game_id: str) -> GameRecord | None:
         if found := _GAME_ID.fullmatch(game_id.strip()):
@@ -255,13 +269,31 @@ class Database:
 
     def change(self, statement: str, *values: object) -> int:
         """Run one statement in a transaction of its own, and return how many rows it changed."""
-        with self._transaction():
+        with self.transaction():
             return self._connection.execute(statement, values).rowcount
 
-    def _json_of(self, row: int) -> bytes:
+    def json_of(self, row: int) -> bytes:
         for (json,) in self.select("SELECT CAST(json AS BLOB) FROM records WHERE id = ?", row):
             return bytes(json)
         raise StorageError(f"cannot read {self.path}: it is damaged, and a game has no record")
+
+    def _hidden_events(self) -> set[int]:
+        return {event for (event,) in self._connection.execute("SELECT event FROM hidden")}
+
+    def _count_again(self, *events: int) -> None:
+        """Add up `meetings` afresh for each two players that have a game in these events."""
+        execute, places = self._connection.execute, f"({', '.join(map(str, events))})"
+        pairs = execute(
+            f"SELECT player0, player1 FROM games WHERE event IN {places} UNION SELECT player0,"
+            f" player1 FROM carried JOIN games ON id = game WHERE carried.event IN {places}"
+        ).fetchall()
+        where = "WHERE player0 = ? AND player1 = ?"
+        self._connection.executemany(f"DELETE FROM meetings {where}", pairs)
+        self._connection.executemany(
+            f"INSERT INTO meetings SELECT {MEETING_TOTALS} FROM games {where}"
+            f" AND {IS_PLAYED} AND {IS_VISIBLE} GROUP BY player0, player1",
+            pairs,
+        )
 
     def _add_game(self, record: GameRecord) -> None:
         place = _event_and_number(record)
@@ -275,7 +307,8 @@ class Database:
         )
         for player, build in zip(players, record.builds or (None, None), strict=True):
             if build and record.reason != "aborted":
-                self._insert("INSERT OR REPLACE INTO builds VALUES (?, ?, ?)", (player, build, row))
+                values = (player, build, row, place[0])
+                self._insert("INSERT OR REPLACE INTO builds VALUES (?, ?, ?, ?)", values)
         self._insert("INSERT INTO records VALUES (?, ?)", (row, record.to_json().decode()))
         self._connection.execute("DELETE FROM begun WHERE event = ? AND number = ?", place)
 
@@ -339,7 +372,8 @@ class Database:
         return self._connection.execute(statement, values).lastrowid or 0
 
     @contextmanager
-    def _transaction(self) -> Iterator[None]:
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """Commit all that the block writes, or none of it. No other writer runs meanwhile."""
         with self._translating_errors("write to"):
             if not self._is_writer:
                 self._become_writer()
@@ -350,7 +384,7 @@ class Database:
             self._connection.execute("BEGIN IMMEDIATE")
             try:
                 with self._connection:
-                    yield
+                    yield self._connection
             except BaseException:
                 self._player_row.cache_clear()  # The rollback has removed any new players.
                 raise

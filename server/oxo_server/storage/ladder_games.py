@@ -1,11 +1,13 @@
 """Reading the games of a ladder's table, which many batches and runs of a server may share."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from oxo_server.storage.database import Database, game_id
-from oxo_server.storage.players import EVENT, LADDER, LOBBY
-from oxo_server.storage.results import Player
+from oxo_server.storage.game_filter import visibility
+from oxo_server.storage.league import league_of
+from oxo_server.storage.players import EVENT, LADDER, LOBBY, Player
 
 _RATED_GAMES = "games JOIN players ON players.id = player0 AND players.kind = ?"
 
@@ -24,10 +26,13 @@ class LadderGame(NamedTuple):
 
 
 def latest_event_with_results(database: Database) -> int | None:
-    """Return the latest match, tournament, batch ladder, or run of a server with rated games."""
+    """Return the latest match, tournament, batch ladder, or run of a server with rated games.
+
+    Hidden events are passed over.
+    """
     ((event,),) = database.select(
-        "SELECT max(id) FROM events WHERE kind IN (?, ?) OR kind = ?"
-        f" AND EXISTS (SELECT 1 FROM {_RATED_GAMES} WHERE event = events.id)",
+        "SELECT max(id) FROM events WHERE id NOT IN hidden AND (kind IN (?, ?) OR kind = ?"
+        f" AND EXISTS (SELECT 1 FROM {_RATED_GAMES} WHERE event = events.id))",
         *(EVENT, LADDER, LOBBY, LADDER),
     )
     return None if event is None else int(event)
@@ -51,9 +56,11 @@ def latest_games(
         "SELECT games.id, event, number, a.name, a.version, b.name, b.version,"
         " winner, reason, cause, started, forfeit FROM games"
         " CROSS JOIN players a ON a.id = player0 CROSS JOIN players b ON b.id = player1"
-        " WHERE a.kind = ? AND a.game = ? AND a.conditions = ? ORDER BY games.id DESC LIMIT ?",
+        " WHERE a.kind = ? AND a.game = ? AND a.conditions = ?"
+        f" AND {visibility(database)} ORDER BY games.id DESC LIMIT ?",
         *(LADDER, game, conditions, limit),
     )
+    shown = cache(league_of(database).shown)
     for row, event, number, name0, version0, name1, version1, *result in rows:
-        players = (Player(name0, version0), Player(name1, version1))
+        players = (shown(Player(name0, version0)), shown(Player(name1, version1)))
         yield LadderGame(row, game_id(event, number), players, *result)

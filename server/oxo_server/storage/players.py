@@ -16,6 +16,17 @@ LADDER = "ladder"
 TUNE = "tune"
 
 
+class Player(NamedTuple):
+    """One version of a bot. Each version has a rating of its own."""
+
+    name: str
+    version: str = ""
+
+    @property
+    def key(self) -> "Player":
+        return Player(name_key(self.name), self.version)
+
+
 class PlayerRow(NamedTuple):
     """A row of the `players` table. The first five columns are its identity."""
 

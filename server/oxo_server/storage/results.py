@@ -1,39 +1,40 @@
-"""Queries across games: totals between players, and lists of games. None reads every game.
+"""What a ladder and a server ask of the stored games. No query here reads every game.
 
-A "row" here is the id of a row in the `players` or `games` table. A list of games is read a page
-at a time: `before` is the last row of the previous page.
+Players are given and returned as the league shows them, and hidden games are left out. A "row" is
+the id of a row in the `players` or `games` table. A list of games is read a page at a time:
+`before` is the last row of the previous page.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from heapq import nlargest
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
 from oxo_protocol.queries import PastGame
 from oxo_protocol.text import name_key
 from oxo_server.storage.database import MAX_EVENT, Database, game_id
-from oxo_server.storage.players import EVENT, LADDER
+from oxo_server.storage.game_filter import visibility
+from oxo_server.storage.league import Selector, league_of
+from oxo_server.storage.players import EVENT, LADDER, Player
+from oxo_server.storage.roster import ALL_KINDS, IN_LIST, Roster, RosterRow, as_list
+from oxo_server.storage.totals import builds_of
+
+_HAS_MET = (
+    "(EXISTS (SELECT 1 FROM meetings WHERE player0 = players.id)"
+    " OR EXISTS (SELECT 1 FROM meetings WHERE player1 = players.id))"
+)
 
 
-class Player(NamedTuple):
-    """One version of a bot. Each version has a rating of its own."""
+def rating_tables(
+    database: Database, game: str, *, ladder_only: bool, hidden: bool = False
+) -> list[str]:
+    """Return each set of conditions under which the game has results, the earliest first.
 
-    name: str
-    version: str = ""
-
-    @property
-    def key(self) -> "Player":
-        return Player(name_key(self.name), self.version)
-
-
-Meeting = tuple[Player, Player, int, int, int, int]
-"""The players by seat, the first one's wins, draws and losses, and how many games were repeats."""
-
-
-def rating_tables(database: Database, game: str, *, ladder_only: bool) -> list[str]:
-    """Return each set of conditions under which the game has results, the earliest first."""
+    With `hidden`, those whose games are all hidden or unplayed are included.
+    """
+    has_results = "1" if hidden else "EXISTS (SELECT 1 FROM meetings WHERE player0 = id)"
     # This steps through the index from one set of conditions to the next, and skips their players.
     query = (
         "WITH RECURSIVE tables (name) AS ("
@@ -41,59 +42,12 @@ def rating_tables(database: Database, game: str, *, ladder_only: bool) -> list[s
         " SELECT (SELECT min(conditions) FROM players WHERE kind = ? AND game = ?"
         " AND conditions > tables.name) FROM tables WHERE name IS NOT NULL"
         ") SELECT (SELECT id FROM players WHERE kind = ? AND game = ? AND conditions = tables.name"
-        " AND EXISTS (SELECT 1 FROM meetings WHERE player0 = id) ORDER BY id LIMIT 1) AS first,"
+        f" AND {has_results} ORDER BY id LIMIT 1) AS first,"
         " name FROM tables WHERE first IS NOT NULL"
     )
     kinds = (LADDER,) if ladder_only else (LADDER, EVENT)
     rows = sorted(row for kind in kinds for row in database.select(query, *(kind, game) * 3))
     return list(dict.fromkeys(conditions for _, conditions in rows))
-
-
-def meetings(database: Database, game: str, conditions: str, *, ladder_only: bool) -> list[Meeting]:
-    """Return the ladder's totals, and unless `ladder_only` those of matches and tournaments.
-
-    The same two players can appear in several entries, which the caller adds up.
-    """
-    table = (game, conditions, LADDER, LADDER if ladder_only else EVENT)
-    spellings: dict[Player, Player] = {}
-    players = {
-        row: spellings.setdefault(Player(key, version), Player(name, version))
-        for row, key, name, version in database.select(
-            "SELECT id, key, name, version FROM players"
-            " WHERE game = ? AND conditions = ? AND kind IN (?, ?) ORDER BY id",
-            *table,
-        )
-    }
-    rows = database.select(
-        "SELECT player0, player1, wins, draws, losses, repeats FROM players JOIN meetings"
-        " ON player0 = players.id WHERE game = ? AND conditions = ? AND kind IN (?, ?)",
-        *table,
-    )
-    shared = {} if ladder_only else _repeats_of_ladder_games(database, game, conditions)
-    # A player may have had its first game between the two queries.
-    return [
-        (players[a], players[b], wins, draws, losses, repeats + shared.get((a, b), 0))
-        for a, b, wins, draws, losses, repeats in rows
-        if a in players and b in players
-    ]
-
-
-def _repeats_of_ladder_games(
-    database: Database, game: str, conditions: str
-) -> dict[tuple[int, int], int]:
-    """Count, by its players' rows, the distinct games of events that the ladder has too."""
-    rows = database.select(
-        "WITH twins AS (SELECT own.id, other.id AS twin FROM players own"
-        " JOIN players other USING (key, game, conditions, version)"
-        " WHERE game = ? AND conditions = ? AND own.kind = ? AND other.kind = ?)"
-        " SELECT player0, player1, count(DISTINCT digest)"
-        " FROM twins a CROSS JOIN games g ON player0 = a.id JOIN twins b ON player1 = b.id"
-        " WHERE reason != 'aborted' AND EXISTS (SELECT 1 FROM games WHERE digest = g.digest"
-        " AND player0 = a.twin AND player1 = b.twin AND reason != 'aborted')"
-        " GROUP BY player0, player1",
-        *(game, conditions, EVENT, LADDER),
-    )
-    return {(first, second): count for first, second, count in rows}
 
 
 def ladder_games(database: Database, game: str, conditions: str) -> int:
@@ -120,117 +74,131 @@ def count_ladder_rows(
 
 def latest_row(database: Database) -> int:
     """Return the row of the latest game. Games are never removed, so it changes with each."""
-    return next(iter(rows_of_latest(database, None, 1)), 0)
+    ((row,),) = database.select("SELECT coalesce(max(id), 0) FROM games")
+    return int(row)
 
 
 def ladder_sizes(database: Database) -> dict[str, int]:
-    """Return how many players each game's ladder has, the largest first."""
+    """Return how many players each game's ladder has in its standings, the largest first."""
+    roster = Roster(database, (LADDER,))
+    league, changed = roster.league, roster.league.changed_keys
+    keys = as_list({key for name in changed for key in league.stored_keys(name)})
     query = (
-        "SELECT game, count(DISTINCT key || '/' || version) FROM players WHERE kind = ? AND ("
-        " EXISTS (SELECT 1 FROM meetings WHERE player0 = id)"
-        " OR EXISTS (SELECT 1 FROM meetings WHERE player1 = id)"
-        ") GROUP BY game ORDER BY 2 DESC"
+        "SELECT game, count(DISTINCT key || '/' || version) FROM players"
+        f" WHERE kind = ? AND {_HAS_MET} AND key NOT {IN_LIST} GROUP BY game"
     )
-    return dict(database.select(query, LADDER))
+    sizes = Counter(dict(database.select(query, LADDER, keys)))
+    others = {
+        (row.game, row.shown.key) for row in roster.where(f"key {IN_LIST} AND {_HAS_MET}", keys)
+    }
+    sizes.update(game for game, player in others if not league.is_retired(player))
+    return dict(sizes.most_common())
+
+
+def stored_versions(
+    database: Database, game: str, name: str, conditions: str | None = None
+) -> set[str]:
+    """Return the versions that have played on the game's ladder under this very name."""
+    query = (
+        "SELECT version FROM players WHERE key = ? AND game = ? AND kind = ?"
+        " AND conditions = coalesce(?, conditions)"
+    )
+    rows = database.select(query, name_key(name), game, LADDER, conditions)
+    return {version for (version,) in rows}
+
+
+def ladder_entries(database: Database, game: str, name: str) -> list[RosterRow]:
+    """Return the rows of a name's players on a ladder, the oldest first."""
+    return Roster(database, (LADDER,)).rows_of(Selector(name), game)
 
 
 def ladder_versions(
     database: Database, game: str, name: str, conditions: str | None = None
-) -> dict[str, int]:
-    """Return the row of each of the name's versions on the game's ladder, the newest first."""
-    query = (
-        "SELECT version, id FROM players WHERE key = ? AND game = ? AND kind = ?"
-        " AND conditions = coalesce(?, conditions) ORDER BY id DESC"
-    )
-    return dict(database.select(query, name_key(name), game, LADDER, conditions))
+) -> dict[str, list[int]]:
+    """Return the rows of each of the name's versions on the game's ladder, the newest first."""
+    return versions_among(ladder_entries(database, game, name), conditions)
 
 
-def ladder_entries(database: Database, game: str, name: str) -> list[tuple[str, str, str]]:
-    """Return the conditions, version and variant of each of a name's players on a ladder."""
-    query = (
-        "SELECT conditions, version, variant FROM players WHERE key = ? AND game = ? AND kind = ?"
-    )
-    return list(database.select(f"{query} ORDER BY id", name_key(name), game, LADDER))
+def versions_among(entries: Sequence[RosterRow], conditions: str | None) -> dict[str, list[int]]:
+    versions: dict[str, list[int]] = {}
+    for entry in reversed(entries):
+        if conditions in (None, entry.conditions):
+            versions.setdefault(entry.shown.version, []).append(entry.row)
+    return versions
 
 
 def latest_build(database: Database, game: str, player: Player) -> str | None:
     """Return the build that last played on the game's ladder as this player, if that is known."""
-    for (build,) in database.select(
-        "SELECT build FROM players JOIN builds ON player = id"
-        " WHERE key = ? AND version = ? AND game = ? AND kind = ? ORDER BY last_game DESC LIMIT 1",
-        *(*player.key, game, LADDER),
-    ):
-        return str(build)
-    return None
+    rows = ladder_versions(database, game, player.name).get(player.version, [])
+    builds = builds_of(database, rows)
+    return builds[-1][1] if builds else None
 
 
 def ladder_faults(database: Database, game: str, conditions: str, player: Player) -> Counter[str]:
     """Count, by cause, the games that a player has lost on a ladder by its own fault."""
     faults = Counter[str]()
-    row = ladder_versions(database, game, player.name, conditions).get(player.version)
+    rows = ladder_versions(database, game, player.name, conditions).get(player.version, [])
     for seat in (0, 1):
         query = (
-            f"SELECT coalesce(cause, reason), count(*) FROM games WHERE player{seat} = ?"
+            f"SELECT coalesce(cause, reason), count(*) FROM games WHERE player{seat} {IN_LIST}"
             " AND winner = ? AND reason IN ('time', 'illegal', 'disconnect', 'resign')"
-            " AND (reason != 'resign' OR cause IS NOT NULL) GROUP BY 1"
+            f" AND (reason != 'resign' OR cause IS NOT NULL) AND {visibility(database)} GROUP BY 1"
         )
-        faults.update(dict(database.select(query, row, 1 - seat)))
+        faults.update(dict(database.select(query, as_list(rows), 1 - seat)))
     return faults
 
 
-def mixed_builds(
-    database: Database, game: str, conditions: str, *, ladder_only: bool
-) -> dict[Player, int]:
-    """Return the `Player.key` of each player that several builds have played as, and how many."""
-    rows = database.select(
-        "SELECT key, version, count(DISTINCT build) AS count FROM players"
-        " JOIN builds ON player = id WHERE game = ? AND conditions = ? AND kind IN (?, ?)"
-        " GROUP BY key, version HAVING count > 1",
-        *(game, conditions, LADDER, LADDER if ladder_only else EVENT),
-    )
-    return {Player(key, version): count for key, version, count in rows}
+def head_to_head(
+    database: Database, rows: Sequence[int]
+) -> dict[int, tuple[Player, int, int, int, int]]:
+    """Return each opponent by row, with a player's wins, draws, losses and repeats against it.
 
-
-def head_to_head(database: Database, row: int) -> dict[int, tuple[Player, int, int, int, int]]:
-    """Return each opponent by row, with the player's wins, draws, losses and repeats against it."""
-    rows = database.select(
+    `rows` are the player's own, whose games against each other do not count.
+    """
+    found = database.select(
         "SELECT id, name, version, sum(won), sum(drawn), sum(lost), sum(repeats) FROM players JOIN"
         " (SELECT player1 AS id, wins AS won, draws AS drawn, losses AS lost, repeats"
-        " FROM meetings WHERE player0 = ?"
-        " UNION ALL SELECT player0, losses, draws, wins, repeats FROM meetings WHERE player1 = ?"
+        f" FROM meetings WHERE player0 {IN_LIST} UNION ALL"
+        f" SELECT player0, losses, draws, wins, repeats FROM meetings WHERE player1 {IN_LIST}"
         ") USING (id) GROUP BY id",
-        *(row, row),
+        *[as_list(rows)] * 2,
     )
+    shown = league_of(database).shown
     return {
-        opponent: (Player(name, version), wins, draws, losses, repeats)
-        for opponent, name, version, wins, draws, losses, repeats in rows
+        opponent: (shown(Player(name, version)), wins, draws, losses, repeats)
+        for opponent, name, version, wins, draws, losses, repeats in found
+        if opponent not in rows
     }
 
 
-def latest_results(database: Database, row: int, limit: int) -> list[tuple[int, float]]:
+def latest_results(database: Database, rows: Sequence[int], limit: int) -> list[tuple[int, float]]:
     """Return the opponent's row and the player's points for its latest games, newest first."""
-    # One JSON value is quicker to fetch than thousands of rows.
-    ((rows,),) = database.select(
-        "WITH forfeited AS (SELECT id FROM games WHERE forfeit)"
-        " SELECT json_group_array(json_array(id, opponent, points)) FROM ("
-        " SELECT id, player1 AS opponent, coalesce(1 - winner, 0.5) AS points FROM games"
-        " WHERE player0 = ? AND reason != 'aborted' AND id NOT IN forfeited"
-        " UNION ALL SELECT id, player0, coalesce(winner, 0.5) FROM games"
-        " WHERE player1 = ? AND reason != 'aborted' AND id NOT IN forfeited"
-        " ORDER BY id DESC LIMIT ?)",
-        *(row, row, limit),
-    )
-    newest_first = sorted(msgspec.json.decode(rows), reverse=True)
-    return [(opponent, points) for _, opponent, points in newest_first]
+    counts = f"reason != 'aborted' AND id NOT IN forfeited AND {visibility(database)}"
+    found: list[tuple[int, int, float]] = []
+    for row in rows:
+        # One JSON value is quicker to fetch than thousands of rows.
+        ((json,),) = database.select(
+            "WITH forfeited AS (SELECT id FROM games WHERE forfeit)"
+            " SELECT json_group_array(json_array(id, opponent, points)) FROM ("
+            " SELECT id, player1 AS opponent, coalesce(1 - winner, 0.5) AS points FROM games"
+            f" WHERE player0 = ? AND {counts}"
+            " UNION ALL SELECT id, player0, coalesce(winner, 0.5) FROM games"
+            f" WHERE player1 = ? AND {counts} ORDER BY id DESC LIMIT ?)",
+            *(row, row, limit),
+        )
+        found += msgspec.json.decode(json)
+    return [(opponent, points) for _, opponent, points in sorted(found, reverse=True)[:limit]]
 
 
 def rows_of_latest(database: Database, before: int | None, limit: int) -> list[int]:
-    query = "SELECT id FROM games WHERE id < ? ORDER BY id DESC LIMIT ?"
+    query = f"SELECT id FROM games WHERE id < ? AND {visibility(database)} ORDER BY id DESC LIMIT ?"
     return _column(database.select(query, before or MAX_EVENT, limit))
 
 
 def rows_of_event(database: Database, event: int, before: int | None, limit: int) -> list[int]:
     """Return the rows of an event's games, the highest game number first."""
+    if event in league_of(database).hidden:
+        return []
     ((end,),) = database.select(
         "SELECT coalesce((SELECT number FROM carried WHERE game = ? AND event = ?),"
         " (SELECT number FROM games WHERE id = ?), ?)",
@@ -247,17 +215,15 @@ def rows_of_player(
     before: int | None,
     limit: int,
 ) -> list[int]:
-    players = database.select(
-        "SELECT id FROM players WHERE key = ?"
-        " AND game = coalesce(?, game) AND version = coalesce(?, version) ORDER BY id DESC",
-        *(name_key(name), game, version),
-    )
+    roster, visible = Roster(database, ALL_KINDS), visibility(database)
+    asked = Selector(name, version)
+    players = roster.rows_of(asked, game) or roster.rows_of(roster.league.follow(asked), game)
     found: list[int] = []
-    for player in _column(players):
+    for player in (entry.row for entry in reversed(players)):
         for seat in (0, 1):
             query = (
                 f"SELECT id FROM games WHERE player{seat} = ? AND id > ? AND id < ?"
-                " ORDER BY id DESC LIMIT ?"
+                f" AND {visible} ORDER BY id DESC LIMIT ?"
             )
             floor = found[-1] if len(found) == limit else 0
             rows = _column(database.select(query, player, floor, before or MAX_EVENT, limit))
@@ -273,12 +239,15 @@ def past_game(database: Database, row: int) -> PastGame:
         row,
     )
     first, second, version0, version1, winner, reason, cause, started, score0, score1 = columns
+    stored = (Player(first, version0), Player(second, version1))
+    one, other = map(league_of(database).shown, stored)
+    are_merged = one.key == other.key and stored[0].key != stored[1].key
     return PastGame(
         game_id=game_id(event, number),
         game=game,
-        players=(first, second),
-        versions=(version0 or None, version1 or None),
-        rated=kind == LADDER and reason != "aborted" and not forfeit,
+        players=(one.name, other.name),
+        versions=(one.version or None, other.version or None),
+        rated=kind == LADDER and reason != "aborted" and not (forfeit or are_merged),
         winner=winner,
         reason=reason,
         cause=cause,

@@ -8,6 +8,17 @@ from oxo_server.storage.upgrade_v2 import reassign_games
 
 APPLICATION_ID = int.from_bytes(b"OXOA", "big")
 
+# These are SQL about a row of `games`. The trigger `count_game` has to agree with them.
+IS_PLAYED = "reason != 'aborted' AND digest IS NOT NULL"
+IS_VISIBLE = (
+    "(games.event NOT IN hidden OR EXISTS"
+    " (SELECT 1 FROM carried WHERE carried.game = games.id AND carried.event NOT IN hidden))"
+)
+MEETING_TOTALS = (
+    "player0, player1, sum(winner IS 0), sum(winner IS NULL), sum(winner IS 1),"
+    " count(*) - count(DISTINCT digest)"
+)
+
 # Step n takes a file from version n to version n + 1. A released step never changes.
 _STEPS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] = (
     (
@@ -165,6 +176,53 @@ _STEPS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] = (
             PRIMARY KEY (event, number)
         ) WITHOUT ROWID""",
         "CREATE TABLE feedback (key TEXT PRIMARY KEY, json TEXT NOT NULL)",
+    ),
+    (
+        # This is the league's log, which league.py explains.
+        """CREATE TABLE changes (
+            id INTEGER PRIMARY KEY,
+            made TEXT NOT NULL,
+            summary TEXT NOT NULL,
+            json TEXT NOT NULL
+        )""",
+        # These are the events that the log hides. `meetings` leaves their games out, except those
+        # that an event which is not hidden has carried over.
+        "CREATE TABLE hidden (event INTEGER PRIMARY KEY REFERENCES events)",
+        "CREATE INDEX carried_by_game ON carried (game)",
+        # With this index, the games of two players can be counted again without the table.
+        "DROP INDEX games_by_digest",
+        "CREATE INDEX games_by_pairing ON games (player0, player1, digest, event, winner)"
+        " WHERE reason != 'aborted'",
+        "DROP TRIGGER count_game",
+        """CREATE TRIGGER count_game AFTER INSERT ON games
+        WHEN new.reason != 'aborted' AND NOT new.forfeit AND new.event NOT IN hidden BEGIN
+            INSERT INTO meetings VALUES (
+                new.player0, new.player1, new.winner IS 0, new.winner IS NULL, new.winner IS 1,
+                EXISTS (
+                    SELECT 1 FROM games WHERE digest = new.digest AND reason != 'aborted'
+                    AND player0 = new.player0 AND player1 = new.player1 AND id != new.id
+                    AND (event NOT IN hidden OR EXISTS (
+                        SELECT 1 FROM carried WHERE game = games.id AND carried.event NOT IN hidden
+                    ))
+                )
+            ) ON CONFLICT (player0, player1) DO UPDATE SET
+                wins = wins + excluded.wins,
+                draws = draws + excluded.draws,
+                losses = losses + excluded.losses,
+                repeats = repeats + excluded.repeats;
+        END""",
+        # A build gets a row for each event, so that it can be hidden with its games. The events of
+        # the earlier rows are not known, and are given as 0.
+        "ALTER TABLE builds RENAME TO old_builds",
+        """CREATE TABLE builds (
+            player INTEGER NOT NULL REFERENCES players,
+            build TEXT NOT NULL,
+            last_game INTEGER NOT NULL,
+            event INTEGER NOT NULL,
+            PRIMARY KEY (player, build, event)
+        ) WITHOUT ROWID""",
+        "INSERT INTO builds SELECT player, build, last_game, 0 FROM old_builds",
+        "DROP TABLE old_builds",
     ),
 )
 VERSION = len(_STEPS)

@@ -12,6 +12,7 @@ from oxo_protocol import queries
 from oxo_server.stats.elo import estimate
 from oxo_server.stats.repeats import Evidence
 from oxo_server.storage.database import MAX_EVENT, Database
+from oxo_server.storage.entrant_names import shown_names
 
 _MAX_PLAYERS_NAMED = 2
 
@@ -48,25 +49,32 @@ def write_snapshot(database: Database, event: int, snapshot: StandingsSnapshot) 
 def latest_events(database: Database, before: int | None, limit: int) -> list[queries.EventSummary]:
     rows = database.select(
         "SELECT event, started, finished, json FROM bulletins JOIN events ON id = event"
-        " WHERE event < ? ORDER BY event DESC LIMIT ?",
+        " WHERE event < ? AND event NOT IN hidden ORDER BY event DESC LIMIT ?",
         *(before or MAX_EVENT, limit),
     )
-    return [
-        _summary(event, started, finished, msgspec.json.decode(json, type=SnapshotHeader))
-        for event, started, finished, json in rows
-    ]
+    summaries = []
+    for event, started, finished, json in rows:
+        header = msgspec.json.decode(json, type=SnapshotHeader)
+        header = replace(header, players=shown_names(database, event, header.players))
+        summaries.append(_summary(event, started, finished, header))
+    return summaries
 
 
 def read_snapshot(
     database: Database, event: int
 ) -> tuple[queries.EventSummary, StandingsSnapshot] | None:
     for started, finished, json in database.select(
-        "SELECT started, finished, json FROM bulletins JOIN events ON id = event WHERE event = ?",
+        "SELECT started, finished, json FROM bulletins JOIN events ON id = event"
+        " WHERE event = ? AND event NOT IN hidden",
         event,
     ):
         snapshot = msgspec.json.decode(json, type=StandingsSnapshot)
         if snapshot.distinct is None:
             snapshot = _checked_for_repeats(database, event, snapshot)
+        players = shown_names(database, event, snapshot.players)
+        names = dict(zip(snapshot.players, players, strict=True))
+        rows = [replace(row, name=names.get(row.name, row.name)) for row in snapshot.rows]
+        snapshot = replace(snapshot, players=players, rows=rows)
         return _summary(event, started, finished, snapshot), snapshot
     return None
 

@@ -15,13 +15,12 @@ from trio.testing import MockClock
 from oxo_bots import HOUSE_BOTS
 from oxo_server.errors import StorageError
 from oxo_server.queries.answers import answer
-from oxo_server.ratings.leaderboard import Leaderboard
+from oxo_server.ratings.leaderboard import fit_ladder
 from oxo_server.serve.server import Server, load_config
 from oxo_server.serve.settings import Settings
 from oxo_server.storage.database import Database
 from oxo_server.storage.names import register
 from oxo_server.storage.players import LOBBY
-from oxo_server.storage.results import meetings
 from tests.commands import stored
 from tests.memory import MemoryLink, MemoryPool
 
@@ -64,7 +63,7 @@ class FreshLeaderboards:
         self._database = database
 
     def get(self, game, conditions):
-        return Leaderboard(meetings(self._database, game, conditions, ladder_only=True))
+        return fit_ladder(self._database, game, conditions)
 
 
 class Arena:

@@ -4,7 +4,7 @@ import pytest
 
 from oxo_server.ratings.pairing import Candidate
 from oxo_server.serve.ladder_queue import LadderQueue, Member
-from oxo_server.storage.results import Player
+from oxo_server.storage.players import Player
 
 ANCHOR = Candidate(Player("random"), is_anchor=True)
 

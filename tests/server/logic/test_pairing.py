@@ -12,7 +12,7 @@ from oxo_server.ratings.pairing import (
     pair_everyone,
     schedule_game,
 )
-from oxo_server.storage.results import Player
+from oxo_server.storage.players import Player
 
 
 def candidate(name, elo=0.0, standard_error=30.0, *, is_anchor=False):

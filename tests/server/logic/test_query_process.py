@@ -20,8 +20,7 @@ from oxo_server.queries.client import QueryClient
 from oxo_server.queries.fair_queue import FairQueue
 from oxo_server.queries.fitters import Fitters
 from oxo_server.queries.messages import decode_question
-from oxo_server.ratings.leaderboard import Leaderboard
-from oxo_server.storage import results
+from oxo_server.ratings.leaderboard import fit_ladder
 from oxo_server.storage.database import Database
 from oxo_server.storage.players import LADDER
 from tests.server.support import made_up
@@ -120,13 +119,10 @@ class Host:
         async for request in pipe:
             self.fits.append(request.game)
             self.on_fit(process)
-            met = results.meetings(
-                self.database, request.game, request.conditions, ladder_only=True
-            )
+            fitted = fit_ladder(self.database, request.game, request.conditions)
             for _ in range(seconds := self.fit_s.get(request.game, 0)):
                 await trio.sleep(1)
                 pipe.send(fitter.Progress([]))
-            fitted = Leaderboard(met)
             pipe.send(fitter.Progress(fitted.entries))
             pipe.send(fitter.Fitted(fitted.summary, seconds))
 
