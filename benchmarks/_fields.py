@@ -155,6 +155,15 @@ def dense_fit(table):
     return _in_elo(parameters, (covariance.diagonal() - 2 * covariance[0] + covariance[0, 0])[:-1])
 
 
+def dense_leads(table, pairs):
+    """Return each pair's difference in strength over its standard deviation, by dense matrices."""
+    parameters, precision = _newton(_Model(table), lambda a, b: np.linalg.solve(a.toarray(), b))
+    covariance = np.linalg.inv(precision.toarray())
+    one, other = np.transpose(pairs)
+    variances = covariance[one, one] + covariance[other, other] - 2 * covariance[one, other]
+    return (parameters[one] - parameters[other]) / np.sqrt(variances)
+
+
 def spot_check(table, players):
     """Return each player's Elo, and the exact 95% errors of a few, for a field of any size."""
 

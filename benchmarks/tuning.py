@@ -8,8 +8,7 @@ import argparse
 import statistics
 from random import Random
 
-from _running import Targets
-
+from benchmarks._running import Targets
 from oxo_server.stats.spsa import DEFAULT_C_END, Parameter, Spsa, Tuner, default_lag, default_r_end
 
 DISTANCE = 0.4

@@ -92,18 +92,19 @@ def test_the_examples(page, scratch, monkeypatch):
 
 
 @cache
-def help_of(command):
-    return oxo(command, "--help").stdout
+def help_of(*command):
+    return oxo(*command, "--help").stdout
 
 
 def test_commands_that_are_not_run_have_real_flags():
     scripts = [text for page in PAGES for kind, _, text in blocks(page) if kind == "sh"]
-    lines = [shlex.split(line, comments=True) for text in scripts for line in text.splitlines()]
+    piped = [part for text in scripts for part in re.split(r"\n| \| ", text.replace("\\\n", " "))]
+    lines = [shlex.split(part, comments=True) for part in piped]
     commands = [words[words.index("oxo") + 1 :] for words in lines if "oxo" in words[:-1]]
     assert len(commands) > 10
     for command, *words in commands:
         for flag in (word for word in words if word.startswith("--")):
-            assert f"{flag} " in help_of(command)
+            assert f"{flag} " in help_of(command, *words[: command == "league"])
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -228,13 +228,17 @@ def _standings(standings: queries.Standings) -> list[str]:
         f"{'':>4} {'Elo':>6}  {'95%':>6} {'Games':>7}  Bot",
         *(
             f"{row.rank:>4} {row.elo:+z6.0f}{'?' if row.provisional else ' '}"
-            f" {'anchor' if row == standings.anchor else f'+-{row.error95:.0f}':>6}"
+            f" {'anchor' if row == standings.anchor and not row.pinned else _error(row):>6}"
             f" {row.games:>7}  {name_with_version(row.name, row.version)}"
             for row in standings.rows
         ),
         *_conditions(standings),
         *(f"Warning: {warning.message}" for warning in standings.warnings),
     ]
+
+
+def _error(row: queries.Standing) -> str:
+    return "pinned" if row.pinned else f"+-{row.error95:.0f}"
 
 
 def _conditions(standings: queries.Standings) -> list[str]:
@@ -246,10 +250,11 @@ def _conditions(standings: queries.Standings) -> list[str]:
 
 def _profile(profile: queries.Profile) -> list[str]:
     own = profile.standing
-    rating = f"{own.elo:+z.0f} +-{own.error95:.0f}{', provisional' * own.provisional}"
+    rating = f"{own.elo:+z.0f} {_error(own)}{', provisional' * own.provisional}"
     name = name_with_version(own.name, own.version)
+    rank = "retired" if own.retired else f"number {own.rank}"
     return [
-        f"{name}: number {own.rank} in {profile.game}, Elo {rating}",
+        f"{name}: {rank} in {profile.game}, Elo {rating}",
         f"{'Won':>6} {'Drawn':>6} {'Lost':>6}  Against",
         *(
             f"{row.wins:>6} {row.draws:>6} {row.losses:>6}"

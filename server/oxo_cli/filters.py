@@ -25,7 +25,7 @@ _GROUP = Group("Which games (a flag that is given again adds a choice)", sort_ke
 class ScopeFlags:
     """The flags that choose games by where they were played. A field's docstring is its help."""
 
-    event: list[int] | int | None = None
+    event: list[int] | None = None
     """Only this event's games, even if it is hidden. A game's id starts with its event."""
     game: str | None = None
     """Only this game, such as ultimate."""
@@ -34,11 +34,8 @@ class ScopeFlags:
 
     def read(self, database: Database) -> GameFilter:
         return GameFilter.read(
-            Roster(database), events=self._events(), game=self.game, hidden=self.hidden
+            Roster(database), events=self.event or (), game=self.game, hidden=self.hidden
         )
-
-    def _events(self) -> list[int]:
-        return [self.event] if isinstance(self.event, int) else self.event or []
 
 
 @Parameter(name="*", group=_GROUP)
@@ -61,7 +58,7 @@ class FilterFlags(ScopeFlags):
             Roster(database, kinds),
             players=self.player or (),
             opponents=self.opponent or (),
-            events=self._events(),
+            events=self.event or (),
             results=self.result or (),
             causes=self.cause or (),
             game=self.game,

@@ -1,7 +1,7 @@
 """`oxo ladder`, which adds rated games to a database's ladder: one batch, or as bots arrive."""
 
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -18,7 +18,8 @@ from oxo_cli.events.executor import open_executor, pool_config_for
 from oxo_cli.events.flags import FormatFlags, GameFlags, RunFlags
 from oxo_cli.output import describe_warning
 from oxo_cli.ratings import Field, print_tables, read_tables
-from oxo_cli.signals import until_signal
+from oxo_cli.signals import on_stop_request, until_signal
+from oxo_cli.values import ANY_CASE
 from oxo_engine import GameRecord, InputError
 from oxo_engine.errors import format_path
 from oxo_protocol.text import name_key
@@ -28,10 +29,11 @@ from oxo_server.events.bot_spec import BotSpec, parse_bot
 from oxo_server.events.contest_entrants import unbuilt_spec
 from oxo_server.events.ladder_players import continuing
 from oxo_server.launch.pool import BotPool
-from oxo_server.model.event import Event
+from oxo_server.model.event import Event, Seats
 from oxo_server.storage import results
 from oxo_server.storage.async_database import AsyncDatabase
 from oxo_server.storage.database import DEFAULT_PATH, Database
+from oxo_server.storage.event_lock import is_asked_to_stop, new_locked_event
 from oxo_server.storage.league import revision_of
 from oxo_server.storage.monitor import monitoring
 from oxo_server.storage.players import LADDER
@@ -45,11 +47,13 @@ POLL_S = 1.0
 @Parameter(name="*", group=Group("The games", sort_key=1))
 @dataclass(frozen=True, kw_only=True)
 class LadderFlags(GameFlags):
-    """A match's flags, except that `--games` is a total and `--paired-dice` is refused."""
+    """A match's flags. `--games` is a total, and the flags about pairs of games are refused."""
 
     games: int | None = 100
     """How many games to add, in all."""
     paired_dice: Annotated[bool | None, Parameter(show=False)] = None
+    repeat: Annotated[int | None, Parameter(show=False)] = None
+    seats: Annotated[Seats | None, ANY_CASE, Parameter(show=False)] = None
 
 
 _NO_LADDER_FLAGS, _NO_RUN_FLAGS = LadderFlags(), RunFlags()
@@ -78,6 +82,8 @@ def ladder(
     """
     if games.paired_dice:
         raise InputError("a ladder never shares dice between games; leave out --paired-dice")
+    if games.repeat is not None:
+        raise InputError("a ladder gives each game an opening of its own; leave out --repeat")
     if watch and directory is None:
         raise InputError("--watch needs a folder to watch; add --from DIR")
     if any(parse_bot(text, HOUSE_BOTS).program.kind == "remote" for text in bots):
@@ -114,10 +120,15 @@ class _LadderRun:
         self._failed: dict[tuple[str, Source], BotSpec] = {}
         """The submissions that cannot play. Trying one again may take a whole timeout."""
         self._names_seen: set[str] = set()
+        self._is_stopping = False
+        self._lock = ExitStack()
+        """Holds the latest batch's event, so that `oxo stop` can reach a ladder at rest too."""
+        self._locked_event: int | None = None
 
     def play(self) -> None:
         failure = None
-        with closing(Database(self._flags.db or DEFAULT_PATH, create=True)) as database:
+        path = self._flags.db or DEFAULT_PATH
+        with closing(Database(path, create=True)) as database, self._lock:
             self._database, self._async_db = database, AsyncDatabase(database)
             try:
                 trio.run(self._play)
@@ -128,7 +139,7 @@ class _LadderRun:
             self._conclude(failure)
 
     def _conclude(self, failure: BaseException | None) -> None:
-        cause = str(failure or "interrupted")
+        cause = str(failure or ("stopped as asked" if self._is_stopping else "interrupted"))
         if (batch := self._batch) is None:
             raise JobError(cause)
         self._show(batch)
@@ -145,9 +156,29 @@ class _LadderRun:
             until_signal(),
             self._pool_config.open_pool() as pool,
             monitoring(self._async_db),
+            on_stop_request(self._is_asked_to_stop, self._stop),
         ):
             await self._checked.require_sandbox(self._flags)
             await self._rate(pool)
+
+    def _is_asked_to_stop(self) -> bool:
+        event = self._locked_event
+        return event is not None and is_asked_to_stop(self._database.path, event)
+
+    def _stop(self) -> None:
+        self._display.note_stopping()
+        self._is_stopping = True
+        if self._batch:
+            self._batch.is_stopping = True
+
+    def _add_event(self, event: Event, database: Database) -> int:
+        """Store a batch's event, and pass the lock on to it."""
+        with self._lock.pop_all():
+            locked = new_locked_event(database, LADDER, event.to_json())
+            event_id = self._lock.enter_context(locked)
+            self._is_stopping |= self._is_asked_to_stop()
+            self._locked_event = event_id
+        return event_id
 
     async def _rate(self, pool: BotPool) -> None:
         entries = find_entries(self._directory, self._display.notify) if self._directory else []
@@ -192,11 +223,11 @@ class _LadderRun:
     ) -> BatchLadder:
         """Play one batch. `after` is the one before, if it had the same entrants."""
         display, async_db = self._display, self._async_db
-        event_id = await async_db.call(lambda db: db.add_event(LADDER, event.to_json()))
+        event_id = await async_db.call(partial(self._add_event, event))
         batch = BatchLadder(event, event_id, async_db, until_settled=self._until_settled)
         if after:
             batch.tally.forfeits_in_a_row = after.tally.forfeits_in_a_row
-        self._batch = batch
+        self._batch, batch.is_stopping = batch, self._is_stopping
         await batch.refresh()
         if batch.is_over:
             return batch
@@ -284,18 +315,19 @@ class _WatchedLadderRun(_LadderRun):
                 await look()
 
         def has_changed() -> bool:
-            return present != entered or revision != entered_revision
+            return present != entered or revision != entered_revision or self._is_stopping
 
         await look()
         async with trio.open_nursery() as nursery:
             nursery.start_soon(keep_looking)
-            while True:
+            while not self._is_stopping:
                 entered, entered_revision = present, revision
                 why = await self._rate_field(entered, pool, has_changed)
                 if not has_changed():
                     display.announce(f"{why}. Waiting for changes in {where}")
                 while not has_changed():
                     await trio.sleep(POLL_S / 2)
+            nursery.cancel_scope.cancel()
 
     async def _rate_field(
         self,
@@ -316,7 +348,8 @@ class _WatchedLadderRun(_LadderRun):
         batch = None
         while True:
             batch = await self._play_batch(event, pool, has_changed, batch)
-            await self._async_db.call(partial(self._show_meanwhile, batch))
+            if not self._is_stopping:
+                await self._async_db.call(partial(self._show_meanwhile, batch))
             if batch.is_over or has_changed():
                 break
             event = batch.remaining_field()

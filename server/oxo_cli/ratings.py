@@ -268,7 +268,7 @@ def _lines(table: RatingTable, retired: bool) -> list[str]:
     title = f"{table.game} at {table.conditions} (the first seat is worth {advantage} Elo)"
     lines = [title, *output.table(rows, "><><>>>>><")]
     if left_out := len(leaderboard.fitted) - len(shown):
-        given = leaderboard.pinned or [leaderboard.anchor]
-        scale = leaderboard.describe_scale() if any(row and row.retired for row in given) else ""
+        is_out_of_sight = any(row.retired for row in leaderboard.given)
+        scale = leaderboard.describe_scale() if is_out_of_sight else ""
         lines.append(f"Retired versions in the fit: {left_out:,}. {scale}".strip())
     return lines

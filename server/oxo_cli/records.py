@@ -27,7 +27,7 @@ _STDIN = "standard input"
 
 
 def export(*, db: Path = DEFAULT_PATH, filters: FilterFlags = NO_FILTERS) -> None:
-    """Write stored games as JSON Lines on standard output, under the names that they were played by.
+    """Write stored games as JSON Lines on standard output, with the names that they played under.
 
     Parameters
     ----------

@@ -63,7 +63,7 @@ def store(*records):
 def loss():
     """Ann's only own move throws away a proven win, and she resigns."""
     item = max(
-        (each for each in positions(shipped_suite(ULTIMATE)) if each.grade == "1"),
+        (each for each in positions(shipped_suite(ULTIMATE)) if each.grade == "2"),
         key=lambda each: len(each.moves),
     )
     wrong = next(move for move in item.position.legal_moves() if move not in item.best)
@@ -108,12 +108,13 @@ def test_only_the_losses_that_were_asked_for_and_were_no_fault_are_used(loss):
     def said(*flags, status=2):
         return refusal("make-suite", "a.txt", "--nodes", 1, "--player", *flags, status=status)
 
-    assert "ann [1] has lost none" in said("ann", "--player-version", 1, status=1)
+    assert "Ann [1] has lost none" in said("ann [1]", status=1)
     assert "bob has lost none" in said("bob", status=1)
-    assert "no single move of Ann cost 15%" in said("ann", "--player-version", 2, status=1)
+    assert "no single move of Ann cost 15%" in said("ann [2]", status=1)
     assert "give --game one of: ultimate, ultimate-count" in said("ann")
     assert "did you mean Ann?" in said("anne")
-    assert "choose from: 1, 2, 3" in said("ann", "--player-version", 4)
+    assert "choose from: Ann [3], Ann [2], Ann [1]" in said("ann [4]")
+    assert "Ann has lost none" in said("ann", "--opponent", "ann", status=1)
     assert "holds no event 9" in said("ann", "--event", 9, status=1)
     assert not Path("a.txt").exists()
 

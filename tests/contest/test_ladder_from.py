@@ -3,14 +3,13 @@
 import json
 import queue
 import shutil
-import signal
 import sys
 import threading
 from pathlib import Path
 
 import pytest
 
-from tests.commands import PATIENCE_S, oxo_json, running, stored
+from tests.commands import PATIENCE_S, oxo, oxo_json, running, stored
 from tests.contest.support import QUICK, enter, needs_sandbox
 
 # The real command, except that it looks more often, and that a few games settle a rating.
@@ -98,8 +97,11 @@ def test_a_watched_ladder_rates_what_arrives_and_then_rests():
         assert Path("deaths").read_text() == deaths
 
         games = len(stored())
-        ladder.send_signal(signal.SIGINT)
+        oxo("league", "retire", "b")
+        hear("The ratings are settled")
+        oxo("stop")
         result = json.loads(ladder.stdout.read())
         assert ladder.wait() == 0
         reader.join()
     assert result["added"] == games == len(stored())
+    assert "b" not in {row["name"] for row in result["ratings"]}

@@ -85,7 +85,7 @@ class SearchingBot(QuickBot):
         return identity | {"options": [*identity["options"], depth]}
 
     async def on_go(self, message):
-        self.peer.send("info", nodes=float(self.program.words[2]))
+        self.peer.send("info", depth=3, nodes=float(self.program.words[2]))
         self.peer.send("info", string="done")
         if self.random.random() < 0.2:
             self.peer.send("resign")
@@ -152,6 +152,11 @@ KINDS = {
 
 def codes(result):
     return [warning["code"] for warning in result["warnings"]]
+
+
+def untimed(result):
+    """An event's JSON without the times, which differ from run to run."""
+    return result | {"search": [player["moves"] for player in result.get("search", ())]}
 
 
 def signal_after(games, stop, *arguments, workers=1):

@@ -7,7 +7,7 @@ import pytest
 
 from oxo_server.storage.event_lock import is_asked_to_stop, lock_event, running_events
 from tests.commands import OXO, essence, oxo, oxo_json, refusal, running, scripted, stored
-from tests.events.support import quick
+from tests.events.support import quick, untimed
 
 pytestmark = pytest.mark.usefixtures("scratch")
 BOTS = [quick(name) for name in "abcd"]
@@ -27,9 +27,10 @@ IN_MEMORY = ["--workers", 1, "--seed", 1]
 def test_an_extended_event_is_one_that_was_longer_at_first(event, games, more, memory_bots):
     longer = oxo_json(*event, *IN_MEMORY, "--games", more, "--db", "longer.db")
     oxo(*event, *IN_MEMORY, "--games", games)
-    assert oxo_json("resume", "--games", more, "--workers", 1) == longer
+    extended = oxo_json("resume", "--games", more, "--workers", 1)
+    assert untimed(extended) == untimed(longer)
     assert essence(stored()) == essence(stored("longer.db"))
-    assert oxo_json("resume") == oxo_json("resume", "--games", more) == longer
+    assert oxo_json("resume") == oxo_json("resume", "--games", more) == extended
 
 
 @pytest.mark.parametrize(

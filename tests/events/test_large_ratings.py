@@ -5,18 +5,20 @@ import subprocess
 import sys
 from contextlib import closing
 from functools import cache
+from itertools import pairwise
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from scipy.special import ndtr
 
-from benchmarks._fields import SHAPES, dense_fit, field
+from benchmarks._fields import SHAPES, dense_fit, dense_leads, field
 from benchmarks._stored_games import store_field
 from oxo_protocol.queries import GetProfile, GetStandings
 from oxo_server.queries.answers import answer
 from oxo_server.ratings import trend
 from oxo_server.ratings.leaderboard import fit_ladder
-from oxo_server.stats import frontal, ratings, sparse_precision
+from oxo_server.stats import frontal, ratings, sparse_precision, superiority
 from oxo_server.stats.ratings import fit_ratings
 from oxo_server.storage.database import Database
 from tests.commands import oxo, oxo_json, refusal
@@ -73,6 +75,28 @@ def test_intervals_are_exact_unless_they_say_otherwise(shape, method, request):
 def test_sampled_intervals_are_not_narrow_and_no_wider_than_they_say(shape):
     result, ratios = compared(shape)
     assert 1 - 1e-6 < ratios.min() <= ratios.max() < 1 + result.interval_excess + 1e-6 < 1.25
+
+
+@pytest.mark.parametrize("shape", ["random", "mixed", "tokens"])
+@pytest.mark.parametrize("method", ["dense", "sparse", "sampled"])
+def test_the_likelihood_of_being_above_the_next_allows_for_the_covariance(shape, method, request):
+    if method != "dense":
+        request.getfixturevalue(method)
+    table = case(shape)[0]
+    *above, last = result = fit(table).ratings
+    exact = ndtr(dense_leads(table, list(pairwise(int(rating.name) for rating in result))))
+    assert [rating.los for rating in above] == pytest.approx(exact, abs=superiority.MAX_ERROR)
+    assert last.los is None
+
+
+def test_pins_at_the_fitted_values_move_nobody_and_widen_no_interval():
+    table = case("random")[0]
+    free = {rating.name: rating for rating in fit(table).ratings}
+    rows = [(f"{a:03}", f"{b:03}", *rest) for a, b, *rest in table.tolist()]
+    pins = {name: free[name].elo + 1500 for name in ("000", "007", "042")}
+    for rating in fit_ratings(rows, pins=pins).ratings:
+        assert rating.elo == pytest.approx(free[rating.name].elo + 1500, abs=0.5)
+        assert rating.error95 <= free[rating.name].error95 + 0.01
 
 
 @pytest.mark.usefixtures("sampled")

@@ -133,6 +133,17 @@ def test_the_empty_board_takes_its_turn_in_a_match():
     assert [record.opening for record in stored()] == [0, 0, 1, 1]
 
 
+def test_a_match_names_a_skipped_line_now_and_when_it_is_shown_again():
+    unreachable = after(OXOMIUM, ["e5"]).fen().replace(" o 5", " o 1")
+    Path("mine").write_text(f"4 4, 3 3\n{unreachable}\n")
+    match = ["match", "random", "random", "--openings", "mine", "--games", 2]
+    assert "--notation codingame" in refusal(*match)
+    done = oxo(*match, "--notation", "CodinGame")
+    assert "Line 2 of the openings file is skipped: no legal moves lead" in done.stderr
+    assert [record.moves[: record.opening] for record in stored()] == [["e5", "d4"]] * 2
+    assert "Line 2 of the openings file" in oxo("resume").stdout
+
+
 def test_a_file_in_another_notation():
     assert read("4 4, 3 3 # mine\n-1 -1\n", notation="codingame") == (("e5", "d4"), ())
 

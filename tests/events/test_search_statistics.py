@@ -11,6 +11,7 @@ from oxo_engine import GAMES, GameRecord, Limit, Playthrough, get_game
 from oxo_server.errors import StorageError
 from oxo_server.events.search_statistics import ClosestCall, SearchStatistics
 from oxo_server.model.time_use import replayed_seats, seats_to_move
+from tests.commands import oxo, oxo_json, stored
 from tests.events.support import entrant, make_job
 
 MOVES = ["e5", "e4", "e2", "e6", "e8", "d4"]
@@ -34,6 +35,22 @@ def figures(*games, names="ab"):
 
 def cells(player):
     return [cell.strip() for cell in search_table([player])[1].split("  ") if cell]
+
+
+@pytest.mark.usefixtures("scratch", "memory_bots")
+def test_a_match_ends_with_the_figures_of_its_stored_games():
+    shown = oxo("match", "cmd:searching a 500", "cmd:quick b 0", "--games", 4, "--seed", 1).stdout
+    assert "Closest call" in shown
+    a, b = oxo_json("resume")["search"]
+    times = [
+        ms
+        for record in stored()
+        for ms in record.times_ms[record.players.index("a") :: 2]
+        if ms is not None
+    ]
+    assert (a["moves"], a["mean_depth"], b["nodes_per_second"]) == (len(times), 3, None)
+    assert a["nodes_per_second"] == pytest.approx(500 * len(times) / sum(times) * 1000, rel=1e-3)
+    assert f"{a['nodes_per_second']:,.0f}" in shown
 
 
 def test_the_figures_follow_the_player_through_both_seats():

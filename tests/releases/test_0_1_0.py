@@ -47,6 +47,16 @@ def test_the_ladder_keeps_its_results(db):
     ]
 
 
+def test_the_league_can_be_changed_and_changed_back(db):
+    before = [oxo_json(command, "--db", db) for command in ("ratings", "players", "events")]
+    oxo("league", "rename", "ann", "anna", "--force", "--db", db)
+    oxo("league", "hide", 1, 2, "--db", db)
+    assert "anna" in {row["name"] for row in oxo_json("ratings", "--db", db)["ratings"]}
+    assert oxo_json("events", "--db", db)["total"] == before[2]["total"] - 2
+    oxo("league", "undo", 1, 2, 3, "--db", db)
+    assert [oxo_json(command, "--db", db) for command in ("ratings", "players", "events")] == before
+
+
 def test_the_interrupted_match_is_finished(db):
     before = stored(db)
     assert oxo_json("resume", "--db", db, "--concurrency", 1)["games"] == 6

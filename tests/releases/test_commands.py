@@ -17,6 +17,9 @@ def test_every_command_takes_the_arguments_that_it_took(release):
         for facts in arguments.values():
             if facts.get("required"):
                 del facts["required"]
+    if release.name == "0.1.0":
+        # This flag still takes one number, and may now be given again.
+        old["export"]["--event"]["takes"] = "many"
     assert_none(differences(old, new))
     assert_none(
         f"`{command}` has the new requirement {name}"

@@ -1,7 +1,9 @@
 """Building an `Event` from flags. Whatever is wrong is refused here, before any game starts."""
 
 import re
+import sys
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -41,6 +43,7 @@ from oxo_server.storage.database import DEFAULT_PATH
 
 DEFAULT_GAME = "oxomium"
 MAX_TIEBREAKS = 1000
+_MAX_SKIPS_SHOWN = 100
 _MOVES_IN_A_GAME = 30  # Each side makes about this many in a nested game.
 _FAR_MORE_THAN_CODINGAME_MS = 300
 
@@ -82,7 +85,11 @@ class EventBuilder:
             if given and not games[0].has_dice:
                 raise InputError(f"{flag} is for OXO; {games[0].name} has no dice")
         has_codingame = any(program.kind == "codingame" for program in self.programs)
-        openings = _openings(flags, games, from_empty_board=has_codingame and not is_contest)
+        self._skipped: dict[int, str] = {}
+        """Why each unusable line of the openings file was left out, by its number."""
+        openings = _openings(
+            flags, games, self._skipped, from_empty_board=has_codingame and not is_contest
+        )
         seats = _seats(format_name, flags, is_contest=is_contest)
         self.event = Event(
             format=format_name,
@@ -109,16 +116,19 @@ class EventBuilder:
             is_contest=is_contest,
             seats=seats,
             repeat=_repeat(flags.repeat, seats, games, openings),
+            skipped_openings=tuple(sorted(self._skipped)),
         )
 
     async def require_sandbox(self, flags: RunFlags) -> None:
         """Stop here if the event is to be sandboxed, and cannot be."""
-        self.private += filter(None, (flags.db or DEFAULT_PATH, flags.log))
+        self.private += filter(None, (flags.db or DEFAULT_PATH, flags.log, flags.stderr))
         if self.event.sandbox:
             await require_sandbox(self.private)
 
     async def build(self, pool: BotPool, notify: Notify) -> Event:
         """Start the bots. A sandboxed event must have passed `require_sandbox`."""
+        for line, reason in islice(self._skipped.items(), _MAX_SKIPS_SHOWN):
+            notify(f"Line {line} of the openings file is skipped: {reason}")
         resolver = EntrantResolver(
             *(self.specs, self._shared, [rules.name for rules in self.event.rules], pool),
             keep_going=self.event.keep_going,
@@ -209,8 +219,13 @@ def _games_for_each_pairing(format_name: FormatName, games: int | None, sprt: Sp
     return games
 
 
-def _openings(flags: GameFlags, games: list[Game], *, from_empty_board: bool) -> Openings:
-    """Read `--openings`. With `from_empty_board`, the default is none rather than the book."""
+def _openings(
+    flags: GameFlags, games: list[Game], skipped: dict[int, str], *, from_empty_board: bool
+) -> Openings:
+    """Read `--openings`, and note each line that is `skipped`.
+
+    With `from_empty_board`, the default is none rather than the book.
+    """
     game, text = games[0], flags.openings
     if text is None:
         text = "book" if not from_empty_board and builtin_book(game) else "none"
@@ -229,8 +244,15 @@ def _openings(flags: GameFlags, games: list[Game], *, from_empty_board: bool) ->
             "openings takes book, none, random:PLIES or a file;"
             f" there is no file {format_path(path)}"
         )
+
+    def show_progress(line: int) -> None:
+        print(f"Reading {format_path(path)}: line {line:,}", file=sys.stderr, flush=True)
+
     # In a tour, every line has to be legal on every board.
-    lines, *_ = [read_openings(path, game) for game in games]
+    lines, *_ = [
+        read_openings(path, game, flags.notation or "oxo", skipped.__setitem__, show_progress)
+        for game in games
+    ]
     return Openings(lines=lines, shuffled=bool(flags.shuffle))
 
 

@@ -66,7 +66,7 @@ class ConfigFile:
             tidy = value.strip().lower() if isinstance(value, str) else value
             return msgspec.convert(tidy, kind, strict=False)
         except msgspec.ValidationError as error:
-            if key in ("format", "seats"):
+            if key in ("format", "seats", "notation"):
                 raise InputError(
                     unknown_name_message(key, str(value), kind.__args__[0].__args__)
                 ) from None

@@ -10,6 +10,7 @@ from typing import Annotated
 from cyclopts import Group, Parameter
 
 from oxo_cli.values import ANY_CASE
+from oxo_engine.notations import Notation
 from oxo_server.model.event import Seats, TournamentFormat
 from oxo_server.stats.sprt import DEFAULT_ERROR_RATE, Model
 from oxo_server.stats.spsa import DEFAULT_C_END
@@ -27,7 +28,7 @@ class GameFlags:
     games: int | None = None
     """Games for each pairing, seats swapped in pairs. Default: 10 in a match, else 2."""
     tc: str | None = None
-    """The clock, as SECONDS+INCREMENT, or codingame. Default: 10+0.1, if no limit is given."""
+    """The clock, like 10+0.1 or 1:30+1, or codingame. Default: 10+0.1, if no limit is given."""
     movetime: int | None = None
     """The milliseconds for each move."""
     nodes: int | None = None
@@ -38,6 +39,8 @@ class GameFlags:
     """Decides the openings, dice and bots' seeds. Default: random."""
     openings: str | None = None
     """book, none, random:PLIES or a file. Default: book in the nested games, and none in OXO."""
+    notation: Annotated[Notation | None, ANY_CASE] = None
+    """How the openings file is written. Default: oxo."""
     shuffle: bool | None = None
     """Take a file's openings in a seeded random order."""
     repeat: int | None = None

@@ -24,7 +24,8 @@ from oxo_server.submissions.sources import Source, take_in
 
 def private_paths(directory: Path | None, flags: RunFlags, report: Path | None) -> list[Path]:
     """Check where the command will write, and return all that the sandbox must hide."""
-    written = {"--db": flags.db or DEFAULT_PATH, "--log": flags.log, "--report": report}
+    private = {"--db": flags.db or DEFAULT_PATH, "--log": flags.log, "--stderr": flags.stderr}
+    written = private | {"--report": report}
     if directory:
         if not directory.is_dir():
             raise InputError(f"there is no folder {format_path(directory)}")
@@ -42,8 +43,8 @@ def private_paths(directory: Path | None, flags: RunFlags, report: Path | None) 
         from oxo_cli.report import check_destination, private_folder
 
         check_destination(report)
-        for flag in ("--db", "--log"):
-            if (path := written[flag]) and path.resolve().is_relative_to(report.resolve()):
+        for path in filter(None, private.values()):
+            if path.resolve().is_relative_to(report.resolve()):
                 raise InputError(f"{format_path(path)} is private, so keep it outside the report")
         paths.append(private_folder(report))
     return [path for path in paths if path]

@@ -2,6 +2,7 @@
 
 from oxo_cli import output
 from oxo_cli.events import tune_report
+from oxo_cli.events.search_table import search_table
 from oxo_server.events.runner import Runner
 from oxo_server.events.standings import Standing, standings, summary
 from oxo_server.model.event import MAX_GAMES
@@ -45,6 +46,8 @@ def heading(runner: Runner) -> list[str]:
 def results(runner: Runner, *, brief: bool = False) -> list[str]:
     if runner.event.format == "match":
         lines = _match_lines(runner)
+        if runner.search and not brief and (table := search_table(runner.search.players())):
+            lines = [*table, "", *lines]
     elif runner.tuning:
         lines = tune_report.parameter_lines(runner.tuning.progress(), finished=runner.finished)
     else:

@@ -98,7 +98,8 @@ class EventRun:
 
             async def make_runner(pool: BotPool) -> Runner:
                 if event.sandbox:
-                    await require_sandbox([self._path])
+                    written = (self._path, self._flags.log, self._flags.stderr)
+                    await require_sandbox([path for path in written if path])
                 await self._check_builds(event, pool, allow_new_build=allow_new_build)
                 if is_extending:
                     database.reopen_event(event_id, stored.to_json())
@@ -175,9 +176,9 @@ class EventRun:
     def _resume_command(self, runner: Runner, rescued: Path | None) -> str:
         path = rescued or self._path
         words = ["oxo", "resume", "--db", str(path), "--event", str(runner.event_id)]
-        for flag in ("listen", "dask"):
-            words += [f"--{flag}", value] if (value := getattr(self._flags, flag)) else []
-        return shlex.join(words + self._resume_flags)
+        for flag in ("listen", "dask", "stderr"):
+            words += [f"--{flag}", str(value)] if (value := getattr(self._flags, flag)) else []
+        return shlex.join(words + ["--pin"] * bool(self._flags.pin) + self._resume_flags)
 
     async def _play(self, pool_config: PoolConfig, make_runner: _MakeRunner) -> None:
         display = self._display

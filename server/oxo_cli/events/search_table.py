@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from oxo_cli import output
 from oxo_server.events.search_statistics import ClosestCall, PlayerSearch
 
-_HEADINGS = ("bot", "depth", "nodes/s", "time/move", "time/game", "closest call")
+_HEADINGS = ("Bot", "Depth", "Nodes/s", "Time/move", "Time/game", "Closest call")
 
 
 def search_table(players: Sequence[PlayerSearch]) -> list[str]:

@@ -49,6 +49,7 @@ def sprt_command(event: Event, event_id: int, best: Mapping[str, Number], flags:
     words = ["oxo", "match", *bots, *settings, *tuning.test_flags]
     for flag, given in (("db", database), ("dask", flags.dask), ("concurrency", flags.concurrency)):
         words += [f"--{flag}", str(given)] if given else []
+    words += ["--pin"] * bool(flags.pin)
     return f"cd {shlex.quote(tuning.directory)} && " * has_moved + shlex.join(words)
 
 

@@ -192,8 +192,10 @@ def undo(*numbers: int, flags: ChangeFlags = _DEFAULTS) -> None:
         Their numbers in the log. Default: the latest change that is in force.
     """
     with _changing(flags) as editor:
-        for number in sorted(set(numbers), reverse=True) or [None]:
+        for number in sorted(set(numbers), reverse=True):
             editor.undo(number)
+        if not numbers:
+            editor.undo(None)
 
 
 @contextmanager

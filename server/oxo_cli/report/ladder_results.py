@@ -208,6 +208,7 @@ class _Reader:
                 elo=standing.elo,
                 error95=standing.error95,
                 provisional=standing.provisional,
+                pinned=standing.pinned,
                 repeats=standing.repeats,
                 faults=describe_faults(faults[index]),
                 forfeits=forfeits[index],

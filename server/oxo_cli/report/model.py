@@ -36,6 +36,7 @@ class Row(Player, frozen=True, kw_only=True):
     elo: float | None
     error95: float | None
     provisional: bool = False
+    pinned: bool = False
     repeats: int = 0
     remark: str = ""
     problem: str | None = None

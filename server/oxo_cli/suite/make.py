@@ -22,13 +22,15 @@ from oxo_cli.suite.progress import progress_bar
 from oxo_cli.suite.run import DEFAULT_GAME
 from oxo_cli.values import MAX_COUNT, within
 from oxo_engine import Game, GameRecord, InputError, MoveError, RecordError, get_game
-from oxo_engine.errors import format_path, quote, unknown_name_message
-from oxo_protocol.text import name_key, name_with_version, normalise_version, printable
+from oxo_engine.errors import format_path, quote
+from oxo_protocol.text import printable
 from oxo_server.errors import JobError
 from oxo_server.model.suite_file import MAX_POSITIONS, SuitePosition, play_through, suite_lines
 from oxo_server.referee.seat import is_fault
 from oxo_server.seeds import checked_seed, derive
 from oxo_server.storage.database import DEFAULT_PATH, Database
+from oxo_server.storage.game_filter import GameFilter, exported_games
+from oxo_server.storage.roster import Roster
 
 if TYPE_CHECKING:  # `oxo suite` shares this package, and must not wait for Numba.
     from oxo_bots.suites.mistakes import Mistake
@@ -62,7 +64,7 @@ def make_suite(
     overwrite: bool = False,
     json: bool = False,
     player: Annotated[str | None, Parameter(group=_LOSSES)] = None,
-    player_version: Annotated[str | None, Parameter(group=_LOSSES)] = None,
+    opponent: Annotated[str | None, Parameter(group=_LOSSES)] = None,
     db: Annotated[Path | None, Parameter(group=_LOSSES)] = None,
     event: Annotated[int | None, Parameter(group=_LOSSES)] = None,
     nodes: Annotated[int | None, Parameter(group=_LOSSES)] = None,
@@ -85,9 +87,9 @@ def make_suite(
     json
         Print one JSON object and nothing else.
     player
-        The bot whose mistakes become the positions, from its latest loss back.
-    player_version
-        Only this version of it.
+        Whose mistakes become the positions: NAME for all its versions, or "NAME [VERSION]".
+    opponent
+        Only its losses to this player.
     db
         The database. Default: oxo.db.
     event
@@ -100,7 +102,7 @@ def make_suite(
     within("positions", positions, 1, MAX_POSITIONS)
     _require_writable(out, overwrite)
     if player is None:
-        if any(flag is not None for flag in (player_version, db, event, nodes, swing)):
+        if any(flag is not None for flag in (opponent, db, event, nodes, swing)):
             raise InputError("to make a suite from losses, say whose they are with --player")
         seed = checked_seed("1" if seed is None else seed)
         made = _proven(get_game(game or DEFAULT_GAME), positions, seed)
@@ -110,7 +112,7 @@ def make_suite(
         if nodes is not None:
             within("nodes", nodes, 1, MAX_COUNT)
         swing = within("swing", _DEFAULT_SWING if swing is None else swing, 0.01, 1)
-        losses = _select_losses(db or DEFAULT_PATH, player, player_version, event)
+        losses = _select_losses(db or DEFAULT_PATH, player, opponent, event)
         made = _from_losses(_of_one_game(losses, game), positions, nodes, swing)
     _write(out, made)
     grades = Counter(item.grade for item in made.items)
@@ -165,33 +167,27 @@ def _proven(game: Game, count: int, seed: str) -> _Made:
     return _Made(game, about, [item for items in graded.values() for item in items])
 
 
-def _select_losses(db: Path, player: str, version: str | None, event: int | None) -> list[_Loss]:
+def _select_losses(db: Path, player: str, opponent: str | None, event: int | None) -> list[_Loss]:
     """Return the games that the player lost over the board, the latest first."""
-    key, wanted, losses = name_key(player), normalise_version(version), []
-    names, versions = set[str](), set[str]()
+    losses = []
     with closing(Database(db)) as database:
-        if event is not None:
-            database.settings_of(event)  # This raises if there is no such event.
-        for line in database.exported_games(event):
+        chosen = GameFilter.read(
+            Roster(database),
+            players=[player],
+            opponents=[] if opponent is None else [opponent],
+            events=[] if event is None else [event],
+            results=["loss"],
+        )
+        for line in exported_games(database, chosen):
             try:
                 record = GameRecord.from_json(line)
             except RecordError as error:
                 raise JobError(f"a game in {db} is damaged: {error}") from None
-            names.update(record.players)
-            for seat, said in enumerate(record.versions or (None, None)):
-                if name_key(record.players[seat]) != key:
-                    continue
-                versions.add(said or "")
-                is_lost = record.winner == 1 - seat and not is_fault(record.reason, record.cause)
-                if is_lost and wanted in (None, said):
-                    # The `info` of every move is most of a record's size, and is not needed.
-                    losses.append(_Loss(replace(record, info=None), seat))
-    if not versions:
-        raise InputError(unknown_name_message("player", player, sorted(names)))
-    if wanted and wanted not in versions:
-        raise InputError(unknown_name_message("version", wanted, sorted(filter(None, versions))))
+            if record.winner is not None and not is_fault(record.reason, record.cause):
+                # The `info` of every move is most of a record's size, and is not needed.
+                losses.append(_Loss(replace(record, info=None), 1 - record.winner))
     if not losses:
-        who = printable(name_with_version(player, wanted))
+        who = printable(str(chosen.players[0]))
         raise JobError(f"{who} has lost none of these games, unless by a fault")
     return losses[::-1]
 

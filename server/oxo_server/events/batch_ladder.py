@@ -53,6 +53,8 @@ class BatchLadder:
         self.retired: set[Player] = set()
         self.event = event
         self.event_id = event_id
+        self.is_stopping = False
+        """Set this to start no more games. Those in play are still finished and stored."""
         self._game = rules.name
         self._audit = Audit(event, self.tally)
         self._changes: list[ResultWarning] = []
@@ -135,7 +137,8 @@ class BatchLadder:
                 self._drop_non_starters()
                 if time.monotonic() >= self._refresh_at:
                     await self.refresh()
-                if self.is_over or (self.tally.played >= _MIN_GAMES and should_stop()):
+                gives_way = self.tally.played >= _MIN_GAMES and should_stop()
+                if self.is_over or self.is_stopping or gives_way:
                     break
                 nursery.start_soon(play, self._next_job())
 

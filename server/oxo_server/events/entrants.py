@@ -131,7 +131,7 @@ class EntrantResolver:
         try:
             if may_forfeit:
                 await self._try_getting_ready(entrant)
-            identity = await pool.identify(program)
+            identity = await pool.identify(program, entrant.name)
         except InputError as error:
             if not program.submission:
                 raise InputError(f"{entrant.name}: {error}") from None

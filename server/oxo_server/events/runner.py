@@ -14,6 +14,7 @@ from oxo_protocol.queries import ResultWarning
 from oxo_server.events.audit import Audit, advice_on_repeats
 from oxo_server.events.match_statistics import MatchStatistics
 from oxo_server.events.schedule import Schedule
+from oxo_server.events.search_statistics import SearchStatistics
 from oxo_server.events.tuning import TuningState
 from oxo_server.executors.base import Executor
 from oxo_server.formats import format_for
@@ -48,6 +49,7 @@ class Runner:
         """How many of the counted games were already in the database."""
         self.finished = False
         self.match = MatchStatistics(event, self.tally)
+        self.search = SearchStatistics(event.names) if event.format == "match" else None
         self.tuning = TuningState(event, self.tally) if event.tuning else None
         self.is_stopping = False
         """Set this to start no more games. Those in play are still finished and stored."""
@@ -153,6 +155,8 @@ class Runner:
         self.format.add(job, result)
         self.match.add(job, record)
         self._audit.add(job, record)
+        if self.search:
+            self.search.add(job, record)
         if self.tuning:
             self.tuning.add(job, record)
 

@@ -119,6 +119,8 @@ def _match_fields(runner: Runner) -> dict[str, Any]:
         fields["adjusted"] = msgspec.structs.asdict(adjusted)
     if sprt:
         fields |= {"llr": match.llr, "bounds": sprt.bounds, "verdict": match.verdict}
+    if runner.search:
+        fields["search"] = runner.search.players()
     status = [tally.status(*pair) for pair in enumerate(runner.event.entrants)]
     return fields | {"faults": tally.faults, "causes": tally.causes, "status": status}
 

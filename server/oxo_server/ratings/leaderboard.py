@@ -11,8 +11,7 @@ import msgspec
 from oxo_protocol.queries import ResultWarning, Standing
 from oxo_protocol.text import listed, name_with_version
 from oxo_server.ratings.pairing import RatingEstimate
-from oxo_server.ratings.versus import MAX_LOS
-from oxo_server.stats.elo import Z95, max_los
+from oxo_server.stats.elo import MAX_LOS, Z95, max_los
 from oxo_server.stats.ratings import Rating, fit_ratings
 from oxo_server.stats.repeats import Evidence
 from oxo_server.storage.database import Database
@@ -60,13 +59,12 @@ class Ranking:
         self.rows = list(self.standings.values())
         self.pinned = [entry.standing for entry in entries if entry.standing.pinned]
         self.anchor = self.fitted[summary.anchor].standing if summary.anchor else None
+        self.given = self.pinned or ([self.anchor] if self.anchor else [])
+        """The rows whose ratings set the scale."""
 
     def describe_scale(self, version_of: Callable[[str | None], str | None] = lambda v: v) -> str:
         """Say which ratings were given, in a sentence. `version_of` may hide a part of each."""
-        given = [
-            (name_with_version(row.name, version_of(row.version)), row.elo)
-            for row in self.pinned or filter(None, [self.anchor])
-        ]
+        given = [(name_with_version(r.name, version_of(r.version)), r.elo) for r in self.given]
         if self.pinned:
             return f"Ratings are pinned: {listed([f'{name} to {elo:g}' for name, elo in given])}."
         return "".join(f"{name} is rated 0." for name, _ in given)

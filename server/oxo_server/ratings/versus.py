@@ -13,7 +13,7 @@ import msgspec
 from oxo_engine import InputError
 from oxo_protocol.queries import ResultWarning
 from oxo_protocol.text import listed, name_with_version
-from oxo_server.stats.elo import estimate
+from oxo_server.stats.elo import MAX_LOS, estimate
 from oxo_server.stats.repeats import Evidence
 from oxo_server.storage.database import Database
 from oxo_server.storage.game_filter import GameFilter
@@ -23,7 +23,6 @@ from oxo_server.storage.players import Player
 from oxo_server.storage.roster import IN_LIST, Roster, RosterRow, as_list
 from oxo_server.storage.totals import meetings_among, mixed_builds, one_spelling
 
-MAX_LOS = 0.9999  # No number of games gives a certainty.
 _MAX_SEAT_IMBALANCE = 0.2  # As a share of the games. One odd game is always allowed.
 
 
@@ -73,7 +72,8 @@ def compare(
         tables[row.game, row.conditions].append(row)
     chosen = replace(chosen, players=(player,), opponents=(opponent,))
     own_rows = {row.row for row in own}
-    pairings, warnings = [], []
+    pairings: list[Pairing] = []
+    warnings: list[ResultWarning] = []
     for table, rows in tables.items():
         if 0 < sum(row.row in own_rows for row in rows) < len(rows):
             found = _pairings_in(database, table, rows, own_rows, chosen)

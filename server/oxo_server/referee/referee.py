@@ -235,10 +235,12 @@ class Referee:
         seat.ask(position, go)
 
     def _take_info(self, info: Info) -> None:
-        # Under a node limit, a last word such as "done" must not hide the count that came before.
-        has_node_limit = self.config.limits[self._scoresheet.position.seat].nodes
-        if info.nodes is None and self._info and has_node_limit:
-            info = replace(info, nodes=self._info.nodes)
+        # A last word such as "done" must not hide the depth and the count that came before.
+        if earlier := self._info:
+            if info.nodes is None:
+                info = replace(info, nodes=earlier.nodes)
+            if info.depth is None:
+                info = replace(info, depth=earlier.depth)
         self._info = info
 
     def _take_move(self, seat: Seat, move: str) -> None:

@@ -30,7 +30,7 @@ _LEAGUE_CHECK_S = 1.0
 class Ladders:
     """A server's ladders, one for each game, and who may join them. A client is on at most one.
 
-    A client whose version is retired may join, but its `Ladder` is not given it until that is undone.
+    A client whose version is retired may join, but is kept out of its `Ladder` meanwhile.
     """
 
     def __init__(self, services: LadderServices, database: Database, max_versions: int) -> None:

@@ -11,6 +11,7 @@ from statistics import NormalDist
 import msgspec
 
 Z95 = 1.959964
+MAX_LOS = 0.9999  # No number of games gives a certainty.
 ELO_PER_UNIT = 400 / math.log(10)
 NORMALIZED_SCALE = 800 / math.log(10)
 

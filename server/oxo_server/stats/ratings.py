@@ -83,8 +83,8 @@ def fit_ratings(
 
     The anchor is rated 0, or else the players in `pins` have those ratings. With neither, the mean
     rating is 0. `los` passes over the `unranked` players. Without `intervals`, which take most of a
-    large fit's time, each `error95` is infinite and there is no `los`. `on_progress` is called after
-    each small piece of work. A fit that does not converge raises a ConvergenceError.
+    large fit's time, each `error95` is infinite and there is no `los`. `on_progress` is called
+    after each small piece of work. A fit that does not converge raises a ConvergenceError.
     """
     rows = list(meetings)
     if not rows:
@@ -122,14 +122,14 @@ def fit_ratings(
     np.add.at(totals, first, table[:, 2:])
     np.add.at(totals, second, table[:, [4, 3, 2, 5]])
     ratings = [
-        Rating(name, elo, error, standard_error, *total, los=None if isnan(chance) else chance)
-        for name, elo, error, standard_error, total, chance in zip(
+        Rating(name, elo, error, standard_error, won, drawn, lost, repeats, chance)
+        for name, elo, error, standard_error, (won, drawn, lost, repeats), chance in zip(
             names,
             elos.tolist(),
             errors.tolist(),
             standard_errors.tolist(),
             totals.tolist(),
-            los.tolist(),
+            [None if isnan(chance) else chance for chance in los.tolist()],
             strict=True,
         )
     ]

@@ -11,9 +11,8 @@ import numpy as np
 
 from oxo_server.stats.precision import Floats, Indexes, Variances
 
-MAX_ERROR = (
-    0.0025  # A likelihood that bounds cannot settle this closely is solved for, or withheld.
-)
+# A likelihood that bounds cannot settle this closely is solved for, or withheld.
+MAX_ERROR = 0.0025
 
 
 def likelihoods(pairs: Indexes, gaps: Floats, variances: Variances, precisions: Floats) -> Floats:

@@ -307,7 +307,7 @@ class Database:
         )
         for player, build in zip(players, record.builds or (None, None), strict=True):
             if build and record.reason != "aborted":
-                values = (player, build, row, place[0])
+                values = (player, build, place[0], row)
                 self._insert("INSERT OR REPLACE INTO builds VALUES (?, ?, ?, ?)", values)
         self._insert("INSERT INTO records VALUES (?, ?)", (row, record.to_json().decode()))
         self._connection.execute("DELETE FROM begun WHERE event = ? AND number = ?", place)

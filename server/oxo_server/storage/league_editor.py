@@ -91,13 +91,13 @@ class LeagueEditor:
             league.apply(change)
         if found is None:
             raise InputError(
-                f"{asked} has not been merged into another player; `oxo league log` lists the merges"
+                f"{asked} has not been merged into another player; see `oxo league log`"
             )
         self.undo(found)
 
     def retire(self, player: str, *, is_retired: bool) -> None:
         selector, league = self._find(player), self.roster.league
-        covered = [selector, *(row.shown for row in self.roster.rows_of(selector))]
+        covered = [selector, *(Selector(*row.shown) for row in self.roster.rows_of(selector))]
         if all(league.is_retired(each) == is_retired for each in covered):
             raise InputError(f"{selector} is {'retired already' if is_retired else 'not retired'}")
         verb = "retire" if is_retired else "unretire"

@@ -167,7 +167,7 @@ def list_players(database: Database, chosen: GameFilter) -> list[ListedPlayer]:
 
 
 def unplayed_games(database: Database, chosen: GameFilter) -> Iterator[Any]:
-    """Yield the players' rows, the winner, `forfeit` and the count of aborted and forfeited games."""
+    """Yield the players' rows, winner, `forfeit` and count of the aborted and forfeited games."""
     # The pluses keep SQLite from reading the whole table in the order of an index.
     return database.select(
         "SELECT player0, player1, winner, forfeit, count(*) FROM games"

@@ -100,6 +100,10 @@ class Roster:
             raise InputError(f"{quote(text)} is now {found}; `oxo league log` shows why")
         if versions := self.versions_of(asked.name):
             titles = [f"{name} [{version}]" for name, version in reversed(versions)]
+        elif moved := self.where("key = ?", asked.key.name):
+            # Each of its versions has been given to another name.
+            now = list(dict.fromkeys(name_with_version(*row.shown) for row in moved))
+            raise InputError(f"{quote(text)} is now {listed(now)}; `oxo league log` shows why")
         else:
             titles = list(dict.fromkeys(row.shown.name for row in reversed(self.where())))
         raise InputError(_unknown_player(text, titles))

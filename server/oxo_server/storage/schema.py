@@ -212,16 +212,17 @@ _STEPS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] = (
                 repeats = repeats + excluded.repeats;
         END""",
         # A build gets a row for each event, so that it can be hidden with its games. The events of
-        # the earlier rows are not known, and are given as 0.
+        # the earlier rows are not known, and are given as 0. The key's columns come first, since
+        # SQLite 3.40 otherwise finds damage where there is none.
         "ALTER TABLE builds RENAME TO old_builds",
         """CREATE TABLE builds (
             player INTEGER NOT NULL REFERENCES players,
             build TEXT NOT NULL,
-            last_game INTEGER NOT NULL,
             event INTEGER NOT NULL,
+            last_game INTEGER NOT NULL,
             PRIMARY KEY (player, build, event)
         ) WITHOUT ROWID""",
-        "INSERT INTO builds SELECT player, build, last_game, 0 FROM old_builds",
+        "INSERT INTO builds SELECT player, build, 0, last_game FROM old_builds",
         "DROP TABLE old_builds",
     ),
 )

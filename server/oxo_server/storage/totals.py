@@ -2,7 +2,7 @@
 
 A game is *played* if it was neither aborted nor forfeited, and only played games measure strength.
 One shown player may have several rows: one for each kind of event, and those merged into it. A
-game is a repeat if any of those rows has played it before, in the same seat against the same player.
+game is a repeat if any of those rows has played it before, in that seat against that player.
 """
 
 from collections import defaultdict
@@ -78,7 +78,7 @@ def meetings_among(
 
 
 def row_totals(database: Database, rows: Sequence[int], chosen: GameFilter) -> Iterator[Any]:
-    """Yield what `meetings` would hold of the chosen games in which these rows had the first seat."""
+    """Yield what `meetings` would hold of the chosen games that these rows played first in."""
     query = f"SELECT * FROM meetings WHERE player0 {IN_LIST}"
     if not chosen.is_default:
         query = (

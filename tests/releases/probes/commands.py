@@ -41,18 +41,27 @@ def command_line_app():
 def flags():
     """Describe each command's flags by every spelling, and its positional arguments by index."""
     app = command_line_app()
-    found = {name: {} if name.startswith("-") else _arguments(app, name) for name in app}
+    found = dict(_commands(app))
     with redirect_stdout(io.StringIO()) as usage, suppress(SystemExit):
         run_bot(min, argv=["--help"])
     found["run_bot"] = {flag: {} for flag in re.findall(r"\[(--[a-z-]+)", usage.getvalue())}
     return found
 
 
+def _commands(app):
+    for name in app:
+        if name.startswith("-"):
+            yield name, {}
+        elif (command := app[name]).default_command:
+            yield name, _arguments(app, command)
+        else:
+            for word in (word for word in command if not word.startswith("-")):
+                yield f"{name} {word}", _arguments(app, command[word])
+
+
 def _arguments(app, command):
     found = {}
-    for argument in app[command].assemble_argument_collection(
-        default_parameter=app.default_parameter
-    ):
+    for argument in command.assemble_argument_collection(default_parameter=app.default_parameter):
         if argument.children or not argument.parse:
             continue
         facts = {"takes": _takes(argument), "required": argument.required}

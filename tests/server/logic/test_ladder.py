@@ -145,14 +145,14 @@ async def test_joining_again_and_again_costs_no_reads_and_no_fits(start, monkeyp
 
         monkeypatch.setattr(module, name, counted)
 
-    count_calls(ladders, "ladder_versions")
+    count_calls(ladders, "stored_versions")
     count_calls(ladder_ratings, "GetEstimates")
     ann = await start(ladder=ALONE).on_ladder("ann")
     for _ in range(25):
         ann.send("leave")
         ann.send("ladder", game="oxomium")
         await trio.sleep(0.1)
-    assert calls == {"ladder_versions": 1, "GetEstimates": 3}
+    assert calls == {"stored_versions": 1, "GetEstimates": 3}
 
 
 async def test_no_game_starts_for_a_client_that_was_ready_and_then_fell_silent(start):

@@ -21,6 +21,7 @@ from oxo_server.queries.fair_queue import FairQueue
 from oxo_server.queries.fitters import Fitters
 from oxo_server.queries.messages import decode_question
 from oxo_server.ratings.leaderboard import fit_ladder
+from oxo_server.storage import results
 from oxo_server.storage.database import Database
 from oxo_server.storage.players import LADDER
 from tests.server.support import made_up

@@ -61,6 +61,11 @@ export function signed(value, digits = 0) {
 
 export const plusMinus = (error) => (error === null ? "" : `± ${Math.round(error)}`);
 
+export function chanceText(chance) {
+  const shown = `${(100 * chance).toFixed(1)}%`;
+  return { "100.0%": "over 99.9%", "0.0%": "under 0.1%" }[shown] ?? shown;
+}
+
 export const when = (time) =>
   time ? new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" }) : "";
 

@@ -22,8 +22,8 @@ export async function botPage({ path: [game, name], query }) {
       [ratedBotLink(first.game, { name, version }, conditions).getAttribute("href"), version ?? "no version", version === standing.version])),
     card(null, figures([
       ["Ladder", h("a", { href: `/ladder/${first.game}?${new URLSearchParams({ conditions })}` }, `${gameTitle(first.game)} at ${conditions}`)],
-      ["Rank", standing.rank],
-      [standing.provisional ? "Elo, provisional" : "Elo", `${signed(standing.elo)} ${standing.error95 ? plusMinus(standing.error95) : "(anchor)"}`],
+      ["Rank", standing.retired ? "retired" : standing.rank],
+      [standing.provisional ? "Elo, provisional" : "Elo", `${signed(standing.elo)} ${standing.error95 ? plusMinus(standing.error95) : standing.pinned ? "(pinned)" : "(anchor)"}`],
       ["Games", `${count(standing.games)}${standing.repeats ? `, ${count(standing.repeats)} repeated` : ""}`],
       ["Won, drawn, lost", [standing.wins, standing.draws, standing.losses].map(count).join(" · ")],
     ]), ...(first.warnings ?? []).map(({ message }) => h("p", { class: "soft small" }, message))),

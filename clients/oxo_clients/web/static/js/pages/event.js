@@ -2,7 +2,7 @@ import { ask } from "../api.js";
 import { lineChart, rangeOf } from "../charts.js";
 import { card, every, fill, h, heading, note, stack } from "../dom.js";
 import { figures, gameList, pagedTable } from "../tables.js";
-import { count, gameTitle, named, plural, plusMinus, points, signed, when } from "../words.js";
+import { chanceText, count, gameTitle, named, plural, plusMinus, points, signed, when } from "../words.js";
 import { eventTitle } from "./lists.js";
 import { tuningCards } from "./tuning.js";
 
@@ -37,11 +37,6 @@ function resultsOf(event, page) {
 function eloText({ elo, error95 }) {
   if (elo === null) return "beyond measure";
   return `${signed(elo, 1)} ${error95 === null ? "(no interval)" : plusMinus(Math.max(error95, 1))}`;
-}
-
-function chanceText(chance) {
-  const shown = `${(100 * chance).toFixed(1)}%`;
-  return { "100.0%": "over 99.9%", "0.0%": "under 0.1%" }[shown] ?? shown;
 }
 
 export function matchCard(match, name, repeats) {

@@ -2,7 +2,7 @@ import { ask } from "../api.js";
 import { interval, lineChart, rangeOf } from "../charts.js";
 import { card, h, heading, note, stack } from "../dom.js";
 import { pagedTable, tabs } from "../tables.js";
-import { GAMES, botLink, count, gameTitle, named, percent, plural, plusMinus, signed } from "../words.js";
+import { GAMES, botLink, chanceText, count, gameTitle, named, percent, plural, plusMinus, signed } from "../words.js";
 
 const LEADERS = 4;
 
@@ -20,11 +20,12 @@ export function ladderColumns(rows, isAnchor, nameOf) {
     ["#", (row) => row.rank, "number soft"],
     ["Bot", nameOf, "wraps"],
     ["Elo", (row) => h("b", {}, signed(row.elo), row.provisional && h("abbr", { title: "provisional" }, "?")), "number"],
-    ["95%", (row) => (isAnchor(row) ? "anchor" : plusMinus(row.error95)), "soft"],
+    ["95%", (row) => (row.pinned ? "pinned" : isAnchor(row) ? "anchor" : plusMinus(row.error95)), "soft"],
     ["Interval", (row) => interval(row, scale), "wide"],
     ["Games", (row) => count(row.games), "number optional"],
     ...(rows.some((row) => row.repeats) ? [["Repeats", (row) => count(row.repeats ?? 0), "number optional"]] : []),
     ["Score", share, "number optional"],
+    ...(rows.some((row) => row.los) ? [["Above next", (row) => (row.los ? chanceText(row.los) : ""), "number soft optional"]] : []),
   ];
 }
 
@@ -40,7 +41,7 @@ export async function ladderPage({ path: [wanted], query }) {
     return stack(title, games, card(null, note("No rated games yet. ", h("a", { href: "/connect" }, "Connect a bot"), ".")));
   }
 
-  const isAnchor = (row) => row.rank === anchor.rank;
+  const isAnchor = (row) => row.pinned || row.rank === anchor.rank;
   const columns = ladderColumns(rows, isAnchor, (row) => ratedBotLink(game, row, conditions));
   const page = (offset) => ask("standings", { game, conditions, offset });
   const profiles = await Promise.all(rows.filter((row) => !isAnchor(row)).slice(0, LEADERS)
@@ -50,7 +51,7 @@ export async function ladderPage({ path: [wanted], query }) {
       [`/ladder/${game}?${new URLSearchParams({ conditions: table })}`, table, table === conditions])),
     card(null,
       h("p", { class: "soft small" }, `${plural(first.players, "bot")} and ${plural(first.games, "game")} at ${conditions}, fitted all at once. `,
-        named(anchor.name, anchor.version), " is rated 0. A ? marks a provisional rating."),
+        !anchor.pinned && [named(anchor.name, anchor.version), " is rated 0. "], "A ? marks a provisional rating."),
       ...(first.warnings ?? []).map(({ message }) => h("p", { class: "soft small" }, message)),
       pagedTable(columns, first, "rows", page)),
     card("How the leaders' ratings settled", trendChart(profiles)));

@@ -1,0 +1,3 @@
+from tests.events.conftest import memory_bots
+
+__all__ = ["memory_bots"]
