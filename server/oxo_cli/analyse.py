@@ -276,6 +276,9 @@ class _PositionReport:
         if position.outcome:
             return lines
         lines += ["", f"The mover's expected result is {score:.1%}, after {nodes:,} nodes."]
+        # A move's own search knows more of it than the first one, so both tables show that.
+        choices = [self._judged.get(choice.move, choice) for choice in choices]
+        choices[1:] = sorted(choices[1:], key=lambda choice: -choice.score)
         if choices:
             lines += ["", *table([("move", "result", "line"), *map(self._row, choices)], "<><")]
         others = []

@@ -229,7 +229,7 @@ def test_a_report_follows_the_league():
     page = Path("site/index.html").read_text()
     assert "robert" in page
     assert "Ratings are pinned: greedy to 1000" in page
-    assert ">bob<" not in page
+    assert "<bdi>bob</bdi> is retired" in page
 
 
 @pytest.mark.usefixtures("league")
