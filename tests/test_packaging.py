@@ -1,5 +1,6 @@
 """The package's metadata, its version ranges, and our advice on installing it."""
 
+import importlib
 import re
 import runpy
 import tomllib
@@ -18,6 +19,13 @@ INSTALL_BY_NAME = re.compile(
         | oxo[-_.]arena\[[\w,]+\] (?!\s*@)""",
     re.VERBOSE | re.IGNORECASE,
 )
+
+
+def test_every_benchmark_can_be_started():
+    paths = sorted((ROOT / "benchmarks").glob("[!_]*.py"))
+    assert len(paths) > 10
+    for path in paths:
+        assert callable(importlib.import_module(f"benchmarks.{path.stem}").main)
 
 
 def test_the_classifiers_exist_and_claim_only_what_is_so():

@@ -237,7 +237,7 @@ def _find_anchor(anchor: str, players: set[Player]) -> Player:
 
 def warnings_of(table: RatingTable) -> list[ResultWarning]:
     rows = [row for key, row in table.leaderboard.standings.items() if key in table.builds]
-    found = [*table.leaderboard.warnings_of_repeats(), *table.leaderboard.warnings_of_intervals()]
+    found = [*table.leaderboard.warnings_of_repeats(), *table.leaderboard.warnings_of_fit()]
     if rows:
         names = listed([name_with_version(row.name, row.version) for row in rows])
         found.append(ResultWarning("build", f"Several builds share the rating of {names}."))

@@ -154,6 +154,14 @@ def test_one_pin_shifts_the_scale_and_two_hold_both_players():
     assert ratings("--pin", "bob=-5")["bob"]["elo"] == -5
 
 
+@pytest.mark.parametrize(
+    ("elo", "warnings"), [(150, []), (190, []), (500, ["pins"]), (0, ["pins"])]
+)
+def test_pins_that_the_games_contradict_come_with_a_warning(elo, warnings):
+    store(*match("ann", "bob", 75, 0, 25), *match("cat", "bob", 5, 0, 5))
+    assert codes(oxo_json("ratings", "--pin", "bob=0", "--pin", f"ann={elo}")) == warnings
+
+
 def test_a_pin_may_hold_in_one_table_only():
     store(("ann", "bob", 0, {"conditions": "1+0"}), ("ann", "bob", 0, {"conditions": "2+0"}))
     change("pin", "bob=500", "--conditions", "2+0")

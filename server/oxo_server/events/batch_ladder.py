@@ -110,7 +110,7 @@ class BatchLadder:
         # A batch may repeat the games of earlier batches, and none of its own.
         if leaderboard and all(warning.code != "repeats" for warning in found):
             found += leaderboard.warnings_of_repeats(advice_on_repeats(self.event), self.players)
-        return [*found, *leaderboard.warnings_of_intervals()] if leaderboard else found
+        return [*found, *leaderboard.warnings_of_fit()] if leaderboard else found
 
     async def run(
         self,

@@ -113,7 +113,7 @@ def _standings(
 def _warnings_of(leaderboard: Ranking) -> tuple[queries.ResultWarning, ...]:
     """A client of release 0.1.0 takes the anchor's rating to be 0, so it is told of pins."""
     pinned = queries.ResultWarning("pinned", leaderboard.describe_scale())
-    return leaderboard.warnings_of_intervals() + (pinned,) * bool(leaderboard.pinned)
+    return leaderboard.warnings_of_fit() + (pinned,) * bool(leaderboard.pinned)
 
 
 def _find_table(asked: str, tables: Sequence[str]) -> str:

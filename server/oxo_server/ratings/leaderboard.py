@@ -24,6 +24,11 @@ from oxo_server.storage.totals import Meeting, meetings
 DEFAULT_ANCHORS = (Player("greedy"), Player("random"))
 # A rating is provisional until the bot's own games give it a 95% interval within this many Elo.
 PROVISIONAL_ELO = 100
+_PINS_REJECTED = ResultWarning(
+    "pins",
+    "The games contradict the differences between the pinned ratings. That bends the other ratings,"
+    " by more than their intervals show. To avoid it, pin only one player.",
+)
 
 
 class Entry(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -43,6 +48,7 @@ class FitSummary(msgspec.Struct, frozen=True):
     first_seat_advantage: float = 0.0
     mean_elo: float = 0.0
     interval_excess: float | None = None
+    games_reject_pins: bool = False
 
 
 class Ranking:
@@ -69,15 +75,16 @@ class Ranking:
             return f"Ratings are pinned: {listed([f'{name} to {elo:g}' for name, elo in given])}."
         return "".join(f"{name} is rated 0." for name, _ in given)
 
-    def warnings_of_intervals(self) -> tuple[ResultWarning, ...]:
-        """Warn if the intervals are approximate."""
+    def warnings_of_fit(self) -> tuple[ResultWarning, ...]:
+        """Warn if the games contradict the pins, or if the intervals are approximate."""
+        found = (_PINS_REJECTED,) if self.summary.games_reject_pins else ()
         if (excess := self.summary.interval_excess) is None:
-            return ()
+            return found
         message = (
             f"The 95% intervals of these {len(self.entries):,} bots are estimated. They err on the"
             f" wide side, by at most {math.ceil(excess * 100)}%. The ratings are exact."
         )
-        return (ResultWarning("intervals", message),)
+        return (*found, ResultWarning("intervals", message))
 
     def warnings_of_repeats(
         self, advice: str = "", among: Iterable[Player] | None = None
@@ -180,6 +187,7 @@ class Leaderboard(Ranking):
             first_seat_advantage=fit.first_seat_advantage,
             mean_elo=fmean(rating.elo for rating in fit.ratings) if fit.ratings else 0.0,
             interval_excess=fit.interval_excess,
+            games_reject_pins=fit.games_reject_pins,
         )
         super().__init__(summary, entries)
 

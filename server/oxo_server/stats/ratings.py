@@ -11,7 +11,7 @@ differences are constraints of the fit, and the other players' intervals allow f
 """
 
 from collections.abc import Callable, Container, Iterable, Mapping
-from math import isnan
+from math import isnan, sqrt
 from statistics import fmean
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -32,6 +32,7 @@ _ADVANTAGE_PRIOR_SD = 200 / ELO_PER_UNIT
 _MIN_DISPERSION = 0.05
 DENSE_PLAYERS = 500  # Up to this size, a dense fit takes less time than loading SciPy.
 _MAX_STEPS = 500
+_Z99 = 2.326  # Pins that are right are rejected in one table of a hundred.
 _TOLERANCE = 1e-7  # The fit ends with a step this short, and is then far closer still.
 
 _Key = TypeVar("_Key", bound=str | tuple[str, ...])
@@ -68,6 +69,8 @@ class Ratings(msgspec.Struct, Generic[_Key], frozen=True):
     """The best comes first."""
     interval_excess: float | None = None
     """If the intervals are approximate, the largest share by which one may be too wide."""
+    games_reject_pins: bool = False
+    """Whether the results are too unlikely, given the differences between the pinned ratings."""
 
 
 def fit_ratings(
@@ -99,7 +102,8 @@ def fit_ratings(
     given = {place[name]: elo for name, elo in (pins or {}).items()}
     given = given or ({} if anchor is None else {place[anchor]: 0.0})
     players = _Parameters(len(names), given)
-    model = _Model(players, first, second, results * weights[:, None], on_progress)
+    games = (first, second, results * weights[:, None])
+    model = _Model(players, *games, on_progress)
     strengths, own = model.fit(), players.parameter_of
 
     origin = np.append(np.full(players.count, 1 / players.count), 0)
@@ -133,8 +137,20 @@ def fit_ratings(
             strict=True,
         )
     ]
+    are_rejected = False
+    if intervals and len(given) > 1:
+        # This is a likelihood-ratio test against the fit that keeps only one of the pins.
+        free = _Model(_Parameters(len(names), {min(given): 0.0}), *games, on_progress)
+        deviance = 2 * (free.log_likelihood(free.fit()) - model.log_likelihood(strengths))
+        are_rejected = deviance > _chi_squared_99(len(given) - 1)
     advantage = float(strengths[-1] * ELO_PER_UNIT)
-    return Ratings(anchor, advantage, [ratings[index] for index in order], excess)
+    return Ratings(anchor, advantage, [ratings[index] for index in order], excess, are_rejected)
+
+
+def _chi_squared_99(degrees: int) -> float:
+    """Return the 99th percentile, by the approximation of Wilson and Hilferty."""
+    variance = 2 / (9 * degrees)
+    return degrees * (1 - variance + _Z99 * sqrt(variance)) ** 3
 
 
 class _Parameters:
@@ -205,6 +221,10 @@ class _Model:
                 return parameters
         raise ConvergenceError(f"{_MAX_STEPS} steps of Newton's method")
 
+    def log_likelihood(self, parameters: Floats) -> float:
+        leads = self._leads(parameters) + self._offsets
+        return -float(self._won @ np.logaddexp(0, -leads) + self._lost @ np.logaddexp(0, leads))
+
     def variances(self, parameters: Floats, origin: Floats) -> Variances:
         information = self._information(parameters)
         by_meeting, by_prior = np.sqrt(information), np.sqrt(self._prior)
@@ -245,9 +265,7 @@ class _Model:
         return share
 
     def _log_posterior(self, parameters: Floats) -> float:
-        leads = self._leads(parameters) + self._offsets
-        surprise = self._won @ np.logaddexp(0, -leads) + self._lost @ np.logaddexp(0, leads)
-        return -float(surprise + self._prior @ parameters**2 / 2)
+        return self.log_likelihood(parameters) - float(self._prior @ parameters**2 / 2)
 
     def _leads(self, parameters: Floats) -> Floats:
         return np.asarray(parameters[self._first] - parameters[self._second] + parameters[-1])

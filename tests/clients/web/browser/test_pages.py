@@ -126,6 +126,19 @@ def test_the_ladder_leads_to_a_bot_and_its_games_come_in_pages(go_to):
     expect(page.get_by_role("heading", level=1)).to_have_text("OXOmium ladder")
 
 
+def test_the_ladder_follows_a_pin_and_a_retirement(go_to, site):
+    changes = [["pin", "greedy=1000"], ["retire", "greedy"]]
+    made = [oxo_json("league", *change, "--db", site.db)["changes"][0] for change in changes]
+    try:
+        page = go_to("ladder")
+        expect(page.locator("tbody tr")).to_have_text([re.compile(r"\+1,?1\d\d± ")])
+        expect(page.locator("main")).to_contain_text("Ratings are pinned: greedy to 1000")
+        expect(page.locator("main")).not_to_contain_text("is rated 0")
+        expect(go_to("bot/oxomium/greedy").locator("main")).to_contain_text("Rankretired")
+    finally:
+        oxo("league", "undo", *(change["number"] for change in made), "--db", site.db)
+
+
 def test_events_show_the_sprt_and_the_cross_table(go_to, site):
     page = go_to("events")
     page.get_by_role("link", name="greedy against random").click()
