@@ -7,11 +7,13 @@ from pathlib import Path
 from oxo_bots import HOUSE_BOTS
 from oxo_cli.streams import OutputError, sync_output
 from oxo_engine import InputError
-from oxo_protocol.text import name_key
+from oxo_protocol.text import listed, name_key
 from oxo_server.errors import JobError, StorageError
 from oxo_server.events.bot_spec import checked_label
 from oxo_server.storage import names
 from oxo_server.storage.database import DEFAULT_PATH, Database
+from oxo_server.storage.league import Selector
+from oxo_server.storage.roster import Roster
 
 
 def token(
@@ -56,6 +58,15 @@ def token(
             raise JobError(f"{registered.name} is registered already; --replace gives a new token")
         else:
             _issue_token(database, registered.name if registered else name, replace=replace)
+            _note_shared_rating(database, name)
+
+
+def _note_shared_rating(database: Database, name: str) -> None:
+    roster = Roster(database)
+    rows = roster.rows_of(roster.league.follow(Selector(name)))
+    if others := sorted({r.stored.name for r in rows if r.stored.key.name != name_key(name)}):
+        note = f"In the league, {name} shares its rating with the games of {listed(others)}"
+        print(f"{note}; `oxo league log` shows why", file=sys.stderr)
 
 
 def _issue_token(database: Database, name: str, *, replace: bool) -> None:

@@ -33,6 +33,7 @@ from oxo_server.model.event import Event, Seats
 from oxo_server.storage import results
 from oxo_server.storage.async_database import AsyncDatabase
 from oxo_server.storage.database import DEFAULT_PATH, Database
+from oxo_server.storage.entrant_names import notes_on_names
 from oxo_server.storage.event_lock import is_asked_to_stop, new_locked_event
 from oxo_server.storage.league import revision_of
 from oxo_server.storage.monitor import monitoring
@@ -228,6 +229,8 @@ class _LadderRun:
         if after:
             batch.tally.forfeits_in_a_row = after.tally.forfeits_in_a_row
         self._batch, batch.is_stopping = batch, self._is_stopping
+        for note in await async_db.call(partial(notes_on_names, event=event_id)):
+            display.notify(note)
         await batch.refresh()
         if batch.is_over:
             return batch

@@ -1,5 +1,6 @@
 """`oxo ratings`, and the leaderboard tables that `oxo ladder` prints too."""
 
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from oxo_cli import one_blas_thread, output  # noqa: F401 - the first must precede NumPy
-from oxo_cli.filters import NO_FILTERS, FilterFlags, Texts, read_pin
+from oxo_cli.filters import NO_FILTERS, FilterFlags, Texts, hidden_note, read_pin
 from oxo_engine import GAMES, InputError
 from oxo_engine.errors import unknown_name_message
 from oxo_protocol.queries import ResultWarning, Standing
@@ -17,9 +18,9 @@ from oxo_server.ratings.leaderboard import Leaderboard
 from oxo_server.storage import results, totals
 from oxo_server.storage.database import DEFAULT_PATH, Database
 from oxo_server.storage.game_filter import GameFilter
-from oxo_server.storage.league import league_of
+from oxo_server.storage.league import League, league_of
 from oxo_server.storage.players import EVENT, LADDER, Player
-from oxo_server.storage.roster import Roster
+from oxo_server.storage.roster import Roster, parse_selector
 
 _COLUMNS = (
     *("game", "name", "version", "elo", "error95", "provisional"),
@@ -99,9 +100,12 @@ def ratings(
         tables = read_tables(
             database, wanted, ladder_only=ladder, chosen=chosen, anchor=anchor, pins=pins
         )
+        note = hidden_note(database, chosen)
     warnings = [_BIASED] if tables and chosen.is_by_outcome else []
     warnings += [warning for table in tables for warning in warnings_of(table)]
     print_tables(tables, warnings, json=json, csv=csv, retired=retired)
+    if note:
+        print(note, file=sys.stderr if json or csv else sys.stdout)
 
 
 def _read_pins(texts: Sequence[str], roster: Roster) -> dict[Player, float]:
@@ -140,7 +144,7 @@ def read_tables(
         raise InputError(f"{name_with_version(*min(absent))} has no rating to pin in these games")
     origin = None
     if anchor is not None:
-        origin, pins = _find_anchor(anchor, players), {}
+        origin, pins = _find_anchor(anchor, players, league), {}
     tables = []
     for table, meetings in met.items():
         given = league.pins_in(*table) if pins is None else pins
@@ -226,13 +230,14 @@ def _fault_lines(field: Field) -> Iterator[str]:
         yield from output.fault_lines(name, status, field.causes[player])
 
 
-def _find_anchor(anchor: str, players: set[Player]) -> Player:
+def _find_anchor(anchor: str, players: set[Player], league: League) -> Player:
     titles = {name_key(player.name): player for player in sorted(players, reverse=True)}
     titles |= {name_key(name_with_version(*player)): player for player in players}
-    if name_key(anchor) not in titles:
-        known = sorted(name_with_version(*player) for player in players)
-        raise InputError(unknown_name_message("anchor", anchor, known[:20]))
-    return titles[name_key(anchor)]
+    for title in (anchor, str(league.follow(parse_selector(anchor)))):
+        if name_key(title) in titles:
+            return titles[name_key(title)]
+    known = sorted(name_with_version(*player) for player in players)
+    raise InputError(unknown_name_message("anchor", anchor, known[:20]))
 
 
 def warnings_of(table: RatingTable) -> list[ResultWarning]:

@@ -48,6 +48,15 @@ def table(result):
     return [{**row, "elo": round(row["elo"], 3), "error95": None} for row in result["standings"]]
 
 
+def test_a_hidden_run_is_played_again():
+    for name in "ab":
+        enter(name)
+    oxo(*CONTEST)
+    oxo("league", "hide", 1)
+    assert oxo_json(*CONTEST).items() >= {"event": 2, "played": 2}.items()
+    assert {game["event"] for game in oxo_json("games")["games"]} == {2}
+
+
 def test_only_the_games_of_new_and_changed_entrants_are_played():
     for name in "bcd":
         enter(name)

@@ -99,6 +99,79 @@ def test_a_renamed_player_keeps_its_rating_and_gets_later_games_under_the_old_na
 
 
 @pytest.mark.usefixtures("league")
+@pytest.mark.parametrize("old", ["bob", "ann [1]"])
+def test_renaming_back_frees_the_name(old):
+    before, new = ratings(), old.replace(old[:3], "beta")
+    change("rename", old, new)
+    change("rename", new, old)
+    assert ratings() == before
+    store(("beta@1", "greedy", 0))
+    assert ratings()["beta@1"]["games"] == 1
+
+
+@pytest.mark.usefixtures("league")
+def test_a_name_that_has_been_played_under_stays_with_its_player():
+    change("rename", "bob", "beta")
+    store(("beta", "greedy", 0))
+    change("rename", "beta", "bob")
+    assert oxo_json("versus", "bob", "greedy")["totals"]["games"] == 21
+
+
+@pytest.mark.usefixtures("league")
+@pytest.mark.parametrize(
+    ("made", "refused", "cause"),
+    [
+        (["rename", "bob", "z [1]"], ["rename", "bobby", "bob"], "an old name of z [1]"),
+        (["pin", "bobby=5"], ["merge", "bobby", "bob"], "bob would be too"),
+        (["retire", "bobby []"], ["merge", "bobby", "bob"], "only one of bobby and bob"),
+    ],
+)
+def test_a_change_with_a_hidden_effect_on_another_player_is_refused(made, refused, cause):
+    change(*made)
+    assert cause in refusal("league", *refused)
+
+
+@pytest.mark.usefixtures("league")
+def test_undo_alone_takes_back_the_last_command():
+    change("hide", 1)
+    change("merge", "bobby", "bob")
+    merged = everything()
+    change("unmerge", "bobby")
+    change("undo")
+    assert everything() == merged
+
+
+@pytest.mark.usefixtures("league", "memory_bots")
+def test_whoever_uses_an_old_or_a_shared_name_is_told():
+    change("rename", "bob", "rob")
+    said = oxo("match", quick("bob"), quick("rob"), "--games", 2).stderr
+    assert "bob is rob, and games between the two are not rated" in said
+    assert "shares its rating with the games of bob" in oxo("token", "rob").stderr
+    assert ratings("--anchor", "bob")["rob"]["elo"] == 0
+
+
+def test_the_totals_stay_those_of_the_visible_games():
+    random = Random(1)
+    for _ in range(5):
+        names = [random.sample(["ann", "anna", "bob"], 2) for _ in range(12)]
+        store(*((*pair, number % 2) for number, pair in enumerate(names)), repeating=True)
+    with closing(Database(Path("oxo.db"))) as database, database.transaction():
+        database.carry_over(5, [(100, 1), (101, 14)])
+    change("merge", "anna", "ann")
+    hidden = set()
+    for event in random.choices(range(1, 6), k=12):
+        change("unhide" if event in hidden else "hide", event)
+        hidden ^= {event}
+        games = [
+            (*game["players"], int(game["game_id"][2:]))
+            for game in oxo_json("games", "--limit", 99)["games"]
+            if "bob" in game["players"]
+        ]
+        row = ratings().get("bob", {"games": 0, "repeats": 0})
+        assert (row["games"], row["repeats"]) == (len(games), len(games) - len(set(games)))
+
+
+@pytest.mark.usefixtures("league")
 def test_merged_players_are_rated_as_if_they_had_always_been_one():
     store(*match("ann@1", "bob", 12, 2, 6), *match("ann@2", "bob", 16, 0, 4), db="one.db")
     store(*match("bob", "greedy", 14, 0, 6), *match("bob", "greedy", 6, 0, 4), db="one.db")
@@ -187,6 +260,7 @@ def test_a_hidden_event_counts_for_nothing_even_if_it_goes_on():
     exported = oxo("export")
     assert len(exported.stdout.splitlines()) == 4
     assert "Hidden events are left out: 1" in exported.stderr
+    assert "Hidden events are left out: 1" in oxo("ratings").stdout
 
 
 @pytest.mark.usefixtures("memory_bots")
@@ -256,6 +330,8 @@ def test_a_report_follows_the_league():
         (["pin", "bob"], "PLAYER=ELO"),
         (["unpin", "bob"], "has no pin"),
         (["unmerge", "bob"], "has not been merged"),
+        (["hide", 99], "there is no event 99"),
+        (["retire", "x\udcff"], "unknown player"),
         (["undo"], "no change to undo"),
     ],
 )

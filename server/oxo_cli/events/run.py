@@ -31,6 +31,7 @@ from oxo_server.launch.sandbox import require_sandbox
 from oxo_server.model.event import Event
 from oxo_server.storage.async_database import AsyncDatabase
 from oxo_server.storage.database import DEFAULT_PATH, Database
+from oxo_server.storage.entrant_names import notes_on_names
 from oxo_server.storage.event_lock import is_asked_to_stop, lock_event, new_locked_event
 from oxo_server.storage.monitor import monitoring
 from oxo_server.storage.players import EVENT, TUNE
@@ -185,6 +186,8 @@ class EventRun:
         async with until_signal(), pool_config.open_pool() as pool:
             self._runner = runner = await make_runner(pool)
             display.announce(*report.heading(runner))
+            for note in await runner.async_db.call(partial(notes_on_names, event=runner.event_id)):
+                display.notify(note)
             if runner.event.adjust_luck:
                 runner.luck_of = await trio.to_thread.run_sync(
                     _load_luck_meter, display.notify, abandon_on_cancel=True

@@ -21,6 +21,7 @@ from oxo_server.model.job import Job
 from oxo_server.model.tally import Tally
 from oxo_server.storage.database import Database
 from oxo_server.storage.event_lock import lock_event
+from oxo_server.storage.league import league_of
 from oxo_server.storage.players import EVENT
 
 _PAIRED_BY_RESULTS = ("swiss", "knockout")
@@ -51,6 +52,7 @@ class Contest:
         """With `keeps_seed`, the last run's seed replaces the event's."""
         self._database = database
         self._runs = contest_runs(database)
+        self._hidden = league_of(database).hidden
         self._last = self._settings_of(self._runs[0]) if self._runs else None
         if self._last and keeps_seed:
             event = replace(event, seed=self._last.seed)
@@ -64,7 +66,7 @@ class Contest:
     def open(self, locks: ExitStack) -> int:
         """Return the id of the event to play, whose lock is put on the stack."""
         database, last, event = self._database, self._last, self.event
-        if last and _essence(last) == _essence(event):
+        if last and _essence(last) == _essence(event) and self._runs[0] not in self._hidden:
             locks.enter_context(lock_event(database.path, run := self._runs[0]))
             # The builds may have moved, and an entrant may fail in other words.
             database.update_settings(run, event.to_json())
@@ -109,7 +111,8 @@ class Contest:
             earlier = self._settings_of(run)
             stayed = [entrant.identity in present for entrant in earlier.entrants]
             if (
-                earlier.format in _PAIRED_BY_RESULTS
+                run in self._hidden
+                or earlier.format in _PAIRED_BY_RESULTS
                 or _changed(earlier, self.event)
                 or sum(stayed) < 2
             ):
@@ -141,7 +144,8 @@ class Contest:
             outcome = f"A {self.event.format} pairs by results, so it starts afresh."
         else:
             outcome = f"Games carried over: {carried:,}."
-        self.notes.append(" ".join([f"The last run was event {self._runs[0]}.", *changes, outcome]))
+        run = f"event {self._runs[0]}{', which is hidden' * (self._runs[0] in self._hidden)}"
+        self.notes.append(" ".join([f"The last run was {run}.", *changes, outcome]))
 
     def _settings_of(self, run: int) -> Event:
         return Event.from_json(self._database.settings_of(run))

@@ -25,7 +25,8 @@ from oxo_server.stats.repeats import Evidence
 from oxo_server.storage import results
 from oxo_server.storage.database import Database
 from oxo_server.storage.league import Selector, league_of
-from oxo_server.storage.players import Player
+from oxo_server.storage.players import LADDER, Player
+from oxo_server.storage.roster import Roster
 from oxo_server.storage.snapshots import latest_events, read_snapshot
 
 _MAX_VERSIONS_LISTED = _MAX_TABLES_LISTED = 30
@@ -143,7 +144,9 @@ def _profile(
     entries = results.ladder_entries(database, game, name)
     if all(asked not in (None, entry.shown.version) for entry in entries):
         # A client, or an old link, may ask by a name that the league has changed.
-        name, asked = league_of(database).follow(Selector(name, asked))
+        stored = Roster(database, (LADDER,)).where("key = ? AND game = ?", name_key(name), game)
+        newest = stored[-1].stored.version if stored and asked is None else asked
+        name, asked = league_of(database).follow(Selector(name, newest))
         entries = results.ladder_entries(database, game, name)
     if query.conditions is None:
         played = [entry.conditions for entry in entries if asked in (None, entry.shown.version)]

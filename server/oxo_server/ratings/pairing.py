@@ -51,6 +51,11 @@ class Candidate:
     """Whether it chooses its own version, which may then be new for every game."""
     sat_out: bool = False
     """Whether it has been left without an opponent since its last game."""
+    rated_as: Player | None = None
+    """The `Player.key` that a server counts its games for, which a merge may give to two."""
+
+    def is_same_player(self, other: "Candidate") -> bool:
+        return other is self or (self.rated_as is not None and self.rated_as == other.rated_as)
 
     @property
     def identity(self) -> Player:
@@ -78,7 +83,8 @@ def pair_everyone(
 ) -> list[Pair]:
     """Give each waiting player a game. One that has no opponent left chooses first next time.
 
-    The `optional` players get a game only if they are chosen. Anyone may meet an anchor.
+    The `optional` players get a game only if they are chosen. Anyone may meet an anchor, unless the
+    two are rated as one.
     """
     choosers = sorted(waiting, key=lambda candidate: (candidate.sat_out, candidate.variance))
     unpaired = [*choosers, *optional]
@@ -87,13 +93,14 @@ def pair_everyone(
         if chooser not in unpaired:
             continue
         allowed = [other for other in unpaired if other is not chooser and may_meet(chooser, other)]
-        if not (allowed or anchors):
+        own_anchors = [anchor for anchor in anchors if not chooser.is_same_player(anchor)]
+        if not (allowed or own_anchors):
             chooser.sat_out = True
             continue
         # We avoid an immediate rematch while anyone else waits, even if it would tell us more.
         last = chooser.recent_opponents[-1] if chooser.recent_opponents else None
         others = [other for other in allowed if other.identity != last]
-        opponent = _best_opponent(chooser, [*(others or allowed), *anchors])
+        opponent = _best_opponent(chooser, [*(others or allowed), *own_anchors])
         unpaired = [other for other in unpaired if other not in (chooser, opponent)]
         pairs.append(schedule_game(chooser, opponent))
     return pairs

@@ -149,7 +149,7 @@ class Ladder:
         """Pair by the league as it is now. Retired clients are for the caller to remove."""
         self._league = league
         for member in self._members.values():
-            member.rated_as = league.shown(member.candidate.player).key
+            member.candidate.rated_as = league.shown(member.candidate.player).key
         self._choose_anchors()
         self._ratings.refresh_soon()
         self._changed.set()
@@ -159,7 +159,7 @@ class Ladder:
         if (member := self._members.get(client.name)) is None:
             member = self._members[client.name] = Member(Candidate(player, is_client=True))
         self._ratings.set_player(member.candidate, player)
-        member.rated_as = self._league.shown(player).key
+        member.candidate.rated_as = self._league.shown(player).key
         member.candidate.takes_openings = client.takes_openings
         self.stays[client.name] = _Stay(client, member)
         self._queue.add(member)
@@ -264,6 +264,8 @@ class Ladder:
     def _choose_anchors(self) -> None:
         league = self._league
         by_player = {league.shown(anchor.player).key: anchor for anchor in self._anchors}
+        for key, anchor in by_player.items():
+            anchor.rated_as = key
         self._paired_anchors = [a for key, a in by_player.items() if not league.is_retired(key)]
         self._anchor_ranks = cycle(range(1, len(self._paired_anchors)))
 

@@ -20,7 +20,6 @@ from itertools import islice
 from statistics import fmean
 
 from oxo_server.ratings.pairing import Candidate, Pair, pair_everyone
-from oxo_server.storage.players import Player
 
 _ENOUGH_FOR_A_ROUND = 16  # With this many clients ready, nobody waits for more.
 _MAX_IN_A_ROUND = 32  # Pairing takes quadratic time, and runs on the event loop.
@@ -45,8 +44,6 @@ class Member:
     last_client: str | None = None
     games_since_new_client: int = 0
     """Its games in a row against `last_client` or anchors."""
-    rated_as: Player | None = None
-    """The `Player.key` that its games count for. Two members that share one never meet."""
 
     @property
     def name(self) -> str:
@@ -61,7 +58,7 @@ class Member:
         self.avoids_until[other.name] = since + duration_s
 
     def is_same_player(self, other: "Member") -> bool:
-        return other is self or (self.rated_as is not None and self.rated_as == other.rated_as)
+        return self.candidate.is_same_player(other.candidate)
 
     def avoids(self, other: "Member", now: float) -> bool:
         return self.avoids_until.get(other.name, now) > now

@@ -6,7 +6,7 @@ import re
 import sqlite3
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
@@ -168,17 +168,22 @@ class Database:
 
     def carry_over(self, event: int, rows: Iterable[tuple[int, int]]) -> None:
         """Give earlier games places in a new event. It is for `add_event`'s `before_commit`."""
-        places = ((event, number, row) for number, row in rows)
-        self._connection.executemany("INSERT INTO carried VALUES (?, ?, ?)", places)
-        if self._hidden_events():
-            self._count_again(event)
+        places = [(event, number, row) for number, row in rows]
+        # A game may have been hidden since it was chosen, and its new place shows it again.
+        games = ", ".join(f"{row:d}" for _, _, row in places)
+        with self._recounting(games) if self._hidden_events() else nullcontext():
+            self._connection.executemany("INSERT INTO carried VALUES (?, ?, ?)", places)
 
     def set_hidden(self, events: set[int]) -> None:
         """Hide these events and no others. Call this in a `transaction`."""
-        changed = events ^ self._hidden_events()
-        self._connection.execute("DELETE FROM hidden")
-        self._connection.executemany("INSERT INTO hidden VALUES (?)", zip(events))
-        self._count_again(*changed)
+        if not (changed := ", ".join(f"{event:d}" for event in events ^ self._hidden_events())):
+            return
+        with self._recounting(
+            f"SELECT id FROM games WHERE event IN ({changed})"
+            f" UNION SELECT game FROM carried WHERE event IN ({changed})"
+        ):
+            self._connection.execute("DELETE FROM hidden")
+            self._connection.executemany("INSERT INTO hidden VALUES (?)", zip(events))
 
     def add_games(self, records: Iterable[GameRecord], begun: Iterable[GameRecord] = ()) -> None:
         """Commit all the records to the disk, or none of them.
@@ -280,20 +285,26 @@ class Database:
     def _hidden_events(self) -> set[int]:
         return {event for (event,) in self._connection.execute("SELECT event FROM hidden")}
 
-    def _count_again(self, *events: int) -> None:
-        """Add up `meetings` afresh for each two players that have a game in these events."""
-        execute, places = self._connection.execute, f"({', '.join(map(str, events))})"
-        pairs = execute(
-            f"SELECT player0, player1 FROM games WHERE event IN {places} UNION SELECT player0,"
-            f" player1 FROM carried JOIN games ON id = game WHERE carried.event IN {places}"
-        ).fetchall()
-        where = "WHERE player0 = ? AND player1 = ?"
-        self._connection.executemany(f"DELETE FROM meetings {where}", pairs)
-        self._connection.executemany(
-            f"INSERT INTO meetings SELECT {MEETING_TOTALS} FROM games {where}"
-            f" AND {IS_PLAYED} AND {IS_VISIBLE} GROUP BY player0, player1",
-            pairs,
+    @contextmanager
+    def _recounting(self, games: str) -> Iterator[None]:
+        """Keep `meetings` true while the block hides or shows the games whose ids a query gives.
+
+        Only they and their repeats are counted again, since every other writer has to wait.
+        """
+        add_totals = (
+            f"WITH totals (a, b, won, drawn, lost, repeated) AS (SELECT {MEETING_TOTALS} FROM"
+            f" (SELECT DISTINCT player0, player1, digest FROM games WHERE id IN ({games}))"
+            " CROSS JOIN games USING (player0, player1, digest)"
+            f" WHERE {IS_PLAYED} AND {IS_VISIBLE} GROUP BY player0, player1)"
+            " INSERT INTO meetings SELECT a, b, :sign * won, :sign * drawn, :sign * lost,"
+            " :sign * repeated FROM totals WHERE 1 ON CONFLICT (player0, player1) DO UPDATE SET"
+            " wins = wins + excluded.wins, draws = draws + excluded.draws,"
+            " losses = losses + excluded.losses, repeats = repeats + excluded.repeats"
         )
+        self._connection.execute(add_totals, {"sign": -1})
+        yield
+        self._connection.execute(add_totals, {"sign": 1})
+        self._connection.execute("DELETE FROM meetings WHERE wins + draws + losses = 0")
 
     def _add_game(self, record: GameRecord) -> None:
         place = _event_and_number(record)

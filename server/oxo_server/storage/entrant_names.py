@@ -73,6 +73,19 @@ def read_outline(database: Database, event: int) -> EventOutline:
         raise StorageError(f"the settings of event {event} are damaged: {error}") from None
 
 
+def notes_on_names(database: Database, event: int) -> list[str]:
+    """Say whose games the league counts for another player, or will not rate."""
+    league, outline = league_of(database), read_outline(database, event)
+    stored = [entrant.stored_as(outline.shared_limits or "") for entrant in outline.entrants]
+    twins = Counter(league.shown(player).key for player in stored)
+    return [
+        f"In the league, {name_with_version(*player)} is {name_with_version(*shown)}"
+        + ", and games between the two are not rated" * (twins[shown.key] > 1)
+        for player in stored
+        if (shown := league.shown(player)).key != player.key
+    ]
+
+
 def shown_names(database: Database, event: int, names: Sequence[str]) -> list[str]:
     """Return what these entrants are called now. No two of them get the same name.
 

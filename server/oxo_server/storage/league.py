@@ -83,6 +83,8 @@ class Undo(_Change, frozen=True):
     """Cancels an earlier change. Cancelling an `Undo` restores the change that it cancelled."""
 
     number: int
+    is_inverse: bool = False
+    """Whether another command made it, so that to its keeper it is a change like any other."""
 
 
 Change = Rename | Merge | Retire | Pin | Hide | Undo
@@ -151,6 +153,11 @@ class League:
             found = {source for key in found for source in self._sources.get(key, ())} - keys
         return keys
 
+    def moved_versions(self, keys: Iterable[str]) -> set[str]:
+        """Return the versions of these names that a rename or a merge has taken by themselves."""
+        moves = (move for key in keys for move in self._moves.get(key, ()))
+        return {move.version for move in moves if move.version is not None}
+
     def is_retired(self, player: Player | Selector) -> bool:
         if not self._retired:
             return False
@@ -181,7 +188,10 @@ class League:
                 self._move(*self.ends_of(change), is_merge=isinstance(change, Merge))
             case Retire():
                 player = self.follow(change.player).key
-                self._retired = {k: v for k, v in self._retired.items() if not player.covers(k)}
+                if player.version is None:
+                    self._retired = {
+                        k: v for k, v in self._retired.items() if k.name != player.name
+                    }
                 self._retired[player] = change.is_retired
             case Pin():
                 self._pin(self.follow(change.player).key, change)
@@ -206,7 +216,7 @@ class League:
         def moved(key: Selector) -> Selector:
             return Selector(new.name, key.version) if old.version is None else new
 
-        # What a player is merged into stays as it was: retired or not, and at its own pins.
+        # A merge is refused if this would retire or pin a version that the target has.
         was_retired = self.is_retired(old)
         self._retired.pop(old, None)
         if not is_merge and was_retired != self.is_retired(new):

@@ -60,13 +60,18 @@ class LeagueEditor:
         if (source.version, new.version) != (None, None):
             source, new = self.roster.one_version(source), Selector(new.name, new.version or "")
         keeps_name = source.version is not None and source.key.name == new.key.name
-        if source == new or (keeps_name and source.version == new.version):
+        new = Selector(source.name, new.version) if keeps_name else new
+        if source == new:
             raise InputError(f"{source} has that name already")
         change = Rename(self._stored(source), Selector("" if keeps_name else new.name, new.version))
         if problem := _problem_with(change, self.roster):
             raise InputError(problem)
         self._check_owners(source, new, reserved)
-        self._add(change, f"rename {source} to {new}")
+        summary = f"rename {_exactly(source)} to {_exactly(new)}"
+        if earlier := self._rename_reversed_by(source, new):
+            self._add(Undo(earlier, is_inverse=True), summary)
+        else:
+            self._add(change, summary)
 
     def merge(self, player: str, into: str, reserved: Collection[str] | None) -> None:
         source, target = self._find(player), self._find(into)
@@ -78,7 +83,7 @@ class LeagueEditor:
         if problem := _problem_with(change, self.roster):
             raise InputError(problem)
         self._check_owners(source, target, reserved)
-        self._add(change, f"merge {source} into {target}")
+        self._add(change, f"merge {_exactly(source)} into {_exactly(target)}")
 
     def unmerge(self, player: str) -> None:
         """Undo the latest merge of this player into another."""
@@ -93,7 +98,9 @@ class LeagueEditor:
             raise InputError(
                 f"{asked} has not been merged into another player; see `oxo league log`"
             )
-        self.undo(found)
+        if conflict := self._conflict_with_undoing(found):
+            raise InputError(conflict)
+        self._add(Undo(found, is_inverse=True), f"unmerge {asked}")
 
     def retire(self, player: str, *, is_retired: bool) -> None:
         selector, league = self._find(player), self.roster.league
@@ -101,7 +108,7 @@ class LeagueEditor:
         if all(league.is_retired(each) == is_retired for each in covered):
             raise InputError(f"{selector} is {'retired already' if is_retired else 'not retired'}")
         verb = "retire" if is_retired else "unretire"
-        self._add(Retire(self._stored(selector), is_retired), f"{verb} {selector}")
+        self._add(Retire(self._stored(selector), is_retired), f"{verb} {_exactly(selector)}")
 
     def pin(self, player: str, elo: float, game: str | None, conditions: str | None) -> None:
         selector = self.roster.one_version(self._find(player))
@@ -129,7 +136,8 @@ class LeagueEditor:
             self._add(change, f"unpin {selector}{where}")
 
     def hide(self, event: int, *, is_hidden: bool) -> None:
-        self._database.check_event(event)
+        if event not in {number for (number,) in self._database.select("SELECT id FROM events")}:
+            raise InputError(f"there is no event {event}; `oxo events --hidden` lists them")
         if (event in self.roster.league.hidden) == is_hidden:
             raise InputError(f"event {event} is {'hidden already' if is_hidden else 'not hidden'}")
         self._add(Hide(event, is_hidden), f"{'hide' if is_hidden else 'unhide'} event {event}")
@@ -137,7 +145,7 @@ class LeagueEditor:
     def undo(self, number: int | None) -> None:
         """Undo a change, or the latest that is in force. Undoing an undo restores its change."""
         before = self._changes()
-        if number is None and (number := max(in_force(before), default=None)) is None:
+        if number is None and (number := _latest(before)) is None:
             raise InputError("there is no change to undo")
         if number not in before:
             raise InputError(f"there is no change {number}; `oxo league log` lists them")
@@ -148,16 +156,38 @@ class LeagueEditor:
             if isinstance(first := before[change.number], Undo):
                 raise InputError(f"change {number} restored change {first.number}; undo that")
             summary = f"redo {change.number}: {self._log[change.number].summary}"
+        if conflict := self._conflict_with_undoing(number):
+            raise InputError(conflict)
+        self._add(Undo(number), summary)
+
+    def _conflict_with_undoing(self, number: int) -> str | None:
+        before = self._changes()
         known = self._problems(before)
         for other, problem in self._problems(before | {max(before) + 1: Undo(number)}).items():
             if other not in known:
                 advice = f"; undo change {other} first" if other in in_force(before) else ""
-                raise InputError(
+                return (
                     f"change {other} ({self._log[other].summary}) would not hold, since"
                     f" {problem.partition(';')[0]}{advice}"
                 )
-        self._add(Undo(number), summary)
-        self.roster.league = League(in_force(self._changes()).values())
+        return None
+
+    def _rename_reversed_by(self, source: Selector, new: Selector) -> int | None:
+        """Return a rename whose undoing has the effect of this one, and frees the name too."""
+        changes = in_force(self._changes())
+        rows = [row.stored for row in self.roster.rows_of(source)]
+        for number in sorted(
+            (n for n, c in changes.items() if isinstance(c, Rename)), reverse=True
+        ):
+            without = League(change for other, change in changes.items() if other != number)
+            if all(
+                new.covers(shown := without.shown(row)) and shown.name == new.name for row in rows
+            ):
+                rename = changes[number]
+                is_whole = isinstance(rename, Rename) and rename.player.version is None
+                if is_whole == (source.version is None) and not self._conflict_with_undoing(number):
+                    return number
+        return None
 
     def _find(self, text: str) -> Selector:
         # An old name may now stand for far more games than the keeper has in mind.
@@ -207,7 +237,10 @@ class LeagueEditor:
         number = max(self._log, default=0) + 1
         self._log[number] = entry = LogEntry(number, now(), summary, change)
         self.added.append(entry)
-        self.roster.league.apply(change)
+        if isinstance(change, Undo):
+            self.roster.league = League(in_force(self._changes()).values())
+        else:
+            self.roster.league.apply(change)
 
 
 def _problem_with(change: Change, roster: Roster) -> str | None:
@@ -221,18 +254,42 @@ def _problem_with(change: Change, roster: Roster) -> str | None:
         return None
     source, target = league.ends_of(change)
     if isinstance(change, Merge):
-        for key, pins in league.pins.items():
-            other = Selector(target.name, key.version if source.version is None else target.version)
-            if source.covers(key) and league.pins.get(other.key, pins) != pins:
-                return f"{source} and {target} are pinned differently; unpin one of them first"
-        return None
+        return _clash(source, target, roster)
     if target.key != source.key and roster.rows_of(target):
         return f"{target} exists already; to join the two, use `oxo league merge`"
     # Games that are played under an old name follow it, so no other player can have that name.
-    for asked in (Selector(target.name), target):
-        if (now_shown := league.follow(asked)).key not in (asked.key, source.key):
+    versions = {row.shown.version for row in roster.rows_of(source) if source.version is None}
+    for asked in (Selector(target.name), target, *(Selector(target.name, v) for v in versions)):
+        now_shown = league.follow(asked)
+        if now_shown.key != asked.key and not source.covers(now_shown):
             return f"{asked} is an old name of {now_shown}; choose another"
     return None
+
+
+def _clash(source: Selector, target: Selector, roster: Roster) -> str | None:
+    """Say so if a merge would pin or retire a version that the target has already."""
+    league = roster.league
+    for version in dict.fromkeys(row.shown.version for row in roster.rows_of(target)):
+        stays = Selector(target.name, version)
+        goes = Selector(source.name, version) if source.version is None else source
+        if (pins := league.pins.get(goes.key)) and league.pins.get(stays.key) != pins:
+            return f"{goes} is pinned, and {stays} would be too; unpin the first"
+        is_shared = source.version is None and roster.rows_of(goes)
+        if is_shared and league.is_retired(goes) != league.is_retired(stays):
+            return f"only one of {goes} and {stays} is retired; retire or unretire one first"
+    return None
+
+
+def _latest(changes: Mapping[int, Change]) -> int | None:
+    """Return the latest change that still holds, other than those made by `undo`."""
+    undone = undone_by(changes)
+    held = (n for n, c in changes.items() if not isinstance(c, Undo) or c.is_inverse)
+    return max((number for number in held if number not in undone), default=None)
+
+
+def _exactly(selector: Selector) -> str:
+    """Tell a name's games with no version from the whole name, which tables need not do."""
+    return f"{selector.name} []" if selector.version == "" else str(selector)
 
 
 def _folded(selector: Selector) -> Selector:

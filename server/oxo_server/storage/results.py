@@ -1,8 +1,8 @@
 """What a ladder and a server ask of the stored games. No query here reads every game.
 
-Players are given and returned as the league shows them, and hidden games are left out. A "row" is
-the id of a row in the `players` or `games` table. A list of games is read a page at a time:
-`before` is the last row of the previous page.
+Players are given and returned as the league shows them. Hidden games are left out, though a list
+has to step over them. A "row" is the id of a row in the `players` or `games` table. A list of games
+is read a page at a time: `before` is the last row of the previous page.
 """
 
 from collections import Counter

@@ -41,6 +41,8 @@ def as_list(values: Iterable[object]) -> str:
 
 def parse_selector(text: str) -> Selector:
     """Read `name` or `name [version]`. `name []` is the name's games with no version."""
+    # An argument that is not UTF-8 has surrogates, which SQLite refuses.
+    text = text.encode(errors="replace").decode()
     if found := _WITH_VERSION.fullmatch(text.strip()):
         return Selector(found[1].strip(), normalise_version(found[2]) or "")
     return Selector(text.strip())
@@ -72,9 +74,13 @@ class Roster:
         ]
 
     def rows_of(self, selector: Selector, game: str | None = None) -> list[RosterRow]:
-        keys = as_list(self.league.stored_keys(selector.name))
-        rows = self.where(f"key {IN_LIST} AND game = coalesce(?, game)", keys, game)
-        # A name may have thousands of versions, and working out its key is slow.
+        keys = self.league.stored_keys(selector.name)
+        condition, values = f"key {IN_LIST} AND game = coalesce(?, game)", [as_list(keys), game]
+        # A name may have thousands of versions, so we read few and work out each name's key once.
+        if selector.version is not None:
+            condition += f" AND version {IN_LIST}"
+            values.append(as_list({selector.version, *self.league.moved_versions(keys)}))
+        rows = self.where(condition, *values)
         names = {row.shown.name for row in rows}
         names = {name for name in names if name_key(name) == selector.key.name}
         return [
@@ -121,11 +127,12 @@ class Roster:
         raise InputError(f"{selector} has several versions; give one of them: {listed(titles)}")
 
     def _existing(self, asked: Selector) -> Selector | None:
+        if asked.version is not None and (rows := self.rows_of(asked)):
+            return Selector(*rows[0].shown)
         players = self.versions_of(asked.name)
         if asked.version is None:
             return Selector(players[0].name) if players else None
-        alike = [p for p in players if p.version.casefold() == asked.version.casefold()]
-        found = [p for p in alike if p.version == asked.version] or alike
+        found = [p for p in players if p.version.casefold() == asked.version.casefold()]
         if len(found) > 1:
             titles = listed([name_with_version(*player) for player in found])
             raise InputError(f"these versions differ only in case, so give one exactly: {titles}")

@@ -63,18 +63,28 @@ def meetings_among(
             found.append((players[a], players[b], wins, draws, losses, repeats))
         elif players[a] != players[b] or a == b:
             parts[players[a], players[b]].append((a, b, wins, draws, losses, repeats))
-    count_distinct = (
-        f"SELECT count(DISTINCT digest) FROM games INDEXED BY games_by_pairing WHERE {IS_PLAYED}"
-        f" AND player0 {IN_LIST} AND player1 {IN_LIST} AND +({chosen.condition(database)})"
-    )
+    condition = chosen.condition(database)
     for pair, totals in parts.items():
-        firsts, seconds, *counts = zip(*totals, strict=True)
-        wins, draws, losses, repeats = map(sum, counts)
+        _, _, wins, draws, losses, repeats = map(sum, zip(*totals, strict=True))
         if len(totals) > 1:
-            ((distinct,),) = database.select(count_distinct, as_list(firsts), as_list(seconds))
-            repeats = max(wins + draws + losses - distinct, repeats)
+            repeats = max(_repeats_across(database, totals, condition), repeats)
         found.append((*pair, wins, draws, losses, repeats))
     return found
+
+
+def _repeats_across(database: Database, totals: Sequence[Sequence[int]], condition: str) -> int:
+    """Count the repeats in several rows of totals, without reading the games of the largest."""
+    *smaller, (first, second, *_, repeats) = sorted(totals, key=lambda row: sum(row[2:5]))
+    games = (
+        "FROM games INDEXED BY games_by_pairing WHERE player0 = ? AND player1 = ?"
+        f" AND {IS_PLAYED} AND +({condition})"
+    )
+    query = (
+        f"SELECT own FROM (SELECT DISTINCT digest AS own {games})"
+        f" WHERE NOT EXISTS (SELECT 1 {games} AND digest = own)"
+    )
+    new = {digest for a, b, *_ in smaller for digest in database.select(query, a, b, first, second)}
+    return repeats + sum(sum(row[2:5]) for row in smaller) - len(new)
 
 
 def row_totals(database: Database, rows: Sequence[int], chosen: GameFilter) -> Iterator[Any]:

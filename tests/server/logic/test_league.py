@@ -45,3 +45,20 @@ async def test_the_answers_follow_a_rename_a_pin_and_a_hidden_event(start):
     change(arena, "hide", 1)
     assert (await guest.ask("standings", game="oxomium"))["rows"] == []
     assert (await guest.ask("history"))["games"] == []
+
+
+async def test_a_client_that_is_merged_into_an_anchor_never_meets_it(start):
+    arena = start(ladder=LIGHT)
+    ann = await arena.on_ladder("ann", version="1")
+    await ann.play_out()
+    await ann.play_out()
+    ann.send("leave")
+    change(arena, "merge", "ann [1]", "greedy", "--force")
+    games = len(arena.stored())
+    ann.send("ladder", game="oxomium")
+    for _ in range(6):
+        await ann.play_out()
+    own = [record for record in arena.stored()[games:] if "ann" in record.players]
+    assert {name for record in own for name in record.players} == {"ann", "random"}
+    profile = await (await arena.join("guest")).ask("profile", game="oxomium", name="ann")
+    assert profile["standing"]["name"] == "greedy"
