@@ -25,8 +25,8 @@ __all__ = [
     "is_blank",
     "is_position",
     "position_after",
+    "read_choices",
     "read_line",
-    "read_move",
     "read_moves",
     "read_position",
     "require_notation",
@@ -159,17 +159,18 @@ def read_moves(text: str, position: Position, notation: Notation = "oxo") -> tup
         raise InputError(f"{error}{_advice(text, position, notation)}") from None
 
 
-def read_move(text: str, game: Game, notation: Notation = "oxo") -> str:
-    """Return one move in our notation, or raise an UnreadableMoveError. It may be illegal."""
-    require_notation(game, notation)
+def read_choices(text: str, position: Position, notation: Notation = "oxo") -> tuple[str, ...]:
+    """Return a list of different moves in our notation, each of which can be played here."""
     try:
-        return _spell(text, game, notation)
-    except UnreadableMoveError as error:
-        others = [
-            other for other in NOTATIONS if other != notation and _is_spelt_in(text, game, other)
-        ]
-        advice = f"; this looks like {_flags(others)}" if others else ""
-        raise UnreadableMoveError(f"{error}{advice}") from None
+        return _choose(text, position, notation)
+    except MoveError as error:
+        others = [other for other in NOTATIONS if _is_spelt_in(text, position.game, other)]
+        advice = ""
+        if legal := [other for other in others if _is_legal(text, position, other, _choose)]:
+            advice = f"; these moves are legal with {_flags(legal)}"
+        elif others and notation not in others:
+            advice = f"; this looks like {_flags(others)}"
+        raise InputError(f"{error}{advice}") from None
 
 
 def split_moves(text: str, notation: Notation = "oxo") -> list[str]:
@@ -267,6 +268,19 @@ def _play(text: str, position: Position, notation: Notation) -> tuple[str, ...]:
     return tuple(moves)
 
 
+def _choose(text: str, position: Position, notation: Notation) -> tuple[str, ...]:
+    moves: list[str] = []
+    for word in split_moves(text, notation):
+        try:
+            if (move := _spell(word, position.game, notation)) in moves:
+                raise MoveError("it is given twice")
+            position.play(move)
+        except MoveError as error:
+            raise MoveError(f"{quote(word)}: {error}") from None
+        moves.append(move)
+    return tuple(moves)
+
+
 def _advice(text: str, position: Position, notation: Notation) -> str:
     """Return what to add to the error of a move list that may be meant for other flags."""
     game = position.game
@@ -304,9 +318,14 @@ def _is_spelt_in(text: str, game: Game, notation: Notation) -> bool:
         return False
 
 
-def _is_legal(text: str, position: Position, notation: Notation) -> bool:
+def _is_legal(
+    text: str,
+    position: Position,
+    notation: Notation,
+    read: Callable[[str, Position, Notation], object] = _play,
+) -> bool:
     try:
-        _play(text, position, notation)
+        read(text, position, notation)
     except MoveError:
         return False
     return True

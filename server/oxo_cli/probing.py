@@ -15,7 +15,6 @@ from oxo_cli.signals import until_signal
 from oxo_cli.values import MAX_MARGIN_MS, MAX_TIMEOUT_S, within
 from oxo_engine import Game, InputError, Position
 from oxo_engine.clock import DEFAULT_MARGIN_MS
-from oxo_engine.errors import quote
 from oxo_engine.nested.grid import PLACES
 from oxo_engine.notations import Notation, write_move
 from oxo_protocol import Info
@@ -76,18 +75,9 @@ class BotChoice:
         within("timeout", flags.timeout, 0.001, MAX_TIMEOUT_S)
         given = {"movetime": movetime, "nodes": nodes}
         self._shared = {key: str(value) for key, value in given.items() if value is not None}
-        self._labelled: list[str] = []
-        has_limit = bool(self._shared)
-        for assignment in flags.set or ():
-            key, equals, value = assignment.partition("=")
-            if not equals:
-                raise InputError(f"--set takes KEY=VALUE, not {quote(assignment)}")
-            has_limit |= key.rpartition(".")[2].strip().lower() in _LIMITS
-            if "." in key:
-                self._labelled.append(assignment)
-            else:
-                self._spec.set(key, value)
-        if not has_limit:
+        self._labelled = self._spec.set_own(flags.set or ())
+        keys = (text.partition("=")[0].rpartition(".")[2] for text in flags.set or ())
+        if not (self._shared or any(key.strip().lower() in _LIMITS for key in keys)):
             self._shared["movetime"] = str(default_ms)
         limit_from(self._shared)
 

@@ -6,13 +6,13 @@ from random import Random
 
 import pytest
 
-from oxo_engine import InputError, UnreadableMoveError, get_game
+from oxo_engine import InputError, get_game
 from oxo_engine.notations import (
     NOTATIONS,
     UnreachableError,
     position_after,
+    read_choices,
     read_line,
-    read_move,
     read_position,
     split_moves,
     write_move,
@@ -42,13 +42,13 @@ def test_each_notation_spells_the_same_moves(notation):
     assert write_moves(MOVES, notation) == WRITTEN[notation]
     assert read_line(WRITTEN[notation], ULTIMATE, notation) == MOVES
     words = split_moves(WRITTEN[notation], notation)
-    assert tuple(read_move(word, ULTIMATE, notation) for word in words) == MOVES
+    assert read_choices(", ".join(words), ULTIMATE.start(), notation) == MOVES
 
 
 @pytest.mark.parametrize("notation", NOTATIONS)
 def test_whatever_is_written_is_read_back(notation):
     for cell in ULTIMATE.start().legal_moves():
-        assert read_move(write_move(cell, notation), ULTIMATE, notation) == cell
+        assert read_choices(write_move(cell, notation), ULTIMATE.start(), notation) == (cell,)
     for game in map(get_game, ("oxomium", "ultimate", "ultimate-count")):
         random, position, moves = Random(notation), game.start(), ()
         while True:
@@ -126,8 +126,8 @@ def test_a_wrong_line_is_refused_with_its_cause(notation, text, cause):
 
 
 def test_one_move_under_the_wrong_flag_names_the_right_one():
-    with pytest.raises(UnreadableMoveError, match="--notation letters"):
-        read_move("ee", ULTIMATE)
+    with pytest.raises(InputError, match="--notation letters"):
+        read_choices("ee", ULTIMATE.start())
 
 
 def test_what_only_ultimate_allows_names_that_game():

@@ -93,3 +93,8 @@ def test_a_request_that_a_killed_runner_left_behind_stops_nobody(memory_bots):
         oxo("match", *BOTS[:2], "--games", 2, *IN_MEMORY)
         with lock_event(db, 2):
             assert "events 1, 2 are running" in refusal("stop", status=1)
+
+
+def test_a_game_with_no_partner_is_pointed_out(memory_bots):
+    assert "no partner" not in oxo("match", *BOTS[:2], "--games", 2, *IN_MEMORY).stdout
+    assert "in the score alone: 1" in oxo("resume", "--games", 3).stdout

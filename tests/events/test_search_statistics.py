@@ -94,6 +94,12 @@ def test_without_a_limit_in_time_no_call_is_close(limit):
     assert cells(a) == ["a", "-", "-", "1.0 ms", "1.0 ms", "-"]
 
 
+@pytest.mark.parametrize(("first_ms", "left_ms"), [(1, 1000), (1200, 700)])
+def test_free_time_for_starting_is_not_on_the_clock(first_ms, left_ms):
+    player, _ = figures(record_of([first_ms, 1], replace(CLOCK, grace_ms=900)))
+    assert player.closest_call.left_ms == left_ms
+
+
 def test_the_first_loss_on_time_is_closer_than_any_move():
     losses = [(record_of([1], game_id=f"1-{n}", reason="time"), {"number": n}) for n in (10, 9, 11)]
     a, b = figures(*losses, record_of([1, 1050]))

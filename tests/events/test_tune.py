@@ -120,7 +120,7 @@ def test_values_that_may_mislead_come_with_a_warning(memory_bots):
 
 def test_crashes_are_not_taken_for_tuning():
     result = oxo_json("tune", scripted("crash"), "--param", "Depth", "--games", 2, *IN_MEMORY)
-    assert codes(result) == ["faults", "noise"]
+    assert codes(result) == ["faults", "noise", "unchanged"]
 
 
 def test_luck_is_taken_out_of_the_steps(memory_bots, monkeypatch):
@@ -155,6 +155,7 @@ def test_luck_is_taken_out_of_the_steps(memory_bots, monkeypatch):
         ("--param Book", "only numbers"),
         ("--param seed", "cannot be tuned"),
         ("--param X --set ann.x=0.4", "both --set and --param"),
+        ("--param X --set x=0.4", "both --set and --param"),
         ("--param X --games 1", "games must be from 2"),
         ("--param X --c-end 4", "share of the range"),
         ("--param X --lag 0", "--lag"),
@@ -170,3 +171,8 @@ def test_a_wrong_call_is_refused_before_anything_is_stored(arguments, cause, mem
 def test_a_placeholder_needs_a_range_and_a_remote_bot_cannot_be_tuned():
     assert "no range for {Z}" in refusal("tune", f"{BOT} {{Z}}", "--param", "Z")
     assert "cannot play itself" in refusal("tune", "remote:ann", "--param", "X")
+
+
+def test_a_run_that_moved_nothing_says_so(memory_bots):
+    flags = ["--param", "Depth", "--games", 2, "--r-end", 0.0001, *IN_MEMORY]
+    assert codes(oxo_json("tune", "cmd:tunable ann", *flags)) == ["noise", "unchanged"]

@@ -67,11 +67,14 @@ def test_a_file_that_names_its_game_and_notation_is_read_in_no_other(read):
         ("e5; id x; best d4", "`; id` must come last"),
         ("e5; best d4; id " + "x" * 201, "at most 200 characters"),
         ("4 4; best 3 3", "--notation codingame"),
+        ("; best 4 4", "legal with --notation codingame"),
+        ("e5 d4; best 1 1", "legal with --notation codingame"),
+        ("notation index-rows\ngame ultimate\n; best 4 4", "twice; these moves are legal with"),
         ("e5; best d4\ngame ultimate", "line 2: these positions are for ultimate"),
         ("game oxo-a\nroll; best end", "a roll is due"),
         ("notation chess", "unknown notation"),
     ],
-    ids=range(13),
+    ids=range(16),
 )
 def test_a_wrong_line_is_refused_with_its_number(read, text, cause):
     with pytest.raises(InputError) as refusal:

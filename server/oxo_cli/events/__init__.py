@@ -10,7 +10,15 @@ from pathlib import Path
 from oxo_bots import HOUSE_BOTS
 from oxo_cli.events.builder import EventBuilder
 from oxo_cli.events.config import with_config
-from oxo_cli.events.flags import FormatFlags, GameFlags, RunFlags, SprtFlags, TuneFlags
+from oxo_cli.events.flags import (
+    FormatFlags,
+    GameFlags,
+    RunFlags,
+    SprtFlags,
+    TuneFlags,
+    TuneGameFlags,
+    TuneSprtFlags,
+)
 from oxo_cli.events.run import EventRun
 from oxo_cli.events.tune_builder import TuneBuilder
 from oxo_cli.values import read_sprt
@@ -19,6 +27,7 @@ from oxo_server.stats.sprt import Sprt
 
 _NO_GAME_FLAGS, _NO_RUN_FLAGS = GameFlags(), RunFlags()
 _NO_FORMAT_FLAGS, _NO_SPRT_FLAGS, _NO_TUNE_FLAGS = FormatFlags(), SprtFlags(), TuneFlags()
+_NO_TUNE_GAME_FLAGS, _NO_TUNE_SPRT_FLAGS = TuneGameFlags(), TuneSprtFlags()
 
 
 def match(
@@ -77,15 +86,12 @@ def tune(
     /,
     *,
     tune_flags: TuneFlags = _NO_TUNE_FLAGS,
-    game_flags: GameFlags = _NO_GAME_FLAGS,
+    game_flags: TuneGameFlags = _NO_TUNE_GAME_FLAGS,
     adjust_luck: bool = False,
-    sprt_flags: SprtFlags = _NO_SPRT_FLAGS,
+    sprt_flags: TuneSprtFlags = _NO_TUNE_SPRT_FLAGS,
     run_flags: RunFlags = _NO_RUN_FLAGS,
 ) -> None:
     """Tune a bot's parameters by SPSA, in games against itself.
-
-    --games is the whole budget, and its default is 2,000. The SPRT's flags go into the command that
-    is printed at the end, which would confirm the result.
 
     Parameters
     ----------

@@ -63,6 +63,18 @@ class GameFlags:
     """Let a bot that does not start forfeit its games, instead of stopping the event."""
 
 
+@Parameter(name="*", group=Group("The games", sort_key=1))
+@dataclass(frozen=True, kw_only=True)
+class TuneGameFlags(GameFlags):
+    """A match's flags, as a tuning run takes them."""
+
+    games: int | None = None
+    """The whole budget, which is played in pairs. Default: 2000."""
+    set: Annotated[list[str] | None, Parameter(json_list=False)] = None
+    """KEY=VALUE: an option that is not tuned, or the bot's dir."""
+    seats: Annotated[Seats | None, ANY_CASE, Parameter(show=False)] = None
+
+
 @Parameter(name="*", group=Group("The format", sort_key=2))
 @dataclass(frozen=True, kw_only=True)
 class FormatFlags:
@@ -104,6 +116,15 @@ class SprtFlags:
     """How often H0 may be accepted when H1 holds."""
     sprt_model: Annotated[Model, ANY_CASE] = "normalized"
     """The kind of Elo that the bounds are in."""
+
+
+@Parameter(name="*", group=Group("The SPRT that is printed at the end", sort_key=3))
+@dataclass(frozen=True, kw_only=True)
+class TuneSprtFlags(SprtFlags):
+    """The flags of the test that would confirm a tuning run's result."""
+
+    sprt: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
+    """Its bounds, ELO0,ELO1. Default: 0,5."""
 
 
 @Parameter(name="*", group=Group("Running", sort_key=4))

@@ -46,6 +46,9 @@ def heading(runner: Runner) -> list[str]:
 def results(runner: Runner, *, brief: bool = False) -> list[str]:
     if runner.event.format == "match":
         lines = _match_lines(runner)
+        paired = 2 * sum(runner.tally.penta)
+        if not brief and paired and (single := runner.tally.totals[0].games - paired):
+            lines.append(f"Games with no partner, which count in the score alone: {single:,}")
         if runner.search and not brief and (table := search_table(runner.search.players())):
             lines = [*table, "", *lines]
     elif runner.tuning:

@@ -62,7 +62,7 @@ class TuneBuilder(EventBuilder):
             *["--adjust-luck"] * adjust_luck,
             *_as_arguments(dataclasses.replace(sprt_flags, sprt=sprt_flags.sprt or DEFAULT_SPRT)),
         )
-        flags = dataclasses.replace(flags, games=2 * pairs)
+        flags = dataclasses.replace(flags, games=2 * pairs, set=spec.set_own(flags.set or ()))
         super().__init__("tune", [spec], flags, FormatFlags(), adjust_luck=adjust_luck)
 
     async def build(self, pool: BotPool, notify: Notify) -> Event:

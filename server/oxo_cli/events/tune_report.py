@@ -1,6 +1,8 @@
 """A tuning run's values and paths as text, and the command that would confirm them."""
 
 import shlex
+import shutil
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -16,7 +18,7 @@ from oxo_server.storage.database import DEFAULT_PATH
 
 CSV_COLUMNS = ("name", "start", "min", "max", "value", "has_effect")
 _BARS = "▁▂▃▄▅▆▇█"
-_PATH_CHARS = 24
+_MIN_PATH_CHARS, _MAX_PATH_CHARS = 8, 24
 # A path is drawn on at least this share of its range, so that one that hardly moves looks flat.
 _MIN_DRAWN_SHARE = 0.2
 
@@ -28,8 +30,13 @@ def parameter_lines(progress: TuningProgress, *, finished: bool) -> list[str]:
     for p in progress.parameters:
         span = f"{p.min} to {p.max}{', whole' * p.is_integer}"
         effect = "clear" if p.has_effect else "not shown"
-        rows.append((p.name, span, p.start, p.value, effect, _sparkline(p)))
-    return output.table(rows, "<<>><")
+        rows.append((p.name, span, p.start, p.value, effect, ""))
+    heading, *lines = output.table(rows, "<<>><")
+    start, width = heading.index("Path"), _MAX_PATH_CHARS
+    if sys.stderr.isatty():
+        width = min(max(shutil.get_terminal_size().columns - start, _MIN_PATH_CHARS), width)
+    paths = (_sparkline(parameter, width) for parameter in progress.parameters)
+    return [heading, *(line.ljust(start) + path for line, path in zip(lines, paths, strict=True))]
 
 
 def sprt_command(event: Event, event_id: int, best: Mapping[str, Number], flags: RunFlags) -> str:
@@ -59,8 +66,8 @@ def _as_bot(program: Program) -> str:
     return f"{program.kind}:{shlex.join(program.filled_words)}"
 
 
-def _sparkline(parameter: TunedParameter) -> str:
-    path, width = parameter.path, min(len(parameter.path), _PATH_CHARS)
+def _sparkline(parameter: TunedParameter, max_width: int) -> str:
+    path, width = parameter.path, min(len(parameter.path), max_width)
     shown = [path[place * (len(path) - 1) // max(width - 1, 1)] for place in range(width)]
     span = max(max(shown) - min(shown), _MIN_DRAWN_SHARE * (parameter.max - parameter.min))
     middle = (max(shown) + min(shown)) / 2

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import msgspec
 from msgspec.structs import replace
@@ -46,6 +46,19 @@ class BotSpec(msgspec.Struct):
             self.settings[key.strip().lower()] = value
         else:
             self.options[key.strip()] = value
+
+    def set_own(self, assignments: Iterable[str]) -> list[str]:
+        """Apply each KEY=VALUE to a command's only bot. Return those with a label."""
+        labelled = []
+        for assignment in assignments:
+            key, equals, value = assignment.partition("=")
+            if not equals:
+                raise InputError(f"--set takes KEY=VALUE, not {quote(assignment)}")
+            if "." in key:
+                labelled.append(assignment)
+            else:
+                self.set(key, value)
+        return labelled
 
 
 def parse_bot(text: str, house_bots: Collection[str]) -> BotSpec:

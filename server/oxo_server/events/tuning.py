@@ -100,13 +100,18 @@ class TuningState:
             )
 
     def _of_values(self) -> Iterator[ResultWarning]:
-        with_effect = [p for p in self.progress().parameters if p.has_effect]
+        parameters = self.progress().parameters
+        with_effect = [p for p in parameters if p.has_effect]
         if not with_effect:
             yield ResultWarning(
                 "noise",
                 "No parameter showed an effect on the results, so the values may have moved by"
                 " chance. The start may be near the best, or the run too short, or the bot may not"
                 " use the values that it is given between games.",
+            )
+        if all(parameter.value == parameter.start for parameter in parameters):
+            yield ResultWarning(
+                "unchanged", "Every value ended where it began, so there is nothing to confirm."
             )
         if names := [p.name for p in with_effect if _presses_on_an_edge(p)]:
             yield ResultWarning(

@@ -6,17 +6,16 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from oxo_engine import Game, InputError, MoveError, Position, get_game
-from oxo_engine.errors import format_path, quote, unknown_name_message
+from oxo_engine import Game, InputError, Position, get_game
+from oxo_engine.errors import format_path, unknown_name_message
 from oxo_engine.notations import (
     NOTATIONS,
     Notation,
     UnreachableError,
     is_position,
+    read_choices,
     read_line,
-    read_move,
     read_position,
-    split_moves,
     write_moves,
 )
 from oxo_engine.textfile import read_lines
@@ -172,16 +171,13 @@ class _Reader:
         return item
 
     def _answer(self, kind: str, listed: str, position: Position) -> tuple[str, ...]:
-        moves = []
-        for word in split_moves(listed, self._notation):
-            try:
-                moves.append(read_move(word, position.game, self._notation))
-                position.play(moves[-1])
-            except MoveError as error:
-                raise InputError(f"{kind} {quote(word)}: {error}") from None
+        try:
+            moves = read_choices(listed, position, self._notation)
+        except InputError as error:
+            raise InputError(f"{kind} {error}") from None
         if not moves:
             raise InputError(f"`{kind}` needs at least one move")
-        return tuple(dict.fromkeys(moves))
+        return moves
 
 
 def _split_off_id(line: str) -> tuple[str, str | None]:

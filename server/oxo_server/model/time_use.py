@@ -22,10 +22,12 @@ class TimedMove(NamedTuple):
     spent_ms: float
     allowed_ms: float
     """The time that it had, not counting the margin. This is infinite with no limit in time."""
+    grace_ms: float = 0.0
+    """The part of that which was free time for starting, and which is gone once it has moved."""
 
     @property
     def spare_ms(self) -> float:
-        return self.allowed_ms - self.spent_ms
+        return self.allowed_ms - max(self.spent_ms, self.grace_ms)
 
 
 @dataclass
@@ -59,10 +61,13 @@ class TimeUse:
 
 def timed_moves(record: GameRecord, seats: Sequence[int]) -> Iterator[TimedMove]:
     """Yield the moves that the players chose. `seats` is as `replayed_seats` gives it."""
-    clock = Clock(record.clock or (Limit(), Limit()), margin_ms=0)
+    limits = record.clock or (Limit(), Limit())
+    clock, graces = Clock(limits, margin_ms=0), [limit.grace_ms for limit in limits]
     for ply, (seat, spent_ms) in enumerate(zip(seats[:-1], record.times_ms, strict=True)):
         if spent_ms is not None:
-            yield TimedMove(record.game_id, ply, seat, spent_ms, clock.allowance_ms(seat))
+            allowed_ms = clock.allowance_ms(seat)
+            yield TimedMove(record.game_id, ply, seat, spent_ms, allowed_ms, graces[seat])
+            graces[seat] = 0
             clock.charge(seat, spent_ms, turn_passed=seats[ply + 1] != seat)
 
 
