@@ -8,7 +8,7 @@ from oxo_server.stats.luck import LuckAdjuster
 from oxo_server.stats.sprt import Sprt
 from tests.bots.support import NEEDS_KERNELS
 from tests.commands import oxo, oxo_json, refusal, stored
-from tests.events.support import quick
+from tests.events.support import quick, untimed
 
 pytestmark = pytest.mark.usefixtures("scratch", "memory_bots")
 
@@ -41,7 +41,7 @@ def test_the_adjusted_figures_stand_beside_the_plain_ones_and_are_stored():
     plain = oxo_json(*MATCH, "--games", 40, "--db", "plain.db")
     result = oxo_json(*MATCH, "--games", 40, "--adjust-luck", "--concurrency", 4)
     adjusted = result.pop("adjusted")
-    assert result == plain
+    assert untimed(result) == untimed(plain)
     expected = adjuster_for(stored()).estimate()
     assert adjusted == pytest.approx({key: getattr(expected, key) for key in adjusted})
     assert list(adjusted) == ["score", "elo", "error95", "los"]

@@ -72,7 +72,8 @@ def test_what_a_pipe_is_shown():
         "Limit: 10+0.1. Openings: book. Seed: 1",
     ]
     assert [line[:5] for line in lines[2:5]] == ["[1/3]", "[2/3]", "[3/3]"]
-    assert lines[6].split() == ["Bot", "Won", "Drawn", "Lost", "Points", "Score"]
+    assert lines[6].split()[:3] == ["Bot", "Depth", "Nodes/s"]
+    assert lines[10].split() == ["Bot", "Won", "Drawn", "Lost", "Points", "Score"]
     assert all(line.isprintable() for line in lines)
 
 

@@ -16,7 +16,7 @@ from oxo_server.model.event import Entrant
 from oxo_server.storage.database import Database
 from oxo_server.storage.players import LOBBY
 from tests.commands import OXO, essence, oxo, oxo_json, running, scripted, stored
-from tests.events.support import fail_after, make_job, quick, signal_after
+from tests.events.support import fail_after, make_job, quick, signal_after, untimed
 
 pytestmark = pytest.mark.usefixtures("scratch")
 BOTS = [f"{name}={scripted()}" for name in "ab"]
@@ -25,9 +25,9 @@ BOTS = [f"{name}={scripted()}" for name in "ab"]
 def assert_resumes_to(unbroken, scratch):
     assert len(stored()) < unbroken["games"]
     with chdir("/"):
-        assert oxo_json("resume", "--db", scratch / "oxo.db") == unbroken
+        assert untimed(oxo_json("resume", "--db", scratch / "oxo.db")) == untimed(unbroken)
     assert essence(stored()) == essence(stored("unbroken.db"))
-    assert oxo_json("resume") == unbroken
+    assert untimed(oxo_json("resume")) == untimed(unbroken)
     assert not list(scratch.glob("*.lock"))
 
 

@@ -12,7 +12,7 @@ import pytest
 
 from oxo_engine import Limit
 from tests.commands import OXO, ROOT, oxo, oxo_json, refusal, running, scripted, stored
-from tests.events.support import quick
+from tests.events.support import quick, untimed
 
 pytestmark = pytest.mark.usefixtures("scratch")
 FIELD = ["greedy", "a=" + scripted(), "b=" + scripted(), "quitter=" + scripted()]
@@ -124,7 +124,7 @@ def test_a_wrong_config_is_refused_before_any_game(text, cause):
 def assert_sprt_ignores_concurrency(bots, verdict, *parallel):
     flags = ["--sprt", "0,150", "--seed", 1]
     alone = oxo_json("match", *bots, *flags, "--concurrency", 1)
-    assert alone == oxo_json("match", *bots, *flags, *parallel, "--db", "b.db")
+    assert untimed(alone) == untimed(oxo_json("match", *bots, *flags, *parallel, "--db", "b.db"))
     assert alone["verdict"] == verdict
     assert abs(alone["llr"]) >= 2.944
     assert alone["games"] == len(stored()) == len(stored("b.db"))
