@@ -115,9 +115,8 @@ def read_line(text: str, game: Game, notation: Notation = "oxo") -> tuple[str, .
         raise
 
 
-def position_after(moves: Sequence[str], game: Game) -> Position:
-    """Return the position after moves from the start, such as those that `read_line` gives."""
-    return reduce(lambda position, move: position.play(move), moves, game.start())
+def position_after(moves: Sequence[str], start: Position) -> Position:
+    return reduce(lambda position, move: position.play(move), moves, start)
 
 
 def is_blank(text: str, notation: Notation = "oxo") -> bool:

@@ -27,12 +27,13 @@ from oxo_cli.probing import (
 )
 from oxo_cli.records import game_in_database, game_in_export
 from oxo_cli.search import NO_SEARCH_FLAGS, SearchFlags, notify
-from oxo_cli.values import ANY_CASE, MAX_COUNT, MAX_TIMEOUT_S, within
+from oxo_cli.values import ANY_CASE, MAX_COUNT, MAX_TIMEOUT_S, read_game, within
 from oxo_clients.terminal.analysis import describe_info
-from oxo_engine import Game, GameRecord, InputError, MoveError, Position, get_game, read_boards
+from oxo_engine import Game, GameRecord, InputError, MoveError, Position, get_game
 from oxo_engine.errors import quote
 from oxo_engine.notations import (
     Notation,
+    position_after,
     read_line,
     read_moves,
     read_position,
@@ -44,7 +45,7 @@ from oxo_protocol.queries import ResultWarning
 from oxo_protocol.text import printable
 from oxo_server.errors import JobError
 from oxo_server.launch.probe import Answer
-from oxo_server.model.suite_file import play_through, require_a_choice
+from oxo_server.model.suite_file import require_a_choice
 from oxo_server.storage.database import DEFAULT_PATH
 
 _POSITION_MS, _GAME_MS = 1000, 50
@@ -64,7 +65,7 @@ class _Question(NamedTuple):
 
     @property
     def position(self) -> Position:
-        return play_through(self.start, self.moves)
+        return position_after(self.moves, self.start)
 
 
 class _Opinion(NamedTuple):
@@ -140,7 +141,7 @@ def analyse(
     if game_id is None and db is None and file is None:
         if ply is not None:
             raise InputError("--ply is for a stored game; give its id, such as 1-7")
-        question = _given_position(game or "oxomium", boards, fen, moves or "", notation)
+        question = _given_position(game, boards, fen, moves or "", notation)
     else:
         if any(flag is not None for flag in (game, fen, moves, boards)):
             raise InputError("a stored game takes no --game, --fen, --moves or --boards")
@@ -184,11 +185,9 @@ def _limits(movetime: int | None, nodes: int | None, default_ms: int) -> SearchL
 
 
 def _given_position(
-    name: str, boards: Path | None, fen: str | None, moves: str, notation: Notation
+    name: str | None, boards: Path | None, fen: str | None, moves: str, notation: Notation
 ) -> _Question:
-    game = get_game(name, boards=read_boards(boards) if boards else None)
-    if boards and game.layout is None:
-        raise InputError("--boards is for OXO; add, say, --game oxo-a")
+    game = read_game(name, boards)
     start = game.start() if fen is None else read_position(fen, game, notation)
     return _Question(start, read_moves(moves, start, notation))
 

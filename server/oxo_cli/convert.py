@@ -12,8 +12,8 @@ from cyclopts import Parameter
 
 from oxo_cli.output import print_json
 from oxo_cli.records import MAX_RECORD_CHARS
-from oxo_cli.values import ANY_CASE, MAX_COUNT, within
-from oxo_engine import Game, GameRecord, InputError, get_game, read_boards, verify
+from oxo_cli.values import ANY_CASE, MAX_COUNT, read_game, within
+from oxo_engine import Game, GameRecord, InputError, get_game, verify
 from oxo_engine.errors import format_path, quote
 from oxo_engine.notations import (
     Notation,
@@ -84,9 +84,7 @@ def convert(
     json
         Print one JSON object and nothing else.
     """
-    rules = get_game(game or "oxomium", boards=read_boards(boards) if boards else None)
-    if boards and rules.layout is None:
-        raise InputError("--boards is for OXO; add, say, --game oxo-a")
+    rules = read_game(game, boards)
     require_notation(rules, notation)
     require_notation(rules, to)
     if plies is not None:
@@ -194,5 +192,5 @@ class _Converter(msgspec.Struct, frozen=True):
         if self.plies is not None and len(moves) < self.plies:
             raise _SkippedError(f"it has {len(moves)} plies, and --plies is {self.plies}")
         if form == "positions":
-            return write_position(position_after(moves[: self.plies], game), self.to)
+            return write_position(position_after(moves[: self.plies], game.start()), self.to)
         return write_moves(moves[: self.plies], self.to)

@@ -73,7 +73,7 @@ def _print_in(notation: Notation, record: GameRecord, moves: list[str]) -> None:
     game = get_game(record.game, layout=record.layout)
     require_notation(game, notation)
     print(write_moves([game.spell(move) for move in moves], notation))
-    print(write_position(position_after(moves, game), notation))
+    print(write_position(position_after(moves, game.start()), notation))
 
 
 async def _view(viewer: ReplayViewer) -> None:

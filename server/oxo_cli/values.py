@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 from cyclopts import Parameter, Token, convert
 
+from oxo_engine import Game, get_game, read_boards
 from oxo_engine.errors import InputError, quote
 from oxo_protocol.address import parse_address
 from oxo_server.stats.sprt import Model, Sprt
 
+DEFAULT_GAME = "oxomium"
 MAX_MARGIN_MS = 3_600_000
 MAX_TIMEOUT_S = 86_400
 MAX_COUNT = 10**10
@@ -22,6 +25,14 @@ def _lower_case(kind: Any, tokens: Sequence[Token]) -> Any:
 
 
 ANY_CASE = Parameter(converter=_lower_case)
+
+
+def read_game(name: str | None, boards: Path | None) -> Game:
+    """Return the game that `--game` and `--boards` give."""
+    game = get_game(name or DEFAULT_GAME, boards=read_boards(boards) if boards else None)
+    if boards and game.layout is None:
+        raise InputError("--boards is for OXO; add, say, --game oxo-a")
+    return game
 
 
 def within(name: str, value: _Number, minimum: float, maximum: float) -> _Number:

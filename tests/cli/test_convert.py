@@ -11,7 +11,7 @@ from tests.commands import oxo, oxo_json, oxo_process, refusal, stored
 
 pytestmark = pytest.mark.usefixtures("scratch")
 OXOMIUM = get_game("oxomium")
-POSITION = position_after(["e5", "d4"], OXOMIUM)
+POSITION = position_after(["e5", "d4"], OXOMIUM.start())
 FEN, STATE = POSITION.fen(), write_position(POSITION, "utttai")
 
 
@@ -74,7 +74,7 @@ def test_stored_games_are_converted_and_shown():
     assert result["lines"] == [{"line": 1, "game": "ultimate", "text": moves, "game_id": "1-1"}]
     assert [skip["line"] for skip in result["skipped"]] == [2]
 
-    state = write_position(position_after(nested.moves[:9], get_game("ultimate")), "utttai")
+    state = write_position(position_after(nested.moves[:9], get_game("ultimate").start()), "utttai")
     assert oxo("show", "1-1", "--notation", "utttai", "--move", 9).stdout == f"{moves}\n{state}\n"
     assert "only the notation oxo" in refusal("show", "2-1", "--notation", "letters")
 

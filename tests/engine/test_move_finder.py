@@ -50,7 +50,7 @@ def test_every_position_of_a_game_is_reached_from_the_first_to_the_last(name):
     game, random = get_game(name), Random(name)
     for _ in range(4):
         for target in random_game(game, random):
-            assert position_after(find_moves(target), game) == target
+            assert position_after(find_moves(target), game.start()) == target
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_every_position_of_a_game_is_reached_from_the_first_to_the_last(name):
     ids=range(14),
 )
 def test_hard_positions(game, fen):
-    assert position_after(find_moves(game.read_fen(fen)), game).fen() == fen
+    assert position_after(find_moves(game.read_fen(fen)), game.start()).fen() == fen
 
 
 @pytest.mark.parametrize(("game", "marks"), [(OXOMIUM, 36), (ULTIMATE, 22)], ids=str)

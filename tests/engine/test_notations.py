@@ -79,7 +79,7 @@ def test_whatever_is_written_is_read_back(notation):
         ("utttai", f"https://www.uttt.ai/init?state={STATE}"),
         ("utttai", f"evaluatedState{{{STATE} 9 0.5}} evaluatedActions{{2 0 1 0.1,2 1 8 0.2}}"),
         ("utttai", f'"{STATE}",'),
-        ("letters", position_after(MOVES, ULTIMATE).fen()),
+        ("letters", position_after(MOVES, ULTIMATE.start()).fen()),
     ],
     ids=range(16),
 )
@@ -138,7 +138,7 @@ def test_what_only_ultimate_allows_names_that_game():
 
 
 def test_the_digits_of_a_drawn_board_and_of_a_game_won_by_count():
-    assert write_position(position_after(MOVES, ULTIMATE), "utttai") == STATE
+    assert write_position(position_after(MOVES, ULTIMATE.start()), "utttai") == STATE
     game, random = get_game("ultimate-count"), Random(0)
     position = game.start()
     while (
@@ -159,6 +159,6 @@ def test_a_dice_game_has_only_our_notation():
     game = get_game("oxo-a")
     assert read_line("ROLL =x1", game) == ("roll", "=X1")
     with pytest.raises(InputError, match="cannot start from a position"):
-        read_line(position_after(("roll", "=X1"), game).fen(), game)
+        read_line(position_after(("roll", "=X1"), game.start()).fen(), game)
     with pytest.raises(InputError, match="oxo-a has only the notation oxo"):
         read_line("roll", game, "codingame")

@@ -87,9 +87,9 @@ def _notation(data):
     moves = read_line(text, game, notation)
     assert read_line(write_moves(moves, notation), game, notation) == moves
     if not game.has_dice:
-        position = position_after(moves, game)
+        position = position_after(moves, game.start())
         found = read_line(write_position(position, notation), game, notation)
-        assert position_after(found, game) == position
+        assert position_after(found, game.start()) == position
 
 
 def _boards(data):

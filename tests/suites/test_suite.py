@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from oxo_engine import get_game
+from oxo_engine.notations import position_after
 from oxo_server.launch.probe import Probe
-from oxo_server.model.suite_file import play_through
 from tests.commands import oxo, oxo_json, refusal, scripted
 from tests.suites.support import codingame, picky
 
@@ -22,7 +22,7 @@ def write(*lines):
 
 
 def test_the_misses_are_listed_and_a_skipped_position_is_not_counted():
-    fen = play_through(get_game("oxomium").start(), ["e5", "d4"]).fen()
+    fen = position_after(["e5", "d4"], get_game("oxomium").start()).fen()
     file = write(
         "grade easy",
         f"{fen}; best c3; id by \x1b[2Jfen",
@@ -114,7 +114,7 @@ def test_a_codingame_program_is_led_to_each_position_or_has_no_score():
 
 
 def test_a_dice_game_takes_rolls_and_position_strings():
-    fen = play_through(get_game("oxo-a").start(), ["roll", "=O7"]).fen()
+    fen = position_after(["roll", "=O7"], get_game("oxo-a").start()).fen()
     file = write("roll =O7; avoid O@g5", f"{fen}; avoid O@g5")
     found = oxo_json("suite", picky(), file, "--game", "oxo-a", "--nodes", 9000)
     assert [each["fen"] for each in found["positions"]] == [fen, fen]

@@ -5,7 +5,8 @@ from collections import Counter
 import pytest
 
 from oxo_engine import InputError, get_game
-from oxo_server.model.suite_file import play_through, read_suite, shipped_suite
+from oxo_engine.notations import position_after
+from oxo_server.model.suite_file import read_suite, shipped_suite
 from tests.suites.support import best_by_exhaustion
 
 OXOMIUM, ULTIMATE = get_game("oxomium"), get_game("ultimate")
@@ -21,7 +22,7 @@ def read(tmp_path):
 
 
 def test_lines_are_read_as_people_write_them(read):
-    fen = play_through(OXOMIUM.start(), ["e5", "d4"]).fen()
+    fen = position_after(["e5", "d4"], OXOMIUM.start()).fen()
     suite = read(
         "\ufeffFormat 1 # mine\r\n\r\n"
         '1. E5, d4 ;BEST b2, A1;  id "problem #3; hard"  # why\r\n'

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from oxo_cli.events.flags import FormatFlags, GameFlags, RunFlags
-from oxo_cli.values import MAX_MARGIN_MS, MAX_TIMEOUT_S, within
+from oxo_cli.values import DEFAULT_GAME, MAX_MARGIN_MS, MAX_TIMEOUT_S, within
 from oxo_engine import Game, InputError, get_game, read_boards
 from oxo_engine.clock import DEFAULT_MARGIN_MS
 from oxo_engine.errors import format_path
@@ -41,7 +41,6 @@ from oxo_server.stats.sprt import Sprt
 from oxo_server.storage.conditions import commonest, describe_limits
 from oxo_server.storage.database import DEFAULT_PATH
 
-DEFAULT_GAME = "oxomium"
 MAX_TIEBREAKS = 1000
 _MAX_SKIPS_SHOWN = 100
 _MOVES_IN_A_GAME = 30  # Each side makes about this many in a nested game.

@@ -14,9 +14,9 @@ from typing import NamedTuple
 from oxo_cli.report import folders, pages
 from oxo_cli.report.model import ListedGame, Player, Recipient, Results
 from oxo_cli.report.privacy import Redactor
-from oxo_cli.report.time_use import TimedMove, TimeUse, timed_moves
 from oxo_engine import GameRecord
 from oxo_server.errors import StorageError
+from oxo_server.model.time_use import TimedMove, TimeUse, replayed_seats, timed_moves
 from oxo_server.storage.database import Database
 from oxo_server.storage.feedback import read_feedback
 
@@ -136,7 +136,8 @@ def _time_uses(database: Database, appearances: list[list[_Appearance]]) -> list
 
 def _moves_of(record: GameRecord) -> Iterator[TimedMove]:
     try:
-        yield from timed_moves(record)
+        # Replaying the moves keeps a damaged game from being published.
+        yield from timed_moves(record, replayed_seats(record))
     except ValueError as error:
         raise StorageError(f"game {record.game_id} is damaged: {error}") from None
 

@@ -19,13 +19,13 @@ from oxo_bots.house import NESTED_GAMES, require_game
 from oxo_cli.output import print_json
 from oxo_cli.search import notify
 from oxo_cli.suite.progress import progress_bar
-from oxo_cli.suite.run import DEFAULT_GAME
-from oxo_cli.values import MAX_COUNT, within
+from oxo_cli.values import MAX_COUNT, read_game, within
 from oxo_engine import Game, GameRecord, InputError, MoveError, RecordError, get_game
 from oxo_engine.errors import format_path, quote
+from oxo_engine.notations import position_after
 from oxo_protocol.text import printable
 from oxo_server.errors import JobError
-from oxo_server.model.suite_file import MAX_POSITIONS, SuitePosition, play_through, suite_lines
+from oxo_server.model.suite_file import MAX_POSITIONS, SuitePosition, suite_lines
 from oxo_server.referee.seat import is_fault
 from oxo_server.seeds import checked_seed, derive
 from oxo_server.storage.database import DEFAULT_PATH, Database
@@ -105,7 +105,7 @@ def make_suite(
         if any(flag is not None for flag in (opponent, db, event, nodes, swing)):
             raise InputError("to make a suite from losses, say whose they are with --player")
         seed = checked_seed("1" if seed is None else seed)
-        made = _proven(get_game(game or DEFAULT_GAME), positions, seed)
+        made = _proven(read_game(game, None), positions, seed)
     else:
         if seed is not None:
             raise InputError("a suite from losses takes no --seed")
@@ -152,7 +152,7 @@ def _proven(game: Game, count: int, seed: str) -> _Made:
     with progress_bar("positions", count) as advance:
         for moves, best, grade, result in finder.positions(counts):
             item = SuitePosition(
-                *(play_through(game.start(), moves), moves, best),
+                *(position_after(moves, game.start()), moves, best),
                 id=f"{grade}.{len(graded[grade]) + 1}",
                 grade=str(grade),
                 comment="wins" if result == 1 else "draws",
@@ -248,7 +248,7 @@ def _mistakes(
     analyser = Analyser(Engine(notify), game, Settings(), SearchLimits(nodes=nodes))
     for record, seat in losses:
         try:
-            play_through(game.start(), record.moves)
+            position_after(record.moves, game.start())
         except MoveError as error:
             raise JobError(f"game {quote(record.game_id)} does not hold: {error}") from None
         for mistake in find_mistakes(analyser, game, record.moves, seat, record.opening, swing):

@@ -21,13 +21,13 @@ from oxo_cli.probing import (
 )
 from oxo_cli.search import notify
 from oxo_cli.suite.progress import progress_bar
-from oxo_cli.values import ANY_CASE, within
-from oxo_engine import InputError, get_game, read_boards
+from oxo_cli.values import ANY_CASE, read_game, within
 from oxo_engine.notations import Notation, require_notation, write_move, write_position
 from oxo_protocol.queries import ResultWarning
 from oxo_protocol.text import printable
 from oxo_server.errors import JobError
 from oxo_server.events.entrants import try_an_opening
+from oxo_server.launch.options import threads_of
 from oxo_server.launch.pool import usable_cores
 from oxo_server.launch.probe import Answer
 from oxo_server.model.event import Entrant
@@ -36,7 +36,6 @@ from oxo_server.paths import path_from
 from oxo_server.storage.conditions import describe_limits
 
 SHIPPED = "proven"
-DEFAULT_GAME = "oxomium"
 _DEFAULT_MS = 100
 _MAX_CONCURRENCY = 1024
 _MAX_FAULTS_WITH_STDERR = 3
@@ -109,9 +108,7 @@ def suite(
 
 
 def _read(file: str, name: str | None, boards: Path | None, notation: Notation) -> Suite:
-    game = get_game(name or DEFAULT_GAME, boards=read_boards(boards) if boards else None)
-    if boards and game.layout is None:
-        raise InputError("--boards is for OXO; add, say, --game oxo-a")
+    game = read_game(name, boards)
     path = shipped_suite(game) if file.strip().lower() == SHIPPED else path_from(file)
     positions = read_suite(path, game if name else None, game, notation)
     require_notation(positions.game, notation)
@@ -151,9 +148,7 @@ async def _at_once(bot: ProbedBot, concurrency: int | None) -> int:
     """Return how many positions to search at once. On a clock, each thread needs a core."""
     program, limit = bot.entrant.program, bot.entrant.limit
     declared = (await bot.pool.identify(program)).options or ()
-    values = [*((option.name, str(option.default)) for option in declared), *program.options]
-    threads = {name.casefold(): value.strip() for name, value in values}.get("threads", "")
-    fitting = max(usable_cores() // max(int(threads) if threads.isdecimal() else 1, 1), 1)
+    fitting = max(usable_cores() // max(threads_of(declared, program.options), 1), 1)
     is_timed = limit.movetime_ms or limit.time_ms or program.kind == "codingame"
     if concurrency and concurrency > fitting and is_timed:
         notify(f"Only {fitting} at once, since under a time limit each search needs its own cores.")

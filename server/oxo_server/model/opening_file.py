@@ -14,7 +14,6 @@ from oxo_engine.notations import (
     read_line,
     require_notation,
 )
-from oxo_engine.notations import split_moves as split_moves
 from oxo_engine.textfile import read_lines
 from oxo_server.model.openings import Opening
 

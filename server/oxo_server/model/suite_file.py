@@ -13,6 +13,7 @@ from oxo_engine.notations import (
     Notation,
     UnreachableError,
     is_position,
+    position_after,
     read_choices,
     read_line,
     read_position,
@@ -94,12 +95,6 @@ def suite_lines(game: Game, about: Sequence[str], items: Iterable[SuitePosition]
             yield write_moves(item.moves) + said + (item.comment and f"  # {item.comment}")
 
 
-def play_through(position: Position, moves: Iterable[str]) -> Position:
-    for move in moves:
-        position = position.play(move)
-    return position
-
-
 def require_a_choice(position: Position) -> None:
     """Raise an InputError unless a player is to move."""
     if position.outcome:
@@ -160,7 +155,7 @@ class _Reader:
             position, moves = read_position(start, game, self._notation), tuple[str, ...]()
         else:
             moves = read_line(start, game, self._notation)
-            position = play_through(game.start(), moves)
+            position = position_after(moves, game.start())
         require_a_choice(position)
         answers: dict[str, tuple[str, ...]] = {"best": (), "avoid": ()}
         for kind, listed in zip(map(str.lower, fields[::2]), fields[1::2], strict=True):
