@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import signal
 import socket
 from pathlib import Path
@@ -132,9 +133,10 @@ def test_a_dumb_terminal_gets_plain_text_and_the_clock_runs_out():
 
 
 def test_a_bots_level_options_and_stderr():
-    script = Path(scripted().split()[-1]).read_text().replace('"Depth"', '"Level"')
+    *python, original = shlex.split(scripted().removeprefix("cmd:"))
+    script = Path(original).read_text().replace('"Depth"', '"Level"')
     Path("levelled.py").write_text(script)
-    bot = f"mine={scripted().rpartition(' ')[0]} levelled.py crash heard=heard"
+    bot = f"mine=cmd:{shlex.join(python)} levelled.py crash heard=heard"
     flags = ("--game", "ultimate", "--level", 3, "--seat", 1)
     flags += ("--movetime", 70, "--set", "mine.Seed=1")
     arguments = (*ANN, "--opponent", bot, *flags)

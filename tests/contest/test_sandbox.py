@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import socket
 import sys
@@ -311,7 +312,7 @@ def test_a_command_sees_its_own_folder_and_not_the_organisers(scratch):
     Path("alone.py").write_text(bot_source(first_move="tell(sees=os.listdir())"))
     bots = (
         "ann=cmd:python3 ann/bot.py",
-        f"bo=cmd:{sys.executable} bo/bot.py",
+        f"bo=cmd:{shlex.quote(sys.executable)} bo/bot.py",
         "cmd:python3 alone.py",
     )
     done = oxo(
