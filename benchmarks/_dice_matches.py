@@ -56,7 +56,7 @@ class Match(NamedTuple):
                 *(("--boards", boards) if self.own_board else ()),
             )
         with closing(Database(path)) as database:
-            records = list(map(GameRecord.from_json, database.exported_games(None)))
+            records = list(map(GameRecord.from_json, database.exported_games()))
         if len(records) != games or any(record.reason == "aborted" for record in records):
             raise SystemExit(f"{path} does not hold {games} finished games; delete it")
         return records

@@ -39,7 +39,6 @@ from oxo_server.referee.scoresheet import DEFAULT_TIMEOUT_S
 from oxo_server.seeds import checked_seed, random_seed
 from oxo_server.stats.sprt import Sprt
 from oxo_server.storage.conditions import commonest, describe_limits
-from oxo_server.storage.database import DEFAULT_PATH
 
 MAX_TIEBREAKS = 1000
 _MAX_SKIPS_SHOWN = 100
@@ -120,7 +119,7 @@ class EventBuilder:
 
     async def require_sandbox(self, flags: RunFlags) -> None:
         """Stop here if the event is to be sandboxed, and cannot be."""
-        self.private += filter(None, (flags.db or DEFAULT_PATH, flags.log, flags.stderr))
+        self.private += flags.private_paths().values()
         if self.event.sandbox:
             await require_sandbox(self.private)
 

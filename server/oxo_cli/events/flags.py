@@ -14,6 +14,7 @@ from oxo_engine.notations import Notation
 from oxo_server.model.event import Seats, TournamentFormat
 from oxo_server.stats.sprt import DEFAULT_ERROR_RATE, Model
 from oxo_server.stats.spsa import DEFAULT_C_END
+from oxo_server.storage.database import DEFAULT_PATH
 
 Sandbox = Annotated[bool | None, Parameter(negative="--no-sandbox")]
 
@@ -152,3 +153,8 @@ class RunFlags:
     """Print one JSON object and nothing else."""
     csv: bool | None = None
     """Print the result as CSV and nothing else."""
+
+    def private_paths(self) -> dict[str, Path]:
+        """Return, by flag, where the run writes what no bot may see."""
+        paths = {"--db": self.db or DEFAULT_PATH, "--log": self.log, "--stderr": self.stderr}
+        return {flag: path for flag, path in paths.items() if path}

@@ -16,7 +16,7 @@ from oxo_server.launch.bot import Notify
 from oxo_server.launch.pool import BotPool
 from oxo_server.model.event import Event
 from oxo_server.storage.async_database import AsyncDatabase
-from oxo_server.storage.database import DEFAULT_PATH, Database
+from oxo_server.storage.database import Database
 from oxo_server.submissions.cache import cache_root, prune
 from oxo_server.submissions.entries import Entry
 from oxo_server.submissions.sources import Source, take_in
@@ -24,7 +24,7 @@ from oxo_server.submissions.sources import Source, take_in
 
 def private_paths(directory: Path | None, flags: RunFlags, report: Path | None) -> list[Path]:
     """Check where the command will write, and return all that the sandbox must hide."""
-    private = {"--db": flags.db or DEFAULT_PATH, "--log": flags.log, "--stderr": flags.stderr}
+    private = flags.private_paths()
     written = private | {"--report": report}
     if directory:
         if not directory.is_dir():
@@ -43,7 +43,7 @@ def private_paths(directory: Path | None, flags: RunFlags, report: Path | None) 
         from oxo_cli.report import check_destination, private_folder
 
         check_destination(report)
-        for path in filter(None, private.values()):
+        for path in private.values():
             if path.resolve().is_relative_to(report.resolve()):
                 raise InputError(f"{format_path(path)} is private, so keep it outside the report")
         paths.append(private_folder(report))

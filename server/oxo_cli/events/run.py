@@ -99,8 +99,7 @@ class EventRun:
 
             async def make_runner(pool: BotPool) -> Runner:
                 if event.sandbox:
-                    written = (self._path, self._flags.log, self._flags.stderr)
-                    await require_sandbox([path for path in written if path])
+                    await require_sandbox(list(self._flags.private_paths().values()))
                 await self._check_builds(event, pool, allow_new_build=allow_new_build)
                 if is_extending:
                     database.reopen_event(event_id, stored.to_json())

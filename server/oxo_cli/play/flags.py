@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
 
-DEFAULT_GAME = "oxomium"
 LEVEL_OPTION = "Level"
 
 

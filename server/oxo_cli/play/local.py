@@ -15,11 +15,12 @@ import trio
 from msgspec.structs import replace
 
 from oxo_bots import HOUSE_BOTS
-from oxo_cli.play.flags import DEFAULT_GAME, LEVEL_OPTION, LocalFlags, PlayFlags
+from oxo_cli.play.flags import LEVEL_OPTION, LocalFlags, PlayFlags
 from oxo_cli.play.hints import STRONGEST, get_hint
+from oxo_cli.values import read_game
 from oxo_clients.terminal.play.run import run_session
 from oxo_clients.terminal.play.session import SessionConfig
-from oxo_engine import Game, GameRecord, InputError, Limit, get_game, read_boards
+from oxo_engine import Game, GameRecord, InputError, Limit
 from oxo_engine.clock import DEFAULT_MARGIN_MS, MAX_MS
 from oxo_engine.dice import SECRET_BYTES
 from oxo_engine.record import PLAYER_CAUSES
@@ -42,10 +43,7 @@ from oxo_server.storage.players import LOBBY
 
 
 async def play_locally(session_config: SessionConfig, flags: PlayFlags, local: LocalFlags) -> None:
-    boards = read_boards(local.boards) if local.boards else None
-    game = get_game(flags.game or DEFAULT_GAME, boards=boards)
-    if boards and game.layout is None:
-        raise InputError("--boards is for OXO; add, say, --game oxo-a")
+    game = read_game(flags.game, local.boards)
     limit = None if flags.tc is None else Limit.from_tc(flags.tc)
     seed = None if flags.seed is None else checked_seed(flags.seed)
     name, path = session_config.identity.name, local.db or DEFAULT_PATH

@@ -8,8 +8,9 @@ from functools import partial
 import msgspec
 import trio
 
-from oxo_cli.play.flags import DEFAULT_GAME, LEVEL_OPTION, PlayFlags, ServerFlags, given
+from oxo_cli.play.flags import LEVEL_OPTION, PlayFlags, ServerFlags, given
 from oxo_cli.play.hints import get_hint
+from oxo_cli.values import DEFAULT_GAME
 from oxo_clients.bot_session import SessionError, connection_lost
 from oxo_clients.connecting import CONNECT_TIMEOUT_S, Connector, read_token
 from oxo_clients.terminal.play.run import run_session

@@ -17,7 +17,7 @@ from oxo_server.stats.repeats import Evidence
 from oxo_server.storage.database import Database
 from oxo_server.storage.league import League, league_of
 from oxo_server.storage.players import Player
-from oxo_server.storage.totals import Meeting, meetings
+from oxo_server.storage.totals import ALL_VISIBLE, Meeting, meetings_among, table_rows
 
 # These bots are equally strong on every machine. `greedy` is the first choice, because most bots
 # both win and lose against it, which ties them to the scale.
@@ -202,8 +202,9 @@ def fit_ladder(
 ) -> Leaderboard:
     """Fit one table of a ladder, as the league has it now."""
     league = league_of(database)
+    rows = table_rows(database, game, conditions, ladder_only=True)
     return Leaderboard(
-        meetings(database, game, conditions, ladder_only=True),
+        meetings_among(database, rows, ALL_VISIBLE),
         league=league,
         pins=league.pins_in(game, conditions),
         intervals=intervals,

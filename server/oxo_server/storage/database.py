@@ -246,13 +246,10 @@ class Database:
         except RecordError as error:
             raise StorageError(f"a game of event {event} is damaged: {error}") from None
 
-    def exported_games(self, event: int | None = None) -> Iterator[bytes]:
+    def exported_games(self) -> Iterator[bytes]:
         """Yield each record's JSON, by event and number, whatever order the games ended in."""
-        if event is None:
-            query = "SELECT CAST(json AS BLOB) FROM games JOIN records USING (id)"
-            yield from (json for (json,) in self.select(f"{query} ORDER BY event, number"))
-            return
-        yield from (self.json_of(row) for _, row in self.rows_of(event))
+        query = "SELECT CAST(json AS BLOB) FROM games JOIN records USING (id)"
+        yield from (json for (json,) in self.select(f"{query} ORDER BY event, number"))
 
     def record(self, game_id: str) -> GameRecord | None:
         if found := _GAME_ID.fullmatch(game_id.strip()):

@@ -65,6 +65,11 @@ class EventOutline(msgspec.Struct):
             commonest(e.limits for e in self.entrants) if self.entrants else None
         )
 
+    def stored_players(self) -> dict[str, Player]:
+        """Return the player that each entrant's games are stored under, by the entrant's name."""
+        limits = self.shared_limits or ""
+        return {entrant.name: entrant.stored_as(limits) for entrant in self.entrants}
+
 
 def read_outline(database: Database, event: int) -> EventOutline:
     try:
@@ -75,8 +80,10 @@ def read_outline(database: Database, event: int) -> EventOutline:
 
 def notes_on_names(database: Database, event: int) -> list[str]:
     """Say whose games the league counts for another player, or will not rate."""
-    league, outline = league_of(database), read_outline(database, event)
-    stored = [entrant.stored_as(outline.shared_limits or "") for entrant in outline.entrants]
+    league = league_of(database)
+    if not league.changed_keys:
+        return []
+    stored = read_outline(database, event).stored_players().values()
     twins = Counter(league.shown(player).key for player in stored)
     return [
         f"In the league, {name_with_version(*player)} is {name_with_version(*shown)}"
@@ -95,9 +102,7 @@ def shown_names(database: Database, event: int, names: Sequence[str]) -> list[st
     changed = league.changed_keys
     if not (changed and any(name_key(name.partition("[")[0]) in changed for name in names)):
         return list(names)
-    outline = read_outline(database, event)
-    limits = outline.shared_limits or ""
-    stored = {entrant.name: entrant.stored_as(limits) for entrant in outline.entrants}
+    stored = read_outline(database, event).stored_players()
     shown = {name: league.shown(player) for name, player in stored.items()}
     namesakes = Counter(player.key.name for player in shown.values())
     twins = Counter(player.key for player in shown.values())

@@ -176,17 +176,14 @@ class LeagueEditor:
         """Return a rename whose undoing has the effect of this one, and frees the name too."""
         changes = in_force(self._changes())
         rows = [row.stored for row in self.roster.rows_of(source)]
-        for number in sorted(
-            (n for n, c in changes.items() if isinstance(c, Rename)), reverse=True
-        ):
+        is_whole_name = source.version is None
+        for number, rename in reversed(changes.items()):
+            if not isinstance(rename, Rename) or (rename.player.version is None) != is_whole_name:
+                continue
             without = League(change for other, change in changes.items() if other != number)
-            if all(
-                new.covers(shown := without.shown(row)) and shown.name == new.name for row in rows
-            ):
-                rename = changes[number]
-                is_whole = isinstance(rename, Rename) and rename.player.version is None
-                if is_whole == (source.version is None) and not self._conflict_with_undoing(number):
-                    return number
+            is_back = all(new.covers(p) and p.name == new.name for p in map(without.shown, rows))
+            if is_back and not self._conflict_with_undoing(number):
+                return number
         return None
 
     def _find(self, text: str) -> Selector:

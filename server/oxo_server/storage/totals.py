@@ -28,19 +28,6 @@ def table_rows(
     return roster.where("game = ? AND conditions = ?", game, conditions)
 
 
-def meetings(
-    database: Database,
-    game: str,
-    conditions: str,
-    *,
-    ladder_only: bool,
-    chosen: GameFilter = ALL_VISIBLE,
-) -> list[Meeting]:
-    """Return the ladder's totals, and unless `ladder_only` those of matches and tournaments."""
-    rows = table_rows(database, game, conditions, ladder_only=ladder_only)
-    return meetings_among(database, rows, chosen)
-
-
 def meetings_among(
     database: Database, rows: Sequence[RosterRow], chosen: GameFilter
 ) -> list[Meeting]:
