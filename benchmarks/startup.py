@@ -28,13 +28,13 @@ def time_answer(name: str) -> float:
         return time.perf_counter() - started
 
 
-def time_ready(cache: str, *, compiles: bool) -> float:
+def time_ready(name: str, cache: str, *, compiles: bool) -> float:
     started = time.perf_counter()
-    with LaunchedBot(Program("house", ("mcts",)).command, NUMBA_CACHE_DIR=cache) as bot:
+    with LaunchedBot(Program("house", (name,)).command, NUMBA_CACHE_DIR=cache) as bot:
         bot.greet()
         notice = bot.get_ready()
         if ("compiling" in (notice or "")) != compiles:
-            sys.exit(f"mcts should {'' if compiles else 'not '}have said that it was compiling")
+            sys.exit(f"{name} should {'' if compiles else 'not '}have said that it was compiling")
         return time.perf_counter() - started
 
 
@@ -45,12 +45,15 @@ def main() -> None:
     bare = [time_bare_python() for _ in runs]
     rows = [
         (f"{name} answers oxi", [time_answer(name) for _ in runs], ANSWER_TARGET_S)
-        for name in ("random", "greedy", "mcts")
+        for name in ("random", "greedy", "mcts", "best")
     ]
     with tempfile.TemporaryDirectory() as cache:
-        cold = [time_ready(cache, compiles=True)]
-        warm = [time_ready(cache, compiles=False) for _ in runs]
-    rows += [("mcts compiles", cold, COMPILE_TARGET_S), ("mcts is ready", warm, READY_TARGET_S)]
+        # The kernels of `best` build on those of `mcts`, so its time to compile is only its own.
+        for name in "mcts", "best":
+            cold = [time_ready(name, cache, compiles=True)]
+            warm = [time_ready(name, cache, compiles=False) for _ in runs]
+            rows.append((f"{name} compiles", cold, COMPILE_TARGET_S))
+            rows.append((f"{name} is ready", warm, READY_TARGET_S))
 
     baseline = statistics.median(bare)
     print(f"{'':20}{'median s':>10}{'worst s':>10}{'target s':>10}{'x Python':>10}")

@@ -83,10 +83,9 @@ def test_the_chances_are_those_of_the_dice():
 def test_a_roll_has_no_luck_on_average(meter, name, own_board):
     game = random_sheet_game(name, Random(name)) if own_board else get_game(name)
     moves, rolls = random_game(game, 1)
-    index, position = list(rolls.items())[1]
-    luck = luck_of_each_throw(meter, game, moves[:index], position)
-    assert max(luck) > 1e-6
-    assert sum(luck) == pytest.approx(0, abs=1e-12)
+    lucks = [luck_of_each_throw(meter, game, moves[:at], rolls[at]) for at in list(rolls)[:2]]
+    assert max(map(max, lucks)) > 1e-6
+    assert list(map(sum, lucks)) == pytest.approx([0, 0], abs=1e-12)
 
 
 def test_a_roll_of_the_number_die_alone_has_no_luck_on_average(meter):

@@ -9,15 +9,16 @@ import subprocess
 import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from subprocess import DEVNULL
+from subprocess import DEVNULL, PIPE
 from types import SimpleNamespace
 
 import psutil
 import pytest
 import trio
 
+from oxo_bots.best.weights import read_network
 from oxo_server.errors import JobError
 from oxo_server.executors import dask_relay, release
 from oxo_server.executors.base import PoolConfig
@@ -304,3 +305,37 @@ def test_a_contests_entrants_travel_to_the_worker_and_are_built_there(
     oxo(*flags, "--db", "local.db")
     assert essence(stored()) == essence(stored("local.db"))
     assert {record.cause for record in stored()} == {None, "build"}
+
+
+def test_training_gives_the_same_network_on_a_cluster_even_if_a_worker_is_killed(cluster):
+    plan = ["train", "--game", "ultimate", "--generations", 3, "--positions", 6000, "--nodes", 8]
+    plan += ["--reuse", 1, "--test-games", 0]
+    oxo(*plan, "--dir", "here")
+    there = [*plan, "--dir", "there", "--dask", cluster]
+    with node(cluster) as (doomed, _), running(*OXO, *there) as run:
+        assert run.stdout.readline().startswith("Generation 1 ")
+        doomed.kill()
+        assert run.wait(60) == 0
+    here, there = (read_network(Path(f"{name}/ultimate.npz")) for name in ("here", "there"))
+    assert here.weights == there.weights != read_network(Path("here/start/ultimate.npz")).weights
+
+
+def test_training_refuses_a_worker_with_another_release_and_waits_for_one_that_fits(cluster):
+    def set_files(**files):
+        from oxo_cli.train_cluster import LOADED_FILES
+
+        LOADED_FILES.pop("oxo_bots/extra.py", None)
+        LOADED_FILES.update(files)
+
+    from distributed import Client
+
+    plan = ["train", "--generations", 1, "--positions", 100, "--test-games", 0, "--dask", cluster]
+    with Client(cluster) as client, ExitStack() as stack:
+        client.run(set_files, **{"oxo_bots/extra.py": "0"})
+        stack.callback(client.run, set_files)
+        run = stack.enter_context(running(*OXO, *plan, stderr=PIPE))
+        refused = next(line for line in run.stderr if "is refused" in line)
+        assert "they differ in oxo_bots/extra.py" in refused
+        assert "waiting for a Dask worker" in run.stderr.readline()
+        stack.enter_context(node(cluster))
+        assert run.stdout.readline().startswith("Generation 1 ")

@@ -20,7 +20,9 @@ def test_a_house_bot_has_its_options_and_plays_its_seeded_moves(release, name):
 @pytest.mark.xdist_group("kernels")
 @pytest.mark.parametrize("game", training.NETWORKS)
 def test_a_network_means_what_it_meant_and_a_checkpoint_resumes(release, game):
-    scores = recording(release, "training")[game]
+    # The score of a `change` depends on the mark that the search plays after it, which may improve.
+    recorded = recording(release, "training")[game]
+    scores = {move: score for move, score in recorded.items() if "change:" not in move}
     training.unpack(release)
     assert_none(differences(scores, training.evaluate(game, f"{game}-finished")))
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from random import Random
 
 from oxo_bots.best.forced_win import forced_win_move
-from oxo_bots.best.games import network_kernels
+from oxo_bots.best.games import NetworkKernels, network_kernels
 from oxo_bots.best.kernels import NETWORK_KERNELS
-from oxo_bots.best.kernels.network import Network, Workspace
-from oxo_bots.best.levels import FULL_STRENGTH, LEVELS
+from oxo_bots.best.kernels.network import Network
+from oxo_bots.best.levels import FULL_STRENGTH, level_in
 from oxo_bots.best.options import MAX_THREADS, Settings
 from oxo_bots.best.parallel import ParallelSearch
 from oxo_bots.best.weights import SHIPPED, network_name, network_path, quantise, read_network
@@ -36,9 +36,10 @@ class Engine:
         load_kernels(notify, NETWORK_KERNELS)
         self._networks: dict[Path, Network] = {}
         self._executor = ThreadPoolExecutor(MAX_THREADS - 1)
-        self._workspaces = [Workspace.paged() for _ in range(MAX_THREADS)]
         self._trees: list[tuple[pool.Tree, pool.Nodes]] = []
         self._settings: Settings | None = None
+        self._game: Game | None = None
+        self._kernels: list[NetworkKernels] = []
         self._parallel: ParallelSearch | None = None
 
     def warm_up(self) -> None:
@@ -58,12 +59,11 @@ class Engine:
         threads = min(settings.threads, settings.megabytes // MIN_MB)
         if settings != self._settings:
             self._trees = [pool.allocate(settings.megabytes // threads) for _ in range(threads)]
-            self._settings = settings
-        kernels = [
-            network_kernels(game, network, self._workspaces[thread], thread)
-            for thread in range(threads)
-        ]
-        return ParallelSearch(kernels, self._trees, self._executor)
+        # The kernels hold caches, which stay valid for as long as the game and the network do.
+        if (game, settings) != (self._game, self._settings):
+            self._kernels = [network_kernels(game, network, thread) for thread in range(threads)]
+        self._game, self._settings = game, settings
+        return ParallelSearch(self._kernels, self._trees, self._executor)
 
     def new_game(self) -> None:
         self._parallel = None
@@ -78,7 +78,7 @@ class Engine:
         if move := search.kernels.instant_move(position):
             turn.info(nodes=0, pv=[move])
             return move
-        max_nodes, noise = LEVELS[level]
+        max_nodes, noise = level_in(position.game, level)
         search.set_root(position, turn.moves, turn.random, noise)
         search.lockstep = turn.nodes is not None or level < FULL_STRENGTH
         budget_ms = move_budget_ms(turn, search.kernels.moves_to_go(position))

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from oxo_bots.best.kernels import nested_search, oxo_search
+from oxo_bots.best.kernels import nested_children, nested_search, oxo_children, oxo_search
 from oxo_bots.best.kernels.nested_symmetry import SYMMETRIES, apply_symmetry
-from oxo_bots.best.kernels.network import Network, Workspace
+from oxo_bots.best.kernels.network import Network
+from oxo_bots.best.kernels.oxo_boards import new_cache
 from oxo_bots.kernels.nested.encoding import encode_position
 from oxo_bots.kernels.nested.rules import BOARD_SHIFT, CELL_MASK, State
 from oxo_bots.kernels.pool import Nodes, Tree
@@ -25,7 +26,7 @@ class NestedNetworkKernels(NestedKernels):
     slice_multiple = nested_search.MAX_RUN
     keeps_tree = True
 
-    def __init__(self, network: Network, work: Workspace, symmetry: int) -> None:
+    def __init__(self, network: Network, symmetry: int) -> None:
         super().__init__()
         places = SYMMETRIES[symmetry].tolist()
         self.move_codes = {
@@ -35,7 +36,7 @@ class NestedNetworkKernels(NestedKernels):
         self.move_names = {code: name for name, code in self.move_codes.items()}
         self.lcb_weight = nested_search.LCB_WEIGHT
         self._symmetry = symmetry
-        self._search_args = network, work, nested_search.new_path()
+        self._search_args = network, nested_children.Workspace.paged(), nested_search.new_path()
 
     def encode(self, position: NestedPosition) -> Struct:
         transformed = State.zeroed()
@@ -53,10 +54,10 @@ class OxoNetworkKernels(OxoKernels):
     keeps_tree = False
     """A subtree cannot become the root, because only the root has every mark as a child."""
 
-    def __init__(self, game: OxoGame, network: Network, work: Workspace) -> None:
+    def __init__(self, game: OxoGame, network: Network) -> None:
         super().__init__(game)
         self.lcb_weight = oxo_search.LCB_WEIGHT
-        self._search_args = network, work, self._sheet
+        self._search_args = network, oxo_children.Workspace.paged(), new_cache(), self._sheet
 
     def search(self, tree: Tree, nodes: Nodes, state: Any, iterations: int) -> int:
         return oxo_search.search(tree, nodes, *self._search_args, state, iterations)
@@ -65,11 +66,9 @@ class OxoNetworkKernels(OxoKernels):
 NetworkKernels = NestedNetworkKernels | OxoNetworkKernels
 
 
-def network_kernels(game: Game, network: Network, work: Workspace, thread: int) -> NetworkKernels:
+def network_kernels(game: Game, network: Network, thread: int) -> NetworkKernels:
     if isinstance(game, OxoGame):
-        return OxoNetworkKernels(game, network, work)
+        return OxoNetworkKernels(game, network)
     if isinstance(game, NestedGame):
-        # The memo may hold accumulators from another game's network.
-        work.memo_keys[:] = 0
-        return NestedNetworkKernels(network, work, thread)
+        return NestedNetworkKernels(network, thread)
     raise TypeError(f"best has no kernels for {game.name}")

@@ -11,8 +11,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from oxo_bots.best.kernels import NETWORK_KERNELS, oxo_search
-from oxo_bots.best.kernels.network import Workspace
+from oxo_bots.best.kernels import NETWORK_KERNELS, oxo_children, oxo_search
+from oxo_bots.best.kernels.oxo_boards import Summaries, new_cache
 from oxo_bots.best.weights import SHIPPED, network_name, network_path, quantise, read_network
 from oxo_bots.house import OXO_GAMES
 from oxo_bots.kernels import pool
@@ -52,7 +52,7 @@ class LuckMeter:
         load_kernels(notify, NETWORK_KERNELS)
         path = network_path(SHIPPED, network_name(get_game(OXO_GAMES[0])))
         self._network = quantise(read_network(path).weights)
-        self._work = Workspace.paged()
+        self._work = oxo_children.Workspace.paged()
         self._tree, self._nodes = pool.allocate(MIN_MB)
         # Finding a struct's field is slow in Python, so we keep views of these two.
         self._rng = self._tree.rng
@@ -69,19 +69,24 @@ class LuckMeter:
         if not isinstance(game, OxoGame):
             raise TypeError(f"best has no kernels for {game.name}")
         sheet, position, luck = encode_sheet(game), game.start(), 0.0
+        cache = new_cache()
         for move in record.moves:
             before, position = position, position.play(move)
             if before.awaits_roll:
-                luck += self._luck_by_roll(sheet, before)[game.spell(move)]
+                luck += self._luck_by_roll(sheet, cache, before)[game.spell(move)]
         return luck
 
-    def _luck_by_roll(self, sheet: Sheet, position: OxoPosition) -> dict[str, float]:
-        values, chances = self._values_by_roll(sheet, position), roll_chances(position)
+    def _luck_by_roll(
+        self, sheet: Sheet, cache: Summaries, position: OxoPosition
+    ) -> dict[str, float]:
+        values, chances = self._values_by_roll(sheet, cache, position), roll_chances(position)
         mean = sum(chances[roll] * value for roll, value in values.items())
         sign = -1 if position.seat else 1
         return {roll: sign * (value - mean) for roll, value in values.items()}
 
-    def _values_by_roll(self, sheet: Sheet, position: OxoPosition) -> dict[str, float]:
+    def _values_by_roll(
+        self, sheet: Sheet, cache: Summaries, position: OxoPosition
+    ) -> dict[str, float]:
         """The mover's expected result after each outcome of the roll, if it makes its best move."""
         rolls, state = position.legal_moves(), encode_position(position)
         if position.new_lines:
@@ -96,7 +101,7 @@ class LuckMeter:
         # A root that awaits a roll has a child for each, in the engine's order, and each child is
         # visited once before any is visited again. A deeper search explains little more.
         oxo_search.search(
-            self._tree, self._nodes, self._network, self._work, sheet, state, len(rolls)
+            self._tree, self._nodes, self._network, self._work, cache, sheet, state, len(rolls)
         )
         values = self._child_values[: len(rolls)].tolist()
         return {roll: _soften(value) for roll, value in zip(rolls, values, strict=True)}

@@ -21,8 +21,11 @@ class Plan(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     rate: float
     hindsight: float
     seed: int
+    width: int | None = None
+    """This is set only for random weights. Checkpoints of format 1 lack it."""
 
     @property
     def command(self) -> str:
-        flags = (f"--{name}={value}" for name, value in msgspec.structs.asdict(self).items())
+        fields = msgspec.structs.asdict(self).items()
+        flags = (f"--{name}={value}" for name, value in fields if value is not None)
         return shlex.join(["oxo", "train", *flags])

@@ -1,39 +1,36 @@
 """One run of training: generations of self-play and learning, each saved as it ends.
 
-A generation's randomness comes from the plan's seed and its own number, so a run that is resumed
-makes the same network as one that was never stopped.
+A generation's randomness comes from the plan's seed and its own number, and its work is split in
+the same way on every machine. So the network depends neither on the number of cores nor on whether
+the run was stopped and resumed.
 """
 
 import contextlib
 import fcntl
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
-from typing import Literal, NamedTuple, Self
+from typing import NamedTuple, Self
 
-import msgspec
 import numpy as np
 
 from oxo_bots.best import weights as files
-from oxo_bots.best.weights import HistoryEntry, Label, NetworkFile
-from oxo_bots.kernels.rng import Rng
+from oxo_bots.best.kernels.network import LANES, Network
+from oxo_bots.best.weights import FORMAT, HistoryEntry, Label, NetworkFile
 from oxo_bots.kernels.structs import Array
+from oxo_bots.training.checkpoint import Progress, read_checkpoint, read_samples, write_checkpoint
 from oxo_bots.training.learner import BATCH, Learner, random_weights
 from oxo_bots.training.plan import RANDOM, SHIPPED, Plan
-from oxo_bots.training.self_play import self_play_for
+from oxo_bots.training.self_play import Chunk, play_chunk, self_play_for
 from oxo_engine import InputError, get_game
 
 _FINAL_RATE_SHARE = 0.02  # The learning rate falls linearly to this share of its first value.
-_MAX_BYTES = 2 << 30  # This bounds a checkpoint, and one generation's samples.
+_CHUNK_POSITIONS = 2500
 
-
-class _Progress(msgspec.Struct):
-    """How far a run has come. A checkpoint stores it as JSON, under the key `bookmark`."""
-
-    format: Literal[1]
-    plan: Plan
-    generations: int = 0
-    cpu_seconds: float = 0.0
+PlayChunks = Callable[[Network, list[Chunk]], Iterable[tuple[Array, float]]]
+"""Gives the result of `play_chunk` for each chunk, in their order."""
 
 
 class Generation(NamedTuple):
@@ -52,9 +49,9 @@ class TrainingRun:
         self._plan, self._folder = plan, folder
         game = get_game(plan.game)
         self._name = files.network_name(game)
-        self._self_play = self_play_for(game)
+        self_play = self_play_for(game)
         self._checkpoint = folder / "checkpoint.npz"
-        self._progress = _Progress(1, plan)
+        self._progress = Progress(FORMAT, plan)
         self.old_file = files.network_path(folder / "start", self._name)
         self.new_file = files.network_path(folder, self._name)
         if not self._checkpoint.exists():
@@ -63,7 +60,9 @@ class TrainingRun:
             files.write_network(self.old_file, first)
         start = files.read_network(self.old_file)
         self._history = start.label.history
-        self._learner = Learner(start.weights)
+        self._learner = Learner(start.weights, self_play)
+        # Each generation's samples replace those of the oldest one.
+        self._window = np.zeros((plan.window, plan.positions), self_play.sample_type)
         if self._checkpoint.exists():
             self._restore()
 
@@ -86,62 +85,67 @@ class TrainingRun:
     def generations_done(self) -> int:
         return self._progress.generations
 
-    def run(self) -> Iterator[Generation]:
-        """Run the remaining generations, and then write the network to `new_file`."""
+    def run(self, cores: int, elsewhere: PlayChunks | None = None) -> Iterator[Generation]:
+        """Run the remaining generations, and then write the network to `new_file`.
+
+        Self-play runs on this many local cores like the learning, unless it is sent `elsewhere`.
+        """
         plan, progress = self._plan, self._progress
-        kept = range(max(progress.generations - plan.window, 0), progress.generations)
-        window = [self._read_samples(number) for number in kept]
-        for number in range(progress.generations, plan.generations):
-            began = time.process_time()
-            random = np.random.default_rng([plan.seed, number])
-            network = files.quantise(self._learner.weights)
-            samples = self._self_play.play(network, plan, _seed_from(random))
-            files.write_arrays(self._samples_file(number), {"samples": samples})
-            window = [*window, samples][-plan.window :]
-            error = self._learn(number, np.concatenate(window), random)
-            progress.generations += 1
-            progress.cpu_seconds += time.process_time() - began
-            saved = self._learner.arrays | {"bookmark": files.json_array(progress)}
-            files.write_arrays(self._checkpoint, saved)
-            self._samples_file(number - plan.window).unlink(missing_ok=True)
-            yield Generation(progress.generations, error, progress.cpu_seconds)
+        for number in range(max(progress.generations - plan.window, 0), progress.generations):
+            read_samples(self._samples_file(number), self._window[number % plan.window])
+        with ThreadPoolExecutor(cores) as threads:
+            for number in range(progress.generations, plan.generations):
+                random = np.random.default_rng([plan.seed, number])
+                self._play(number, random, elsewhere or partial(_play_on_threads, threads))
+                error = self._learn(number, random, threads, cores)
+                progress.generations += 1
+                write_checkpoint(self._checkpoint, progress, self._learner)
+                self._samples_file(number - plan.window).unlink(missing_ok=True)
+                yield Generation(progress.generations, error, progress.cpu_seconds)
         history = (*self._history, HistoryEntry(plan.command, round(progress.cpu_seconds)))
-        label = Label(1, self._name, history)
+        label = Label(FORMAT, self._name, history)
         files.write_network(self.new_file, NetworkFile(label, self._learner.weights))
 
-    def _learn(self, number: int, samples: Array, random: np.random.Generator) -> float:
-        """Train on random batches of the samples, and return the root mean squared error."""
-        plan, rng = self._plan, Rng.zeroed()
-        rng.state = np.uint64(_seed_from(random))
+    def _play(self, number: int, random: np.random.Generator, play_chunks: PlayChunks) -> None:
+        """Make one generation's samples, and save them."""
+        samples = self._window[number % self._plan.window]
+        parts = np.array_split(samples, -(-len(samples) // _CHUNK_POSITIONS))
+        chunks = [Chunk(self._plan, int(random.integers(1 << 63)), len(part)) for part in parts]
+        results = play_chunks(files.quantise(self._learner.weights), chunks)
+        for part, (played, seconds) in zip(parts, results, strict=True):
+            part[:] = played
+            self._progress.cpu_seconds += seconds
+        files.write_arrays(self._samples_file(number), {"samples": samples})
+
+    def _learn(
+        self, number: int, random: np.random.Generator, threads: Executor, cores: int
+    ) -> float:
+        """Train on random batches of the window, and return the root mean squared error."""
+        plan, samples, began = self._plan, self._window[: number + 1].ravel(), time.process_time()
+        self._learner.seed(random)
         steps = max(plan.positions * plan.reuse // BATCH, 1)
         losses = []
         for step in range(steps):
             fraction_done = (number + step / steps) / plan.generations
             rate = plan.rate * (1 - (1 - _FINAL_RATE_SHARE) * fraction_done)
             batch = samples.take(random.integers(len(samples), size=BATCH))
-            losses.append(self._learner.learn(self._self_play, batch, rate, rng))
+            losses.append(self._learner.learn(batch, rate, threads, cores))
+        self._progress.cpu_seconds += time.process_time() - began
         return float(np.sqrt(np.mean(losses)))
 
     def _initial_network(self) -> NetworkFile:
         start = self._plan.start
         if start == RANDOM:
-            return NetworkFile(Label(1, self._name, ()), random_weights(self._plan.seed))
+            weights = random_weights(self._plan.seed, self._plan.width or LANES)
+            return NetworkFile(Label(FORMAT, self._name, ()), weights)
         path = files.network_path(files.SHIPPED, self._name) if start == SHIPPED else Path(start)
         label, weights = files.read_network(path)
         if (label.network == "oxo") != (self._name == "oxo"):
             raise InputError(f"{path} is for the other family of games, not for {self._plan.game}")
-        return NetworkFile(Label(1, self._name, label.history), weights)
+        return NetworkFile(Label(FORMAT, self._name, label.history), weights)
 
     def _restore(self) -> None:
-        saved = files.read_arrays(self._checkpoint, _MAX_BYTES)
-        try:
-            self._progress = msgspec.json.decode(saved["bookmark"].tobytes(), type=_Progress)
-            for name, array in self._learner.arrays.items():
-                array[...] = saved[name]
-        except (KeyError, ValueError) as error:
-            raise InputError(
-                f"{self._checkpoint} is not a checkpoint of format 1: {error}"
-            ) from None
+        self._progress = read_checkpoint(self._checkpoint, self._name, self._learner)
         if self._progress.plan != self._plan:
             raise InputError(
                 f"{self._folder} holds another run; use another --dir, "
@@ -151,9 +155,8 @@ class TrainingRun:
     def _samples_file(self, number: int) -> Path:
         return self._folder / f"samples-{number + 1}.npz"
 
-    def _read_samples(self, number: int) -> Array:
-        return files.read_arrays(self._samples_file(number), _MAX_BYTES)["samples"]
 
-
-def _seed_from(random: np.random.Generator) -> int:
-    return int(random.integers(1 << 63))
+def _play_on_threads(
+    threads: Executor, network: Network, chunks: list[Chunk]
+) -> Iterable[tuple[Array, float]]:
+    return threads.map(partial(play_chunk, network), chunks)

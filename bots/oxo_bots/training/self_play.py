@@ -1,13 +1,15 @@
 """Self-play for each family of games: making training samples, and computing their gradients."""
 
+import time
 from abc import ABC, abstractmethod
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from oxo_bots.best.kernels.nested_search import new_path
-from oxo_bots.best.kernels.network import Network, Weights, Workspace
+from oxo_bots.best.kernels import nested_children, nested_search, oxo_children
+from oxo_bots.best.kernels.network import Network, Weights
+from oxo_bots.best.kernels.oxo_boards import new_cache
 from oxo_bots.kernels import pool
 from oxo_bots.kernels.nested import encoding as nested_encoding
 from oxo_bots.kernels.oxo import encoding as oxo_encoding
@@ -30,20 +32,33 @@ _RANDOM_SHEET_GAMES = (
 _SIDE = 8
 
 
+class Chunk(NamedTuple):
+    """A share of one generation's self-play. With the network, it decides all its samples."""
+
+    plan: Plan
+    seed: int
+    positions: int
+
+
+def play_chunk(network: Network, chunk: Chunk) -> tuple[Array, float]:
+    """Play games with this network against itself. Return the samples, and the CPU seconds."""
+    began, self_play = time.thread_time(), self_play_for(get_game(chunk.plan.game))
+    tree, nodes = pool.allocate(MIN_MB)
+    tree.rng.state = np.uint64(chunk.seed)
+    samples = np.zeros(chunk.positions, self_play.sample_type)
+    self_play.fill(samples, tree, nodes, network, chunk)
+    return samples, time.thread_time() - began
+
+
 class SelfPlay(ABC):
     """The parts of training that depend on the game. Each family has its own kind of sample."""
 
-    def __init__(self) -> None:
-        self._memory = pool.allocate(MIN_MB)
-
-    def play(self, network: Network, plan: Plan, seed: int) -> Array:
-        """Play games with this network against itself, and return one generation's samples."""
-        self._memory[0].rng.state = np.uint64(seed)
-        search_args = *self._memory, network, Workspace.paged()
-        return self._play(search_args, plan, Random(seed))
+    sample_type: np.dtype[np.void]
 
     @abstractmethod
-    def _play(self, search_args: Any, plan: Plan, random: Random) -> Array: ...
+    def fill(
+        self, samples: Any, tree: pool.Tree, nodes: pool.Nodes, network: Network, chunk: Chunk
+    ) -> None: ...
 
     @abstractmethod
     def add_gradients(
@@ -55,17 +70,18 @@ class SelfPlay(ABC):
 class NestedSelfPlay(SelfPlay):
     """Self-play in one nested game."""
 
+    sample_type = dtype_of(nested_games.Sample)
+
     def __init__(self, game: NestedGame) -> None:
-        super().__init__()
         self._start = nested_encoding.encode_position(game.start())
 
-    def _play(self, search_args: Any, plan: Plan, random: Random) -> Array:
-        samples: Any = np.zeros(plan.positions, dtype_of(nested_games.Sample))
-        tree, nodes, network, work = search_args
+    def fill(
+        self, samples: Any, tree: pool.Tree, nodes: pool.Nodes, network: Network, chunk: Chunk
+    ) -> None:
+        work, path, plan = nested_children.Workspace.paged(), nested_search.new_path(), chunk.plan
         nested_games.play_games(
-            tree, nodes, network, work, new_path(), self._start, plan.nodes, plan.hindsight, samples
+            tree, nodes, network, work, path, self._start, plan.nodes, plan.hindsight, samples
         )
-        return np.asarray(samples)
 
     def add_gradients(
         self, weights: Weights, gradient: Weights, scratch: Scratch, rng: Rng, samples: Any
@@ -76,20 +92,22 @@ class NestedSelfPlay(SelfPlay):
 class OxoSelfPlay(SelfPlay):
     """Self-play in OXO. It plays on every sheet, because one network serves them all."""
 
-    def _play(self, search_args: Any, plan: Plan, random: Random) -> Array:
-        samples = np.zeros(plan.positions, dtype_of(oxo_games.Sample))
-        tree, nodes, network, work = search_args
-        games = _training_games(random)
+    sample_type = dtype_of(oxo_games.Sample)
+
+    def fill(
+        self, samples: Any, tree: pool.Tree, nodes: pool.Nodes, network: Network, chunk: Chunk
+    ) -> None:
+        games, work, plan = (
+            _training_games(Random(chunk.seed)),
+            oxo_children.Workspace.paged(),
+            chunk.plan,
+        )
         part: Any
         for game, part in zip(games, np.array_split(samples, len(games)), strict=True):
-            sheet, start = (
-                oxo_encoding.encode_sheet(game),
-                oxo_encoding.encode_position(game.start()),
-            )
-            oxo_games.play_games(
-                tree, nodes, network, work, sheet, start, plan.nodes, plan.hindsight, part
-            )
-        return samples
+            memory = tree, nodes, network, work, new_cache()
+            sheet = oxo_encoding.encode_sheet(game)
+            start = oxo_encoding.encode_position(game.start())
+            oxo_games.play_games(*memory, sheet, start, plan.nodes, plan.hindsight, part)
 
     def add_gradients(
         self, weights: Weights, gradient: Weights, scratch: Scratch, rng: Rng, samples: Any

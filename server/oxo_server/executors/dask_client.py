@@ -66,14 +66,15 @@ class Channel:
 
     async def run(self, client: Any, request: dict[str, object]) -> None:
         """Connect, and carry the messages until cancelled. This runs on Dask's loop."""
-        from distributed.comm.core import CommClosedError, connect
+        from distributed.comm import core
+        from distributed.comm.core import CommClosedError
 
         async def write() -> None:
             with suppress(CommClosedError):  # The reader reports this.
                 while True:
                     await comm.write(await self._outbox.get())
 
-        open_comm: Callable[..., Any] = connect
+        open_comm: Callable[..., Any] = core.connect
         try:
             comm = await open_comm(client.scheduler.address, CONNECT_S, **client.connection_args)
             try:
@@ -180,7 +181,7 @@ class _DaskLogHandler(logging.Handler):
 async def open_client(address: str, notify: Notify) -> AsyncIterator[DaskClient]:
     """Connect to a scheduler. Dask's threads may call `notify` too."""
     context = json.dumps([dict(os.environ), str(Path.cwd())])
-    client = await _in_thread(partial(_connect, address, notify))
+    client = await _in_thread(partial(connect, address, notify))
     try:
         yield DaskClient(client, context)
     finally:
@@ -188,7 +189,8 @@ async def open_client(address: str, notify: Notify) -> AsyncIterator[DaskClient]
             await _in_thread(client.close)
 
 
-def _connect(address: str, notify: Notify) -> Any:
+def connect(address: str, notify: Notify) -> Any:
+    """Return Dask's own client, whose calls block."""
     try:
         from distributed import Client
         from distributed.comm.addressing import resolve_address
@@ -200,8 +202,8 @@ def _connect(address: str, notify: Notify) -> Any:
         logger.handlers, logger.propagate = [handler], False
     try:
         resolve_address(address)  # Given a malformed address, a Client would hang as it closed.
-        connect: Callable[..., Any] = Client
-        return connect(address, timeout=CONNECT_S, set_as_default=False)
+        new_client: Callable[..., Any] = Client
+        return new_client(address, timeout=CONNECT_S, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:
         cause = describe_error(error)
         raise JobError(f"cannot reach Dask at {printable(address)}: {cause}") from None

@@ -2,21 +2,26 @@
 
 A position is made of *parts*: the nine small boards, the board to play in a second time, and the
 large board. A move changes few of them, and a search meets the same ones again and again. So each
-part has a short key, under which its share of the accumulator is memoised. The board to play in
-also chooses the network's head.
+part has a short key, under which its share of the accumulator is memoised. Two more inputs sum up
+how the parts bear on each other.
 """
+
+from typing import Annotated
 
 import numpy as np
 
+from oxo_bots.best.kernels.nested_symmetry import TRANSFORMED_SETS
 from oxo_bots.best.kernels.network import (
-    MEMO_BITS,
+    LANES,
+    MAX_GROUPS,
     Accumulator,
     Inputs,
     Network,
-    Workspace,
     accumulate,
     activate,
     activate_each,
+    add_pattern,
+    clear_inputs,
 )
 from oxo_bots.best.kernels.vectors import mark_cold, prefetch_row, row, set_row
 from oxo_bots.kernels.intrinsics import count_bits
@@ -29,11 +34,14 @@ from oxo_bots.kernels.nested.rules import (
     State,
     free_cells,
 )
+from oxo_bots.kernels.structs import Array, Struct
 
 # Inputs come in blocks of 64, and these are the first block of each kind. The first three kinds
-# have one block for each small board.
+# have one block for each small board. An open board's block is also its pattern's role.
 _OPEN, _TARGET, _DECIDED, _LARGE, _MOBILITY = 0, 9, 18, 27, 28
-_BLOCK = 64
+_BLOCK, _LARGE_ROLE = 64, 18
+FORMAT_1_INPUTS = _BOARDS_HELD = 32 * _BLOCK
+_PRESSURE = _BOARDS_HELD + 160
 _FREE_CHOICE = _MOBILITY * _BLOCK + 255
 
 # A small board's key is `1 << 23 | block << 18 | first << 9 | second`. On an open board, `first`
@@ -41,7 +49,7 @@ _FREE_CHOICE = _MOBILITY * _BLOCK + 255
 # is made of these bits.
 _MINE, _THEIRS, _NOBODYS, _AS_TARGET = 1, 2, 4, 8
 _SMALL_KEY, _LARGE_KEY = 1 << 23, 1 << 27
-_HASH = 0x9E37_79B1
+_HASH, _MEMO_BITS = 0x9E37_79B1, 14
 
 _POTENTIALS = 5
 _LINES_THROUGH = np.array(
@@ -51,6 +59,27 @@ _LINES_THROUGH = np.array(
     ],
     np.uint8,
 )
+# A grid's number in base 3 is `_TERNARY[mine] + 2 * _TERNARY[theirs]`.
+_TERNARY = np.array([int(f"{places:b}", 3) for places in range(ALL_NINE + 1)], np.uint16)
+
+
+def _number_patterns() -> Array:
+    """Give each grid its pattern. Rotations and reflections share one, and so learn together."""
+    digits = np.arange(3**9)[:, None] // 3 ** np.arange(9) % 3
+    mine, theirs = ((digits == side) @ (1 << np.arange(9)) for side in (1, 2))
+    images = _TERNARY[TRANSFORMED_SETS[:, mine]] + 2 * _TERNARY[TRANSFORMED_SETS[:, theirs]]
+    return np.unique(images.min(axis=0), return_inverse=True)[1].astype(np.uint16)
+
+
+_PATTERNS = _number_patterns()
+
+
+class Memo(Struct):
+    """The accumulators of the parts that were met lately, for one network."""
+
+    accumulators: Annotated[Array, (np.int16, (MAX_GROUPS, 1 << _MEMO_BITS, LANES))]
+    keys: Annotated[Array, (np.int32, 1 << _MEMO_BITS)]
+    inputs: Inputs
 
 
 @kernel
@@ -77,15 +106,24 @@ def _activate_grid(inputs: Inputs, first: int, mine: int, theirs: int, drawn: in
     activate(inputs, first + 36 + potentials)
 
 
+@inlined
+def _pattern(mine: int, theirs: int) -> int:
+    return int(_PATTERNS[_TERNARY[mine] + 2 * _TERNARY[theirs]])
+
+
 @kernel
 def _activate_part(inputs: Inputs, key: int) -> None:
     block, first, second = key >> 18 & ALL_NINE, key >> 9 & ALL_NINE, key & ALL_NINE
     if key & _LARGE_KEY:
         _activate_grid(inputs, _LARGE * _BLOCK, first, second, block)
+        add_pattern(inputs, _pattern(first, second), _LARGE_ROLE)
+        held = min(count_bits(first), 6) * 7 + min(count_bits(second), 6)
+        activate(inputs, _BOARDS_HELD + held * 3 + min(count_bits(block), 2))
         return
     block &= 31
     if block < _DECIDED:
         _activate_grid(inputs, block * _BLOCK, first, second, 0)
+        add_pattern(inputs, _pattern(first, second), block)
     else:
         at = block * _BLOCK + (_BLOCK // 2 if second & _AS_TARGET else 0)
         activate_each(inputs, at, first | (second & ~_AS_TARGET) << 9 | 1 << 12 + count_bits(first))
@@ -106,8 +144,8 @@ def board_key(state: State, seat: int, board: int, as_target: bool) -> int:
 
 
 @inlined
-def large_key(state: State) -> int:
-    mine, theirs = state.won[state.seat], state.won[state.seat ^ 1]
+def large_key(state: State, seat: int) -> int:
+    mine, theirs = state.won[seat & 1], state.won[~seat & 1]
     return int(_LARGE_KEY | (state.closed & ~(mine | theirs)) << 18 | mine << 9 | theirs)
 
 
@@ -147,43 +185,61 @@ def mobility_input(state: State, threatened: int) -> int:
     return int(_MOBILITY * _BLOCK + kind * 3 + (taking & cells != 0) + (taking & safe != 0))
 
 
+@inlined
+def _pressure(state: State, seat: int, threatened: int) -> int:
+    """Say, from 0 to 11, how many boards a seat threatens and how near it is to winning by one."""
+    winning = COMPLETIONS[state.won[seat & 1]] & ~(state.won[0] | state.won[1] | state.closed)
+    return int(min(count_bits(threatened), 3) * 3 + (winning != 0) + (winning & threatened != 0))
+
+
+@inlined
+def pressure_input(state: State, by_mover: int, by_opponent: int) -> int:
+    """Return the one input that sums up the sets of boards that each side could win in one move."""
+    mine = _pressure(state, state.seat, by_mover)
+    return _PRESSURE + mine * 12 + _pressure(state, state.seat ^ 1, by_opponent)
+
+
 @kernel
 def list_inputs(state: State, inputs: Inputs) -> None:
-    """List all the active inputs of a position. Training needs this, and the search does not."""
-    inputs.count, inputs.head = 0, state.target
+    """List all the inputs of a position. Training needs this, and the search does not."""
+    clear_inputs(inputs, state.target)
     for board in range(9):
         _activate_part(inputs, board_key(state, state.seat, board, False))
     if state.target != ANY_BOARD:
         _activate_part(inputs, board_key(state, state.seat, state.target, True))
-    _activate_part(inputs, large_key(state))
-    activate(inputs, mobility_input(state, threatened_boards(state, state.seat ^ 1)))
+    _activate_part(inputs, large_key(state, state.seat))
+    by_opponent = threatened_boards(state, state.seat ^ 1)
+    activate(inputs, mobility_input(state, by_opponent))
+    activate(inputs, pressure_input(state, threatened_boards(state, state.seat), by_opponent))
 
 
 @kernel
-def _memoise(network: Network, work: Workspace, key: int, slot: int) -> None:
+def _memoise(network: Network, memo: Memo, key: int, slot: int) -> None:
     mark_cold()
-    work.inputs.count = 0
-    _activate_part(work.inputs, key)
-    set_row(work.memo, slot, accumulate(network, work.inputs))
-    work.memo_keys[slot] = key
+    clear_inputs(memo.inputs, 0)
+    _activate_part(memo.inputs, key)
+    for group in range(network.groups):
+        accumulator = accumulate(network, memo.inputs, group)
+        set_row(memo.accumulators, group << _MEMO_BITS | slot, accumulator)
+    memo.keys[slot] = key
 
 
 @inlined
 def _slot_of(key: int) -> int:
-    return key * _HASH >> 32 - MEMO_BITS & (1 << MEMO_BITS) - 1
+    return key * _HASH >> 32 - _MEMO_BITS & (1 << _MEMO_BITS) - 1
 
 
 @inlined
-def prefetch_part(work: Workspace, key: int) -> int:
+def prefetch_part(memo: Memo, key: int) -> int:
     """Start to fetch this part's memo entry into the processor's cache, and return the key."""
-    prefetch_row(work.memo, _slot_of(key))
+    prefetch_row(memo.accumulators, _slot_of(key))
     return key
 
 
 @inlined
-def part_accumulator(network: Network, work: Workspace, key: int) -> Accumulator:
-    """The sum of the weights of this part's inputs, from the memo if it is there."""
+def part_accumulator(network: Network, memo: Memo, group: int, key: int) -> Accumulator:
+    """This part's share of one group of the accumulator, from the memo if it is there."""
     slot = _slot_of(key)
-    if work.memo_keys[slot] != key:
-        _memoise(network, work, key, slot)
-    return row(work.memo, slot)
+    if memo.keys[slot] != key:
+        _memoise(network, memo, key, slot)
+    return row(memo.accumulators, group << _MEMO_BITS | slot)

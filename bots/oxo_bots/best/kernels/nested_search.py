@@ -2,6 +2,7 @@
 
 A node's value blends its minimax value with the average of all the minimax values that it has had.
 The minimax value follows a refutation at once, and the average evens out the network's errors.
+Nodes of the same position share their children, so what is found below one serves them all.
 """
 
 import math
@@ -9,37 +10,22 @@ from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 
-from oxo_bots.best.kernels.backup import add_visits, set_estimate, set_proven
-from oxo_bots.best.kernels.nested_inputs import (
-    board_key,
-    large_key,
-    mobility_input,
-    part_accumulator,
-    prefetch_part,
-    threat_on,
-    threatened_boards,
-)
+from oxo_bots.best.kernels.backup import add_visits, set_proven
+from oxo_bots.best.kernels.nested_children import Workspace, evaluate_children
 from oxo_bots.best.kernels.network import (
     Network,
-    Workspace,
-    enqueue,
-    evaluate_queue,
-    set_accumulator,
 )
-from oxo_bots.best.kernels.vectors import row
-from oxo_bots.kernels.intrinsics import clone
-from oxo_bots.kernels.jit import entry_point, inlined, kernel
-from oxo_bots.kernels.moves import LOSS, NO_MOVE, WIN, add_move, for_seat
+from oxo_bots.best.kernels.transpositions import (
+    position_key,
+    remember_children,
+    share_children,
+)
+from oxo_bots.kernels.jit import entry_point, inlined
+from oxo_bots.kernels.moves import LOSS, NO_MOVE, WIN, add_move
 from oxo_bots.kernels.nested.rules import (
-    ALL_NINE,
-    ANY_BOARD,
-    BOARD_SHIFT,
     State,
-    final_result,
-    game_winning_boards,
     legal_moves,
     play,
-    playable_boards,
     winning_move,
 )
 from oxo_bots.kernels.pool import (
@@ -56,8 +42,6 @@ from oxo_bots.kernels.tree import select_child
 
 _BLEND = 0.25  # This is the share of the minimax value in a node's value.
 _EXPLORATION, _WIDENING = 0.16, 0.048
-# The higher this is, the more of the prior goes to the children that look best.
-_SHARPNESS = 8.0
 # A selected child gets a *run* of visits before its parent selects again. The run is one visit,
 # plus a sixteenth of those that the child has had. So most visits start a few moves above their
 # leaf, and not at the root.
@@ -67,8 +51,6 @@ MAX_RUN = 64
 LCB_WEIGHT = 0.3
 """The final choice is by lower confidence bound: value - LCB_WEIGHT / sqrt(visits + 1)."""
 _MAX_PLIES = 81
-# These are the columns of `Workspace.parts`.
-_OLD_BOARD, _NEW_BOARD, _TARGET, _LARGE_BOARD, _MOBILITY = range(5)
 
 
 class Step(Struct):
@@ -92,92 +74,18 @@ def new_path() -> Path:
 
 
 @inlined
-def _queue_children(tree: Tree, nodes: Nodes, work: Workspace, node: Node, state: State) -> None:
-    """Prove the children that end the game or lose at once, and queue the rest for the network.
-
-    For each queued child, this records the parts of the position that its move changes.
-    """
-    mover, opponent = state.seat, state.seat ^ 1
-    my_threats, their_threats = threatened_boards(state, mover), threatened_boards(state, opponent)
-    first, work.queued = first_child(tree, node), 0
-    for slot in range(first, first + node.children):
-        child, after = nodes[np.uint64(slot)], clone(state)
-        board = child.move >> BOARD_SHIFT
-        play(after, child.move)
-        threats = their_threats & ~(1 << board) | threat_on(after, opponent, board)
-        if after.closed == ALL_NINE:
-            set_proven(child, for_seat(mover, final_result(after)))
-        elif threats & game_winning_boards(after) & playable_boards(after):
-            set_proven(child, LOSS)
-        else:
-            at = np.uint64(enqueue(work, after.target, slot))
-            threats = my_threats & ~(1 << board) | threat_on(after, mover, board)
-            work.parts[at, _OLD_BOARD] = board_key(state, opponent, board, False)
-            work.parts[at, _NEW_BOARD] = prefetch_part(
-                work, board_key(after, opponent, board, False)
-            )
-            work.parts[at, _LARGE_BOARD] = large_key(after)
-            work.parts[at, _MOBILITY] = mobility_input(after, threats)
-            if after.target != ANY_BOARD:
-                work.parts[at, _TARGET] = prefetch_part(
-                    work, board_key(after, opponent, after.target, True)
-                )
-
-
-@inlined
-def _prior_weight(gap: float) -> float:
-    return 1 / (1 + gap * _SHARPNESS) ** 2
-
-
-@inlined
-def _set_estimates(nodes: Nodes, work: Workspace) -> None:
-    """Give each queued child its value, and a prior as its uncertainty.
-
-    The priors add up to 1, and a child gets more the closer its value is to the best.
-    """
-    lowest, total = WIN, 0.0
-    for at in range(work.queued):
-        lowest = min(lowest, work.results[np.uint64(at)])
-    for at in range(work.queued):
-        total += _prior_weight(work.results[np.uint64(at)] - lowest)
-    for at in range(work.queued):
-        result = work.results[np.uint64(at)]
-        set_estimate(
-            nodes[work.slots[np.uint64(at)]], WIN - result, _prior_weight(result - lowest) / total
-        )
-
-
-@kernel
-def _evaluate_children(
-    tree: Tree, nodes: Nodes, network: Network, work: Workspace, node: Node, state: State
-) -> None:
-    """Evaluate the children incrementally, by editing one shared accumulator for each."""
-    _queue_children(tree, nodes, work, node, state)
-    boards = part_accumulator(network, work, board_key(state, state.seat ^ 1, 0, False))
-    for board in range(1, 9):
-        boards += part_accumulator(network, work, board_key(state, state.seat ^ 1, board, False))
-    for place in range(work.queued):
-        at = np.uint64(place)
-        accumulator = boards + row(network.inputs, work.parts[at, _MOBILITY])
-        accumulator -= part_accumulator(network, work, work.parts[at, _OLD_BOARD])
-        accumulator += part_accumulator(network, work, work.parts[at, _NEW_BOARD])
-        accumulator += part_accumulator(network, work, work.parts[at, _LARGE_BOARD])
-        if work.heads[at] != ANY_BOARD:
-            accumulator += part_accumulator(network, work, work.parts[at, _TARGET])
-        set_accumulator(work, place, accumulator)
-    evaluate_queue(network, work)
-    _set_estimates(nodes, work)
-
-
-@inlined
 def _expand(
     tree: Tree, nodes: Nodes, network: Network, work: Workspace, node: Node, state: State
 ) -> None:
     move = winning_move(state)
     if move == NO_MOVE:
+        key = position_key(state)
+        if share_children(work.transpositions, tree, node, key):
+            return
         legal_moves(state, tree.moves)
         add_children(tree, nodes, node, state.seat)
-        _evaluate_children(tree, nodes, network, work, node, state)
+        evaluate_children(tree, nodes, network, work, node, state)
+        remember_children(work.transpositions, node, key)
     else:
         tree.moves.count = 0
         add_move(tree.moves, move)
@@ -227,24 +135,25 @@ def search(
     """Search from the root. Return the number of visits, which is lower only if it gets proven."""
     top = path[0]
     top.slot, top.run_start, top.run_end, top.state = ROOT, 0, visits, root
+    if nodes[ROOT].visits == 0:
+        work.transpositions.tree_number += 1
     depth = done = 0
     while depth or (done < visits and not nodes[ROOT].proven):
         step = path[np.uint64(depth)]
         node = nodes[np.uint64(step.slot)]
-        if retain_children(tree, nodes, node):
-            depth += 1
-            below = path[np.uint64(depth)]
-            below.slot = select_child(tree, nodes, node, _exploration_weight(node))
-            child = nodes[np.uint64(below.slot)]
-            wanted = done + 1 + (child.visits >> _RUN_SHIFT)
-            below.run_start, below.run_end = (
-                done,
-                min(wanted, step.run_end, (done | MAX_RUN - 1) + 1),
-            )
-            below.state = step.state
-            play(below.state, child.move)
-            continue
-        _expand(tree, nodes, network, work, node, step.state)
+        if not retain_children(tree, nodes, node):
+            _expand(tree, nodes, network, work, node, step.state)
+        else:
+            slot = select_child(tree, nodes, node, _exploration_weight(node))
+            child = nodes[np.uint64(slot)]
+            # If a transposition has proven all the children, the update below proves this node.
+            if not child.proven:
+                depth += 1
+                below, wanted = path[np.uint64(depth)], done + 1 + (child.visits >> _RUN_SHIFT)
+                below.slot, below.run_start, below.state = slot, done, step.state
+                below.run_end = min(wanted, step.run_end, (done | MAX_RUN - 1) + 1)
+                play(below.state, child.move)
+                continue
         tree.max_depth = max(tree.max_depth, depth + 1)
         done += 1
         _update(tree, nodes, node, 1)

@@ -11,17 +11,17 @@ SYMMETRIES = np.array(
 )
 """`SYMMETRIES[symmetry, place]` is where a symmetry moves a board, or a cell within a board."""
 _MEMBERS = np.arange(ALL_NINE + 1)[:, None] >> np.arange(9) & 1
-_TRANSFORMED_SETS = np.array([_MEMBERS @ (1 << places[:9]) for places in SYMMETRIES], np.uint16)
+TRANSFORMED_SETS = np.array([_MEMBERS @ (1 << places[:9]) for places in SYMMETRIES], np.uint16)
 
 
 @entry_point
 def apply_symmetry(state: State, symmetry: int, transformed: State) -> None:
     for seat in range(2):
-        transformed.won[seat] = _TRANSFORMED_SETS[symmetry, state.won[seat]]
+        transformed.won[seat] = TRANSFORMED_SETS[symmetry, state.won[seat]]
         for board in range(9):
-            marks = _TRANSFORMED_SETS[symmetry, state.marks[seat, board]]
+            marks = TRANSFORMED_SETS[symmetry, state.marks[seat, board]]
             transformed.marks[seat, SYMMETRIES[symmetry, board]] = marks
-    transformed.closed = _TRANSFORMED_SETS[symmetry, state.closed]
+    transformed.closed = TRANSFORMED_SETS[symmetry, state.closed]
     transformed.target = SYMMETRIES[symmetry, state.target]
     transformed.seat = state.seat
     transformed.won_boards_close = state.won_boards_close

@@ -10,24 +10,23 @@ import math
 from oxo_bots.best.kernels.backup import add_visits, set_estimate, set_proven
 from oxo_bots.best.kernels.network import (
     Network,
-    Workspace,
-    accumulate,
-    enqueue,
-    evaluate_queue,
-    set_accumulator,
 )
-from oxo_bots.best.kernels.oxo_inputs import list_inputs
-from oxo_bots.best.kernels.oxo_moves import is_scoring, list_moves
+from oxo_bots.best.kernels.oxo_boards import Summaries
+from oxo_bots.best.kernels.oxo_children import Workspace, begin_roll, evaluate_children
+from oxo_bots.best.kernels.oxo_moves import list_moves
 from oxo_bots.kernels.intrinsics import clone
 from oxo_bots.kernels.jit import entry_point, inlined, kernel, numba_inlined
-from oxo_bots.kernels.moves import LOSS, NO_MOVE, WIN, for_seat
-from oxo_bots.kernels.oxo.playout import greedy_move
-from oxo_bots.kernels.oxo.rules import count_free, final_result, legal_moves, play
+from oxo_bots.kernels.moves import LOSS, WIN, for_seat
+from oxo_bots.kernels.oxo.rules import (
+    count_free,
+    final_result,
+    legal_moves,
+    play,
+)
 from oxo_bots.kernels.oxo.state import (
     ANY_NUMBER,
     NUMBER_MASK,
     OVER,
-    PICK,
     ROLLING,
     Sheet,
     State,
@@ -47,82 +46,10 @@ from oxo_bots.kernels.pool import (
 )
 from oxo_bots.kernels.tree import select_child
 
-_EXPLORATION = 0.03
+_EXPLORATION = 0.14
 LCB_WEIGHT = 0.01
-_UNKNOWN = -1.0
 # With this few free cells every legal move is searched, so that losses can be proven too.
 _ENDGAME_CELLS = 3
-
-
-@inlined
-def _is_plain_mark(move: int) -> bool:
-    return move < PICK
-
-
-@kernel
-def quiescence_move(sheet: Sheet, state: State) -> int:
-    """A greedy move towards a position that the network can evaluate, or NO_MOVE if this is one.
-
-    The network knows only the positions before a roll or before an x2 mark.
-    """
-    if state.phase == OVER or state.phase == ROLLING:
-        return NO_MOVE
-    move = greedy_move(sheet, state)
-    return move if _is_plain_mark(move) or not state.x2 else NO_MOVE
-
-
-@inlined
-def _quiesce(sheet: Sheet, state: State) -> None:
-    move = quiescence_move(sheet, state)
-    while move != NO_MOVE:
-        play(sheet, state, move)
-        move = quiescence_move(sheet, state)
-
-
-@numba_inlined
-def _evaluate_children(
-    tree: Tree,
-    nodes: Nodes,
-    network: Network,
-    work: Workspace,
-    sheet: Sheet,
-    node: Node,
-    state: State,
-    shares_marks: bool,
-) -> None:
-    """Give each child a first value.
-
-    Most marks fit several outcomes of one roll. With `shares_marks`, such a mark is evaluated once,
-    and its value is reused for the other outcomes.
-    """
-    first, work.queued = first_child(tree, node), 0
-    # A scoring mark that is passed over becomes forgotten, and which marks those are depends on the
-    # dice. So values cannot be shared where a scoring mark is on offer.
-    shares_marks &= node.kind == SOME_MOVES and not is_scoring(state, nodes[first].move)
-    for slot in range(first, first + node.children):
-        child = nodes[slot]
-        if shares_marks and _is_plain_mark(child.move) and work.mark_values[child.move] != _UNKNOWN:
-            set_estimate(child, work.mark_values[child.move], 1.0)
-            continue
-        after = clone(state)
-        play(sheet, after, child.move)
-        ends_the_game = after.phase == OVER
-        _quiesce(sheet, after)
-        if after.phase != OVER:
-            list_inputs(sheet, after, work.inputs)
-            at = enqueue(work, work.inputs.head, slot)
-            set_accumulator(work, at, accumulate(network, work.inputs))
-            work.is_own[at] = after.seat == state.seat
-        elif ends_the_game:
-            set_proven(child, for_seat(state.seat, final_result(after)))
-        else:
-            set_estimate(child, for_seat(state.seat, final_result(after)), 1.0)
-    evaluate_queue(network, work)
-    for at in range(work.queued):
-        child = nodes[work.slots[at]]
-        set_estimate(child, work.results[at] if work.is_own[at] else WIN - work.results[at], 1.0)
-        if shares_marks and _is_plain_mark(child.move):
-            work.mark_values[child.move] = child.value
 
 
 @inlined
@@ -190,7 +117,13 @@ def _update(tree: Tree, nodes: Nodes, node: Node) -> bool:
 
 @numba_inlined
 def _select_leaf(
-    tree: Tree, nodes: Nodes, network: Network, work: Workspace, sheet: Sheet, state: State
+    tree: Tree,
+    nodes: Nodes,
+    network: Network,
+    work: Workspace,
+    cache: Summaries,
+    sheet: Sheet,
+    state: State,
 ) -> int:
     """Walk to a new decision node and expand it, filling `tree.path`. Return the last depth."""
     node, depth = nodes[ROOT], 0
@@ -202,14 +135,14 @@ def _select_leaf(
             _add_children(tree, nodes, sheet, node, state, depth)
             parent = nodes[tree.path[max(depth - 1, 0)]]
             if node.kind == CHANCE:
-                work.last_roll = node.address
-                for mark in range(len(work.mark_values)):
-                    work.mark_values[mark] = _UNKNOWN
+                begin_roll(work, node)
             # We walk on through a forced move without evaluating it, unless it comes at the root or
             # right after a roll.
             elif node.children > 1 or depth == 0 or parent.kind == CHANCE:
                 shares_marks = parent.kind == CHANCE and parent.address == work.last_roll
-                _evaluate_children(tree, nodes, network, work, sheet, node, state, shares_marks)
+                evaluate_children(
+                    tree, nodes, network, work, cache, sheet, node, state, shares_marks
+                )
                 _update(tree, nodes, node)
                 break
         depth += 1
@@ -228,6 +161,7 @@ def search(
     nodes: Nodes,
     network: Network,
     work: Workspace,
+    cache: Summaries,
     sheet: Sheet,
     root: State,
     visits: int,
@@ -235,7 +169,7 @@ def search(
     """Search from the root. Return the number of visits, which is lower only if it gets proven."""
     done = 0
     while done < visits and not nodes[ROOT].proven:
-        depth = _select_leaf(tree, nodes, network, work, sheet, clone(root))
+        depth = _select_leaf(tree, nodes, network, work, cache, sheet, clone(root))
         tree.max_depth = max(tree.max_depth, depth + 1)
         while depth and _update(tree, nodes, nodes[tree.path[depth - 1]]):
             depth -= 1

@@ -198,6 +198,18 @@ def _to_floats(_typing: Any, vector: Any) -> Any:
     return VectorType(_types.float32, vector.lanes)(vector), emit
 
 
+def _to_shorts(_typing: Any, vector: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        (value,) = arguments
+        half = _broadcast(builder, ir.FloatType()(0.5), vector.lanes)
+        is_negative = builder.fcmp_ordered("<", value, value.type(None))
+        rounded = builder.fadd(value, builder.select(is_negative, builder.fneg(half), half))
+        whole = builder.fptosi(rounded, ir.VectorType(_INDEX, vector.lanes))
+        return builder.trunc(whole, ir.VectorType(ir.IntType(16), vector.lanes))
+
+    return VectorType(_types.int16, vector.lanes)(vector), emit
+
+
 def _high_product(_typing: Any, vector: Any, _other: Any) -> Any:
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         product = builder.mul(*(_widen(builder, factor) for factor in arguments))
@@ -236,6 +248,8 @@ join: Callable[[Vector, Vector], Vector] = _intrinsic(_join)
 total: Callable[[Vector], float] = _intrinsic(_total)
 """Sums the lanes of a float vector, in an order that is the same on every processor."""
 to_floats: Callable[[Vector], Vector] = _intrinsic(_to_floats)
+to_shorts: Callable[[Vector], Vector] = _intrinsic(_to_shorts)
+"""Rounds float lanes to the nearest int16."""
 high_product: Callable[[Vector, Vector], Vector] = _intrinsic(_high_product)
 """Multiplies int16 lanes, and keeps the high 16 bits of each product."""
 dot_pairs: Callable[[Array, int, Vector], Vector] = _intrinsic(_dot_pairs)

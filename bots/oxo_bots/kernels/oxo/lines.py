@@ -21,7 +21,7 @@ def count_lines(noughts: int, crosses: int) -> int:
 
 
 @inlined
-def _ends(centres: int, other_ends: int) -> int:
+def line_ends(centres: int, other_ends: int) -> int:
     """The cells that end a line whose middle and other end are in these sets."""
     ends = 0
     for step, middles in _DIRECTIONS:
@@ -42,7 +42,7 @@ def _middles(one_end: int, other_end: int) -> int:
 
 @inlined
 def scoring_noughts(noughts: int, crosses: int) -> int:
-    return _ends(crosses, noughts) & ~(noughts | crosses)
+    return line_ends(crosses, noughts) & ~(noughts | crosses)
 
 
 @inlined
@@ -61,10 +61,24 @@ def open_crosses(noughts: int, crosses: int) -> int:
 def threat_noughts(noughts: int, crosses: int) -> int:
     """The cells on which an O would leave a line one mark short of an OXO."""
     free = ~(noughts | crosses)
-    return (_ends(crosses, free) | _ends(free, noughts)) & free
+    return (line_ends(crosses, free) | line_ends(free, noughts)) & free
 
 
 @inlined
 def threat_crosses(noughts: int, crosses: int) -> int:
     free = ~(noughts | crosses)
     return _middles(noughts, free) & free
+
+
+@inlined
+def cross_set_ups(noughts: int, crosses: int) -> tuple[int, int, int]:
+    """The cells on which an O would let Xs complete at least one, two and three more lines."""
+    free = ~(noughts | crosses)
+    one = two = three = 0
+    for step, middles in _DIRECTIONS:
+        for cells in (
+            (noughts << step & free & middles) << step,
+            (noughts >> step & free & middles) >> step,
+        ):
+            one, two, three = one | cells, two | one & cells, three | two & cells
+    return one & free, two & free, three & free

@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 
+from oxo_bots.best.kernels.nested_children import Workspace
 from oxo_bots.best.kernels.nested_inputs import list_inputs
 from oxo_bots.best.kernels.nested_search import Path, search
 from oxo_bots.best.kernels.nested_symmetry import SYMMETRIES, apply_symmetry
-from oxo_bots.best.kernels.network import Network, Weights, Workspace
+from oxo_bots.best.kernels.network import Network, Weights
 from oxo_bots.kernels.intrinsics import clone
 from oxo_bots.kernels.jit import entry_point
 from oxo_bots.kernels.nested.rules import State, is_over, legal_moves, play
@@ -65,7 +66,8 @@ def play_games(
             play(state, move)
             if not advance_root(tree, nodes, move):
                 clear(tree, nodes)
-        apply_td_lambda(samples, first, count, td_lambda)
+        for at in range(count - 2, first - 1, -1):
+            apply_td_lambda(samples[at], samples[at + 1], 0.0, td_lambda)
 
 
 @entry_point

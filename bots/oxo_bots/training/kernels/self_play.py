@@ -41,10 +41,11 @@ def choose_move(tree: Tree, nodes: Nodes, noise: float) -> tuple[int, float, flo
 
 
 @numba_inlined
-def apply_td_lambda(samples: Any, first: int, end: int, td_lambda: float) -> None:
-    """Blend each target of one game with those that follow it, as in TD(λ). Proven targets stay."""
-    for at in range(end - 2, first - 1, -1):
-        sample, following = samples[at], samples[at + 1]
-        if LOSS < sample.target < WIN and sample.regret < _MAX_REGRET:
-            followed = following.target if following.seat == sample.seat else WIN - following.target
-            sample.target += td_lambda * (min(followed + sample.regret, WIN) - sample.target)
+def apply_td_lambda(sample: Any, following: Any, luck: float, td_lambda: float) -> None:
+    """Blend a sample's target with that of the next in its game, as in TD(λ), unless it is proven.
+
+    The regret and the luck of the moves and rolls between the two are taken out.
+    """
+    if LOSS < sample.target < WIN and sample.regret < _MAX_REGRET:
+        followed = following.target if following.seat == sample.seat else WIN - following.target
+        sample.target += td_lambda * (followed + sample.regret - luck - sample.target)
