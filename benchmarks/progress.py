@@ -7,7 +7,7 @@ import tempfile
 from typing import Any
 
 from benchmarks._running import Targets, oxo_json
-from benchmarks.strength import describe
+from benchmarks.strength import describe, interval
 from oxo_bots.house import games_of
 from oxo_engine import get_game
 
@@ -22,7 +22,7 @@ def main() -> None:
     parser.add_argument("--release", metavar="OXO", help="the `oxo` program of release 0.1.0")
     parser.add_argument("--games", type=int, default=1000, help=f"at {NESTED_MS} ms")
     parser.add_argument("--long-games", type=int, default=100, help=f"at {LONG_MS} ms")
-    parser.add_argument("--oxo-games", type=int, default=400)
+    parser.add_argument("--oxo-games", type=int, default=600)
     parser.add_argument("--concurrency", type=int, default=1)
     parser.add_argument("--db", help="keep the games here")
     arguments = parser.parse_args()
@@ -67,11 +67,7 @@ def note_elo(targets: Targets, title: str, result: dict[str, Any], target: float
 
 
 def note_adjusted(targets: Targets, title: str, result: dict[str, Any], target: float) -> None:
-    adjusted = result["adjusted"]
-    score = adjusted["score"]
-    # This is the slope of the logistic curve, which turns an interval in Elo into one in score.
-    error = (adjusted["error95"] or math.inf) * score * (1 - score) * math.log(10) / 400
-    targets.at_least(title, score, target, f"± {error:.3f}; unadjusted {describe(result)}")
+    targets.at_least(f"{title}, adjusted for luck", interval(result)[0], target, describe(result))
 
 
 if __name__ == "__main__":

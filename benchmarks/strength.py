@@ -4,6 +4,7 @@ It meets the yardstick uct.c in the nested games, and `greedy` and `mcts` in OXO
 """
 
 import argparse
+import math
 import shlex
 import tempfile
 from typing import Any
@@ -56,10 +57,20 @@ def score_of(result: dict[str, Any]) -> float:
     return mean_and_variance(result["penta"])[0]
 
 
+def interval(result: dict[str, Any]) -> tuple[float, float]:
+    """The first bot's score and its 95% error, adjusted for luck if the match was."""
+    if adjusted := result.get("adjusted"):
+        score = adjusted["score"]
+        # This is the slope of the logistic curve, which turns an error in Elo into one in score.
+        slope = score * (1 - score) * math.log(10) / 400
+        if adjusted["error95"] is not None:
+            return score, adjusted["error95"] * slope
+    mean, variance = mean_and_variance(result["penta"])
+    return mean, Z95 * (variance / sum(result["penta"])) ** 0.5
+
+
 def describe(result: dict[str, Any]) -> str:
-    penta, pairs = result["penta"], sum(result["penta"])
-    mean, variance = mean_and_variance(penta)
-    error = Z95 * (variance / pairs) ** 0.5
+    mean, error = interval(result)
     counts = f"+{result['wins']} ={result['draws']} -{result['losses']}"
     return f"{mean:.1%} ± {error:.1%} ({counts}), losses by fault {result['faults']}"
 
