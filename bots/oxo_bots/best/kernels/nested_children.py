@@ -27,9 +27,7 @@ from oxo_bots.best.kernels.network import (
     input_row,
     set_accumulator,
 )
-from oxo_bots.best.kernels.transpositions import (
-    Transpositions,
-)
+from oxo_bots.best.kernels.transpositions import Transpositions
 from oxo_bots.kernels.intrinsics import clone
 from oxo_bots.kernels.jit import inlined, kernel
 from oxo_bots.kernels.moves import LOSS, WIN, for_seat
@@ -43,12 +41,7 @@ from oxo_bots.kernels.nested.rules import (
     play,
     playable_boards,
 )
-from oxo_bots.kernels.pool import (
-    Node,
-    Nodes,
-    Tree,
-    first_child,
-)
+from oxo_bots.kernels.pool import Node, Nodes, Tree, first_child
 from oxo_bots.kernels.structs import Array, Struct
 
 # The higher this is, the more of the prior goes to the children that look best.

@@ -26,14 +26,7 @@ from oxo_bots.best.kernels.network import (
 from oxo_bots.best.kernels.vectors import mark_cold, prefetch_row, row, set_row
 from oxo_bots.kernels.intrinsics import count_bits
 from oxo_bots.kernels.jit import inlined, kernel
-from oxo_bots.kernels.nested.rules import (
-    ALL_NINE,
-    ANY_BOARD,
-    COMPLETIONS,
-    LINES,
-    State,
-    free_cells,
-)
+from oxo_bots.kernels.nested.rules import ALL_NINE, ANY_BOARD, COMPLETIONS, LINES, State, free_cells
 from oxo_bots.kernels.structs import Array, Struct
 
 # Inputs come in blocks of 64, and these are the first block of each kind. The first three kinds

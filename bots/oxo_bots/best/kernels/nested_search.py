@@ -12,22 +12,11 @@ import numpy as np
 
 from oxo_bots.best.kernels.backup import add_visits, set_proven
 from oxo_bots.best.kernels.nested_children import Workspace, evaluate_children
-from oxo_bots.best.kernels.network import (
-    Network,
-)
-from oxo_bots.best.kernels.transpositions import (
-    position_key,
-    remember_children,
-    share_children,
-)
+from oxo_bots.best.kernels.network import Network
+from oxo_bots.best.kernels.transpositions import position_key, remember_children, share_children
 from oxo_bots.kernels.jit import entry_point, inlined
 from oxo_bots.kernels.moves import LOSS, NO_MOVE, WIN, add_move
-from oxo_bots.kernels.nested.rules import (
-    State,
-    legal_moves,
-    play,
-    winning_move,
-)
+from oxo_bots.kernels.nested.rules import State, legal_moves, play, winning_move
 from oxo_bots.kernels.pool import (
     ROOT,
     Node,

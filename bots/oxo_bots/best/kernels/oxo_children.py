@@ -25,12 +25,7 @@ from oxo_bots.kernels.intrinsics import clone, lowest_bit
 from oxo_bots.kernels.jit import inlined, kernel, numba_inlined
 from oxo_bots.kernels.moves import LOSS, NO_MOVE, WIN, for_seat
 from oxo_bots.kernels.oxo.playout import greedy_move, has_completions
-from oxo_bots.kernels.oxo.rules import (
-    final_result,
-    may_reroll,
-    plain_marks,
-    play,
-)
+from oxo_bots.kernels.oxo.rules import final_result, may_reroll, plain_marks, play
 from oxo_bots.kernels.oxo.state import (
     END,
     MARK,
@@ -43,13 +38,7 @@ from oxo_bots.kernels.oxo.state import (
     State,
     join_mark,
 )
-from oxo_bots.kernels.pool import (
-    SOME_MOVES,
-    Node,
-    Nodes,
-    Tree,
-    first_child,
-)
+from oxo_bots.kernels.pool import SOME_MOVES, Node, Nodes, Tree, first_child
 from oxo_bots.kernels.structs import Array, Int64, Struct
 
 _UNKNOWN = -1.0

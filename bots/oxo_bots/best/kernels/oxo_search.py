@@ -8,29 +8,15 @@ luck.
 import math
 
 from oxo_bots.best.kernels.backup import add_visits, set_estimate, set_proven
-from oxo_bots.best.kernels.network import (
-    Network,
-)
+from oxo_bots.best.kernels.network import Network
 from oxo_bots.best.kernels.oxo_boards import Summaries
 from oxo_bots.best.kernels.oxo_children import Workspace, begin_roll, evaluate_children
 from oxo_bots.best.kernels.oxo_moves import list_moves
 from oxo_bots.kernels.intrinsics import clone
 from oxo_bots.kernels.jit import entry_point, inlined, kernel, numba_inlined
 from oxo_bots.kernels.moves import LOSS, WIN, for_seat
-from oxo_bots.kernels.oxo.rules import (
-    count_free,
-    final_result,
-    legal_moves,
-    play,
-)
-from oxo_bots.kernels.oxo.state import (
-    ANY_NUMBER,
-    NUMBER_MASK,
-    OVER,
-    ROLLING,
-    Sheet,
-    State,
-)
+from oxo_bots.kernels.oxo.rules import count_free, final_result, legal_moves, play
+from oxo_bots.kernels.oxo.state import ANY_NUMBER, NUMBER_MASK, OVER, ROLLING, Sheet, State
 from oxo_bots.kernels.pool import (
     ALL_MOVES,
     CHANCE,
