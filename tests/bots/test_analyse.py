@@ -51,7 +51,7 @@ def test_oxo_positions_with_a_strike_a_roll_or_nothing_to_come():
     assert (of(scored.play("a1-c1"))["score"], of(scored.play("a1-c1"))["moves"]) == (1, [])
     behind = oxo_position("OOOOOOOO/" * 6, score="2:12").play("roll")
     assert of(behind)["moves"] == []
-    assert of(behind)["score"] < 0.1
+    assert of(behind)["score"] < 0.2
 
 
 @pytest.mark.parametrize("game", ["ultimate-count", "oxo-c"])

@@ -1,17 +1,16 @@
 """`oxo make-suite`: proven positions, and positions from a bot's losses."""
 
 from contextlib import closing
-from itertools import islice
 from pathlib import Path
-from random import Random
 
 import pytest
 from msgspec.structs import replace
 
-from oxo_bots.suites.proven import PositionFinder, Proof
+from oxo_bots.best.analysis import Analyser, SearchLimits
+from oxo_bots.best.options import Settings
+from oxo_bots.suites.proven import Proof
 from oxo_engine import GameRecord, get_game
 from oxo_server.model.suite_file import read_suite, shipped_suite
-from oxo_server.seeds import derive
 from oxo_server.storage.database import Database
 from tests.bots.support import NEEDS_KERNELS
 from tests.commands import oxo, oxo_json, refusal
@@ -39,11 +38,14 @@ def test_a_proven_suite_repeats_from_its_seed_and_is_not_overwritten_unasked():
     assert positions("a.txt")[0].position.game == ULTIMATE
 
 
-def test_the_shipped_positions_are_those_that_the_command_finds(engine):
-    finder = PositionFinder(engine, ULTIMATE, Random(derive("1", "suite ultimate")))
-    found = islice(finder.positions(dict.fromkeys(range(1, 6), 30)), 3)
-    shipped = {(p.moves, p.best, int(p.grade)) for p in positions(shipped_suite(ULTIMATE))}
-    assert {each[:3] for each in found} <= shipped
+def test_the_shipped_answers_are_the_moves_that_the_solver_proves_best(engine):
+    analyser = Analyser(engine, ULTIMATE, Settings(), SearchLimits(nodes=10**6))
+    for shipped in positions(shipped_suite(ULTIMATE))[:3]:
+        position = shipped.position
+        replies = {move: analyser.analyse(position.play(move)) for move in position.legal_moves()}
+        lowest = min(reply.score for reply in replies.values())
+        assert lowest in (0, 0.5)
+        assert {move for move in replies if replies[move].score == lowest} == set(shipped.best)
 
 
 def test_the_grade_goes_by_the_longest_search_that_was_wrong():

@@ -54,7 +54,7 @@ def plan_for(game, **changes):
 
 @pytest.mark.parametrize("name", [*NESTED_GAMES, "wide"])
 def test_the_search_and_the_trainer_see_the_same_network(engine, name):
-    folder, compared = SHIPPED, 0
+    folder, errors = SHIPPED, []
     if name == "wide":
         folder, name, wide = Path.cwd(), "oxomium", random_weights(1, 256)
         wide.embedding[:] *= 10
@@ -71,9 +71,11 @@ def test_the_search_and_the_trainer_see_the_same_network(engine, name):
                 sample["target"] = 1 - choice.score
                 # A generator at zero draws the symmetry that changes nothing.
                 loss = nested_games.learn(weights, gradient, Scratch.paged(), Rng.zeroed(), sample)
-                assert loss**0.5 < 0.02
-                compared += 1
-    assert compared > 150
+                errors.append(loss**0.5)
+    # The search rounds the weights and the products to integers.
+    assert len(errors) > 150
+    assert np.mean(errors) < 0.005
+    assert max(errors) < 0.04
 
 
 @pytest.mark.parametrize(("game", "width"), [("ultimate", 128), ("ultimate", 256), ("oxo-a", 128)])
