@@ -36,7 +36,7 @@ class _Layer(NamedTuple):
     rate_factor: float = 1.0
 
 
-# A strong weight decay keeps the accumulator's lanes from drifting out of 0..1 for good.
+# The accumulator's layers reach a lower held-out loss with a stronger decay than the head's.
 _LAYERS = {
     "inputs": _Layer(0.005, 0.04, decay=0.3),
     "projection": _Layer(0.0, 0.03, decay=0.3),

@@ -33,7 +33,7 @@ from oxo_bots.kernels.oxo.state import ANY_NUMBER, CROSS, MAX_BOARDS, NOUGHT, Sh
 from oxo_bots.kernels.structs import Array, Flag, Int64, Struct, paged_array
 
 CHAINS = 4
-# A summary describes these sets of cells. The first four have one set for each symbol.
+# A summary describes these sets of cells. The first three have one set for each symbol.
 SCORING, QUIET, SETTING_UP, CROSS_LINES = 0, 2, 4, 6
 """`CROSS_LINES + n` is the cells on which an O would let Xs complete more than n lines."""
 OPEN, X2, REROLL, REROLL_SETTING_UP, OPEN_CROSSES = range(9, 14)
