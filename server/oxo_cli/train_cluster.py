@@ -58,8 +58,6 @@ class _Cluster:
         try:
             while len(played) < len(chunks):
                 played += self._play_until_workers_change(network, chunks[len(played) :])
-        except JobError:
-            raise
         except Exception as error:  # Dask raises again whatever a task raised.
             advice = "run the same command again to resume"
             raise JobError(
