@@ -152,14 +152,11 @@ def _check_layers(layers: Layers) -> None:
 
 
 def write_network(path: Path, network: NetworkFile) -> None:
-    layers, label = (
-        layers_of(network.weights),
-        msgspec.structs.replace(network.label, format=FORMAT),
-    )
+    layers = layers_of(network.weights)
     # The search uses no finer precision than this, and rounded weights compress better.
     layers["inputs"] = np.rint(layers["inputs"] * ACCUMULATOR_SCALE) / ACCUMULATOR_SCALE
     halved = {name: layer.astype(np.float16) for name, layer in layers.items()}
-    write_arrays(path, halved | {"label": json_array(label)}, compressed=True)
+    write_arrays(path, halved | {"label": json_array(network.label)}, compressed=True)
 
 
 def quantise(weights: Weights) -> Network:

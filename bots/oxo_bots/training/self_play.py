@@ -25,10 +25,8 @@ from oxo_engine.oxo.game import OxoGame
 
 # Each entry of these two gets an equal share of a generation's OXO samples.
 _STANDARD_GAMES = ("oxo-a", "oxo-b", "oxo-c", "oxo-d") * 2 + ("oxo-all",)
-_RANDOM_SHEET_GAMES = (
-    "oxo-a",
-    "oxo-b",
-)  # The first restricts the first mark, and the second does not.
+# The first of these restricts the first mark, and the second does not.
+_RANDOM_SHEET_GAMES = ("oxo-a", "oxo-b")
 _SIDE = 8
 
 
@@ -97,11 +95,8 @@ class OxoSelfPlay(SelfPlay):
     def fill(
         self, samples: Any, tree: pool.Tree, nodes: pool.Nodes, network: Network, chunk: Chunk
     ) -> None:
-        games, work, plan = (
-            _training_games(Random(chunk.seed)),
-            oxo_children.Workspace.paged(),
-            chunk.plan,
-        )
+        games, plan = _training_games(Random(chunk.seed)), chunk.plan
+        work = oxo_children.Workspace.paged()
         part: Any
         for game, part in zip(games, np.array_split(samples, len(games)), strict=True):
             memory = tree, nodes, network, work, new_cache()

@@ -16,6 +16,7 @@ from oxo_bots.best.kernels.nested_inputs import (
     part_accumulator,
     prefetch_part,
     pressure_input,
+    target_key,
     threat_on,
     threatened_boards,
 )
@@ -35,6 +36,7 @@ from oxo_bots.kernels.nested.rules import (
     ALL_NINE,
     ANY_BOARD,
     BOARD_SHIFT,
+    CELL_MASK,
     State,
     final_result,
     game_winning_boards,
@@ -57,6 +59,8 @@ class Workspace(Struct):
     memo: Memo
     queue: Queue
     transpositions: Transpositions
+    board_keys: Annotated[Array, (np.int32, 9)]
+    """The keys of the parent's small boards, as the children's mover sees them."""
     parts: Annotated[Array, (np.int32, (_CELLS, 6))]
     """For each queued position, the keys and inputs in which it differs from its parent."""
 
@@ -68,10 +72,12 @@ def _queue_children(
     """Prove the children that end the game or lose at once, and queue the rest for the network."""
     mover, opponent, memo = state.seat, state.seat ^ 1, work.memo
     my_threats, their_threats = threatened_boards(state, mover), threatened_boards(state, opponent)
+    for board in range(9):
+        work.board_keys[board] = prefetch_part(memo, board_key(state, opponent, board))
     first, work.queue.count = first_child(tree, node), 0
     for slot in range(first, first + node.children):
         child, after = nodes[np.uint64(slot)], clone(state)
-        board = child.move >> BOARD_SHIFT
+        board = child.move >> BOARD_SHIFT & CELL_MASK
         play(after, child.move)
         theirs = their_threats & ~(1 << board) | threat_on(after, opponent, board)
         if after.closed == ALL_NINE:
@@ -81,10 +87,11 @@ def _queue_children(
         else:
             at = np.uint64(enqueue(network, work.queue, after.target, slot))
             mine = my_threats & ~(1 << board) | threat_on(after, mover, board)
-            new_board, target = board_key(after, opponent, board, False), _NO_PART
+            new_board, target = board_key(after, opponent, board), _NO_PART
             if after.target != ANY_BOARD:
-                target = prefetch_part(memo, board_key(after, opponent, after.target, True))
-            work.parts[at, _OLD_BOARD] = board_key(state, opponent, board, False)
+                key = new_board if after.target == board else work.board_keys[after.target]
+                target = prefetch_part(memo, target_key(key))
+            work.parts[at, _OLD_BOARD] = work.board_keys[board]
             work.parts[at, _NEW_BOARD] = prefetch_part(memo, new_board)
             work.parts[at, _TARGET] = target
             work.parts[at, _LARGE_BOARD] = large_key(after, opponent)
@@ -99,7 +106,7 @@ def _accumulate_children(network: Network, work: Workspace, state: State, group:
     large, old_board = large_key(state, opponent), work.parts[0, _OLD_BOARD]
     shared = part_accumulator(network, memo, group, large)
     for board in range(9):
-        shared += part_accumulator(network, memo, group, board_key(state, opponent, board, False))
+        shared += part_accumulator(network, memo, group, work.board_keys[board])
     shared -= part_accumulator(network, memo, group, old_board)
     for place in range(work.queue.count):
         at = np.uint64(place)

@@ -123,17 +123,22 @@ def _activate_part(inputs: Inputs, key: int) -> None:
 
 
 @inlined
-def board_key(state: State, seat: int, board: int, as_target: bool) -> int:
+def board_key(state: State, seat: int, board: int) -> int:
     mine, theirs = state.marks[seat & 1, board & 15], state.marks[~seat & 1, board & 15]
     owner = (state.won[seat & 1] >> board & 1) * _MINE | (
         state.won[~seat & 1] >> board & 1
     ) * _THEIRS
     is_closed = state.closed >> board & 1
-    open_key = (board + (_TARGET if as_target else _OPEN)) << 18 | mine << 9 | theirs
+    open_key = (board + _OPEN) << 18 | mine << 9 | theirs
     free = 0 if is_closed else ALL_NINE ^ (mine | theirs)
-    standing = (owner if owner else _NOBODYS) | as_target * _AS_TARGET
-    decided_key = (board + _DECIDED) << 18 | free << 9 | standing
+    decided_key = (board + _DECIDED) << 18 | free << 9 | (owner if owner else _NOBODYS)
     return int(_SMALL_KEY | (decided_key if owner | is_closed else open_key))
+
+
+@inlined
+def target_key(key: int) -> int:
+    """Convert a small board's key into the key that it has as the board to play in."""
+    return key + (_AS_TARGET if key >> 18 & 31 >= _DECIDED else _TARGET - _OPEN << 18)
 
 
 @inlined
@@ -197,9 +202,9 @@ def list_inputs(state: State, inputs: Inputs) -> None:
     """List all the inputs of a position. Training needs this, and the search does not."""
     clear_inputs(inputs, state.target)
     for board in range(9):
-        _activate_part(inputs, board_key(state, state.seat, board, False))
+        _activate_part(inputs, board_key(state, state.seat, board))
     if state.target != ANY_BOARD:
-        _activate_part(inputs, board_key(state, state.seat, state.target, True))
+        _activate_part(inputs, target_key(board_key(state, state.seat, state.target)))
     _activate_part(inputs, large_key(state, state.seat))
     by_opponent = threatened_boards(state, state.seat ^ 1)
     activate(inputs, mobility_input(state, by_opponent))

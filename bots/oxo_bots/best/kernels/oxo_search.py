@@ -39,7 +39,7 @@ _ENDGAME_CELLS = 3
 
 
 @inlined
-def _for_mover(node: Node, seat: int, value: float) -> float:
+def for_mover(node: Node, seat: int, value: float) -> float:
     """Convert a value for this seat into one for the seat that moved to the node, or back."""
     return value if node.seat == seat else WIN - value
 
@@ -58,7 +58,7 @@ def _add_children(
     add_children(tree, nodes, node, state.seat)
     first = first_child(tree, node)
     for slot in range(first, first + node.children):
-        set_estimate(nodes[slot], _for_mover(node, state.seat, node.value), 1.0)
+        set_estimate(nodes[slot], for_mover(node, state.seat, node.value), 1.0)
 
 
 @inlined
@@ -91,7 +91,7 @@ def _update(tree: Tree, nodes: Nodes, node: Node) -> bool:
         weighted += _face_count(child) * child.value
         faces += _face_count(child)
         all_proven &= child.proven
-    value = _for_mover(node, nodes[first].seat, weighted / faces if node.kind == CHANCE else best)
+    value = for_mover(node, nodes[first].seat, weighted / faces if node.kind == CHANCE else best)
     is_won = best == WIN and node.kind != CHANCE
     add_visits(node, 1)
     if is_won or (all_proven and node.kind != SOME_MOVES):

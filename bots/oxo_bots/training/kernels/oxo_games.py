@@ -8,10 +8,10 @@ from oxo_bots.best.kernels.network import Network, Weights, clear_inputs
 from oxo_bots.best.kernels.oxo_boards import Summaries
 from oxo_bots.best.kernels.oxo_children import Workspace, quiescence_move
 from oxo_bots.best.kernels.oxo_inputs import ACTIVE_INPUTS, list_inputs
-from oxo_bots.best.kernels.oxo_search import search
+from oxo_bots.best.kernels.oxo_search import for_mover, search
 from oxo_bots.kernels.intrinsics import clone
 from oxo_bots.kernels.jit import entry_point, kernel
-from oxo_bots.kernels.moves import NO_MOVE, WIN
+from oxo_bots.kernels.moves import NO_MOVE
 from oxo_bots.kernels.oxo.rules import may_pick, play
 from oxo_bots.kernels.oxo.state import (
     ANY_NUMBER,
@@ -99,7 +99,7 @@ def play_games(
                 search(tree, nodes, network, work, cache, sheet, state, outcomes)
                 root = nodes[ROOT]
                 roll = nodes[first_child(tree, root) + _random_roll(tree, state)]
-                sample.target = root.value if root.seat == state.seat else WIN - root.value
+                sample.target = for_mover(root, state.seat, root.value)
                 move, sample.luck = roll.move, roll.value - sample.target
             else:
                 search(tree, nodes, network, work, cache, sheet, state, 1)
