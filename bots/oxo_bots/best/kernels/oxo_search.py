@@ -32,7 +32,7 @@ from oxo_bots.kernels.pool import (
 )
 from oxo_bots.kernels.tree import select_child
 
-_EXPLORATION = 0.14
+_EXPLORATION = 0.07
 LCB_WEIGHT = 0.01
 # With this few free cells every legal move is searched, so that losses can be proven too.
 _ENDGAME_CELLS = 3
