@@ -96,7 +96,7 @@ def test_a_roll_of_the_number_die_alone_has_no_luck_on_average(meter):
     assert sum(luck) == pytest.approx(0, abs=1e-12)
 
 
-def test_a_roll_that_scores_is_lucky_for_the_seat_that_threw_it(meter):
+def test_a_roll_that_misses_is_unlucky_for_the_seat_that_threw_it(meter):
     game = sheet_of("O X 5 X 6 X 7")
     assert luck_after(meter, game, "roll =O5") > luck_after(meter, game, "roll =X2") < 0
     passed = "roll =X2 end"
