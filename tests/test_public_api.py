@@ -12,7 +12,7 @@ PROMISED = {
         IsReady Ladder Leave LineSplitter List Lobby Moved NewGame Notice OpenSeek Option Oxi
         Playing Position ProtocolError Queued Quit ReadyOk Resign Result Seek ServerMessage
         SetOption Stop Watch Welcome decode_client_message decode_server_message encode
-        Accept Cancelled Decline Withdraw""",
+        Accept Cancelled Decline Presence Withdraw""",
     "oxo_clients": "Bot Option Turn run_bot",
     "oxo_bots": "HOUSE_BOTS",
     "oxo_server": "",

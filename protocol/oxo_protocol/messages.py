@@ -158,6 +158,10 @@ class NewGame(Message, frozen=True):
     commitment: str | None = None
     """In OXO, the SHA-256 of the dice's secret, in hex."""
     versions: tuple[str | None, str | None] | None = None
+    tc: str | None = None
+    """On a server, the clock that both players started with."""
+    level: int | None = None
+    """The house bot's level, if the seek chose one."""
 
 
 class Position(Message, frozen=True):
@@ -203,6 +207,15 @@ class Moved(Message, frozen=True):
     fen: str
     state: dict[str, Any] | None = None
     time_ms: tuple[int, int] | None = None
+
+
+class Presence(Message, frozen=True):
+    """A player has lost its connection, or is back. It goes to those who are sent `Moved`."""
+
+    game_id: str
+    seat: int
+    grace_ms: int | None = None
+    """How much longer it has to come back, or None if it is connected again."""
 
 
 class Result(Message, frozen=True):
@@ -322,6 +335,8 @@ class Seek(Message, frozen=True):
     tc: Word | None = None
     seed: Word | None = None
     options: Annotated[dict[Word, OptionValue], Meta(max_length=8)] | None = None
+    immediate: bool = False
+    """Whether to refuse it unless it fits a seek that is waiting, so that it never waits itself."""
 
 
 class Accept(Message, frozen=True):
@@ -381,6 +396,7 @@ ServerMessage = (
     | Go
     | Stop
     | Moved
+    | Presence
     | Result
     | Error
     | Quit

@@ -10,8 +10,8 @@ FULL = 0b111_111_111
 CENTRE = 4
 SYMBOLS = "xo"
 
-_LINES = (0o007, 0o070, 0o700, 0o111, 0o222, 0o444, 0o421, 0o124)
-HAS_LINE = tuple(any(mask & line == line for line in _LINES) for mask in range(FULL + 1))
+LINES = (0o007, 0o070, 0o700, 0o111, 0o222, 0o444, 0o421, 0o124)
+HAS_LINE = tuple(any(mask & line == line for line in LINES) for mask in range(FULL + 1))
 
 
 def row_and_column(board: int, cell: int) -> tuple[int, int]:

@@ -88,15 +88,10 @@ def _explain_mark(position: OxoPosition, move: Move) -> str:
         return f"{cell} is a special cell, and x2 marks cannot go on those"
     if position.x2_symbol:
         return f"your x2 marks are {position.x2_symbol}, not {move.face}"
-    if position.chain == move.face:
-        return f"{move.text} completes no OXO, as a chain mark must"
-    if position.chain:
-        return f"your chain is in {position.chain}, not {move.face}"
+    # Noticing a claim or a chain is part of the game, so these read the same with or without one.
     if position.phase == "placed":
-        return "you have placed your mark, and it opened no chain; end your turn"
-    if position.claims:
-        return f"{move.text} is not one of your claims; roll first"
-    return "roll first"
+        return "you have placed your mark; only a chain mark, which makes an OXO, may follow it"
+    return "roll first; only a claim or a chain mark, which makes an OXO, may come before the dice"
 
 
 def _check_card(position: OxoPosition, card: str) -> str | None:

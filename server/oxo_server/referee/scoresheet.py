@@ -39,6 +39,9 @@ class GameConfig(msgspec.Struct, frozen=True, kw_only=True):
     retry_illegal: bool = False
     """Whether a player may try again after an illegal move, instead of losing."""
     rated: bool = False
+    tc: str | None = None
+    level: int | None = None
+    """On a server, the clock and the house bot's level, which a client needs for a rematch."""
 
 
 class Scoresheet:
@@ -112,6 +115,8 @@ class Scoresheet:
             config.game.layout,
             commitment,
             self._versions,
+            config.tc,
+            config.level,
         )
 
     def position_since(self, ply: int) -> oxi.Position:

@@ -73,6 +73,7 @@ class LiveGames:
         on_end: OnEnd,
         *,
         seed: str | None = None,
+        level: int | None = None,
         rated: bool = False,
         opening_plies: int = 0,
     ) -> None:
@@ -87,6 +88,8 @@ class LiveGames:
             opening=rolled_opening(game, opening_plies, secret, os.urandom(SECRET_BYTES)),
             retry_illegal=not rated,
             rated=rated,
+            tc=limit.tc,
+            level=level,
         )
         for seat in seats:
             if isinstance(seat, Client):

@@ -39,6 +39,9 @@ class Matchmaker:
     def seek(self, seek: PendingSeek) -> None:
         """Replace the client's seek with this one, and start its game if a partner is waiting."""
         client = seek.client
+        if seek.immediate and not self.seeks.find_match(seek):
+            who = f"{seek.opponent.name} is not" if seek.opponent else "nobody is"
+            raise ProtocolError("unknown", f"{who} seeking that game now")
         # A bot that is starting for the client's last seek is given back first, and leaves room.
         if seek.house_bot and client not in self._awaiting_house_bot:
             self._house_bots.check_available(seek.house_bot, client.address)
@@ -133,7 +136,7 @@ class Matchmaker:
 
         limit = with_startup_time(limit, seats)
         # We seat the players first, so that removing their seeks cannot offer them another game.
-        self._games.start_game(seats, seek.game, limit, on_end, seed=seek.seed)
+        self._games.start_game(seats, seek.game, limit, on_end, seed=seek.seed, level=seek.level)
         self._remove_seek(seek.client, None)
         self._challenges.suspend_offer(seek.client)
         if isinstance(other, Client):

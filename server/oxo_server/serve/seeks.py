@@ -38,6 +38,7 @@ class PendingSeek:
     house_bot: str | None = None
     seed: str | None = None
     level: int | None = None
+    immediate: bool = False
 
     def accepts(self, other: "PendingSeek") -> bool:
         if self.house_bot or self.game != other.game or self.opponent not in (None, other.client):
@@ -90,9 +91,17 @@ class SeekValidator:
         opponent = None
         if seek.opponent and key and not house_bot:
             opponent = self._find_opponent(client, seek.opponent, game.name)
-        chose_limit = seek.tc is not None
         return PendingSeek(
-            client, game, limit, chose_limit, seek.seat, opponent, house_bot, seed, _level(seek)
+            client,
+            game,
+            limit,
+            chose_limit=seek.tc is not None,
+            seat=seek.seat,
+            opponent=opponent,
+            house_bot=house_bot,
+            seed=seed,
+            level=_level(seek),
+            immediate=seek.immediate and not house_bot,
         )
 
     def _find_opponent(self, seeker: Client, name: str, game: str) -> Client:

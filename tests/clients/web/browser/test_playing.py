@@ -154,7 +154,7 @@ def test_oxo_explains_its_dice_and_cards(dice_game):
     advice = page.locator(".advice").first
     expect(advice).to_contain_text("Roll the dice")
     cell(page, "a1").click()
-    expect(page.locator(".problem")).to_have_text("Roll first.")
+    expect(page.locator(".problem")).to_contain_text("Roll first")
 
     key(page, "pick").click()
     cell(page, "c3").click()

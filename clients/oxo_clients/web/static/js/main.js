@@ -10,7 +10,7 @@ import { playPage } from "./pages/play.js";
 import { replayPage } from "./pages/replay.js";
 import { rulesPage } from "./pages/rules.js";
 import { watchPage } from "./pages/watch.js";
-import { session } from "./play/session.js";
+import { remind, resumePlaying } from "./play/reminder.js";
 import { sentence } from "./words.js";
 
 // Each with the entry of the menu that it belongs to.
@@ -31,7 +31,6 @@ const PAGES = {
 
 const main = document.getElementById("page");
 let visit = new AbortController();
-let section = "";
 
 async function show() {
   visit.abort();
@@ -58,19 +57,11 @@ async function go(address, { replace = false } = {}) {
 }
 
 function markMenu(entry) {
-  section = entry;
   for (const link of document.querySelectorAll(".top nav a")) {
     if (link.pathname === `/${entry}`) link.setAttribute("aria-current", "page");
     else link.removeAttribute("aria-current");
   }
-  remind();
-}
-
-function remind() {
-  let text = session.game && !session.game.result && "Your game is still on, and its clock runs.";
-  text ||= session.challenge && `${session.challenge.name} challenges you.`;
-  const link = h("a", { href: "/play" }, "Go to it");
-  fill(document.getElementById("reminder"), text && section !== "play" ? [`${text} `, link] : null);
+  remind(entry);
 }
 
 document.addEventListener("click", (event) => {
@@ -88,6 +79,5 @@ document.getElementById("theme").addEventListener("click", () => {
 
 if (localStorage.theme) document.documentElement.dataset.theme = localStorage.theme;
 addEventListener("popstate", show);
-session.addEventListener("change", remind);
-if (sessionStorage.playing) session.connect();
+resumePlaying();
 show();
