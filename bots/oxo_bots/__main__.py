@@ -2,8 +2,8 @@
 
 import sys
 
-from oxo_bots.house import HOUSE_BOTS, run_house_bot
+from oxo_bots.house import ANALYST, HOUSE_BOTS, run_house_bot
 
-if len(sys.argv) != 2 or sys.argv[1] not in HOUSE_BOTS:
+if len(sys.argv) != 2 or sys.argv[1] not in (*HOUSE_BOTS, ANALYST):
     sys.exit(f"name one house bot: {', '.join(HOUSE_BOTS)}")
 run_house_bot(sys.argv[1])

@@ -36,6 +36,9 @@ _BOTS = {
 }
 
 HOUSE_BOTS: tuple[str, ...] = tuple(_BOTS)
+ANALYST = "analyst"
+"""The program that a server starts to review games. It is not offered as an opponent."""
+_BOTS[ANALYST] = _HouseBot("oxo_bots.best.analyst", "Analyst", _BOTS["best"].games)
 
 
 class UnsupportedGameError(InputError):

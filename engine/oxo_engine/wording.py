@@ -1,5 +1,6 @@
 """Sentences about a game for people to read. The web page, the terminal and netcat share them."""
 
+import re
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -7,6 +8,8 @@ from oxo_engine.game import Position
 from oxo_engine.nested.grid import FULL, LINES, PLACES
 from oxo_engine.nested.position import NestedPosition
 from oxo_engine.oxo.position import MAX_IDLE_TURNS, OxoPosition
+
+_LATE_MOVE = re.compile(r"within ([0-9]{1,12}) ms and a margin of ([0-9]{1,12}) ms")
 
 
 class Ending(Protocol):
@@ -47,7 +50,17 @@ def explain_ending(position: Position, names: Sequence[str], ending: Ending) -> 
             return f"{loser} {lost}ran out of time{ahead}."
         if not ending.detail:
             return f"{loser} resigned{ahead}."
-    return f"{ending.detail}." if ending.detail else ""
+    return f"{in_seconds(ending.detail)}." if ending.detail else ""
+
+
+def in_seconds(detail: str) -> str:
+    """Rewrite the referee's words about a late move, which give its times in milliseconds."""
+    return _LATE_MOVE.sub(
+        lambda found: "within {:g} s and a margin of {:g} s".format(
+            *(int(ms) / 1000 for ms in found.groups())
+        ),
+        detail,
+    )
 
 
 def winning_lines(position: NestedPosition) -> list[tuple[int, ...]]:

@@ -1,4 +1,4 @@
-"""The OXI messages, except those about stored games, which are in `queries`.
+"""The OXI messages, except those about stored games, which are in `queries` and `reviews`.
 
 docs/protocol.md says when each is sent. Messages are immutable, pairs are indexed by seat, and
 unknown fields are ignored, except in `info`. Whatever a client can send is either bounded by its
@@ -21,6 +21,7 @@ from oxo_protocol.fields import (
     Words,
 )
 from oxo_protocol.queries import Answer, Query
+from oxo_protocol.reviews import ReviewAnswer, ReviewQuery
 
 PROTOCOL = 1
 """The version of OXI that this package speaks."""
@@ -401,6 +402,7 @@ ServerMessage = (
     | Error
     | Quit
     | Answer
+    | ReviewAnswer
 )
 """Any message that a server or a referee sends."""
 ClientMessage = (
@@ -420,6 +422,7 @@ ClientMessage = (
     | Watch
     | Quit
     | Query
+    | ReviewQuery
 )
 """Any message that a client or a bot sends."""
 

@@ -1,7 +1,7 @@
 """The web page's routes: the page itself, the JSON API, downloads and the WebSocket."""
 
 from pathlib import Path
-from typing import get_args
+from typing import TypeVar, get_args
 
 import msgspec
 from starlette.applications import Starlette
@@ -12,17 +12,20 @@ from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 from starlette.websockets import WebSocket
 
-from oxo_clients.web.replays import fetch_record, replay_of
+from oxo_clients.web.replays import fetch_record, replay_of, variation_of
 from oxo_clients.web.upstream import RefusedError, Upstream, relay
 from oxo_protocol import Error, List
 from oxo_protocol.handover import WebSettings
 from oxo_protocol.messages import type_of
 from oxo_protocol.queries import Query
+from oxo_protocol.reviews import GetEvaluation, ReviewQuery
 
 _STATIC = Path(__file__).with_name("static")
-_QUERIES = {type_of(kind): kind for kind in (*get_args(Query), List)}
+_QUERIES = {type_of(kind): kind for kind in (*get_args(Query | ReviewQuery), List)}
 _PAGES = "play live watch ladder bot events event games game rules connect".split()  # noqa: SIM905
-_STATUS = {"unknown": 404, "malformed": 400, "limit": 429}
+_STATUS = {"unknown": 404, "malformed": 400, "illegal": 400, "unexpected": 409, "limit": 429}
+
+_Question = TypeVar("_Question")
 
 
 def make_app(upstream: Upstream, settings: WebSettings) -> Starlette:
@@ -36,15 +39,17 @@ def make_app(upstream: Upstream, settings: WebSettings) -> Starlette:
     async def query(request: Request) -> Response:
         if (kind := _QUERIES.get(request.path_params["type"])) is None:
             raise RefusedError(Error("unknown", f"ask one of: {', '.join(_QUERIES)}"))
-        try:
-            request_message = msgspec.convert(dict(request.query_params), kind, strict=False)
-        except msgspec.ValidationError as error:
-            raise RefusedError(Error("malformed", f"bad question: {str(error)[:200]}")) from None
-        return _json(await upstream.ask(_address(request), request_message))
+        return _json(await upstream.ask(_address(request), _question(request, kind)))
 
     async def replay(request: Request) -> Response:
         record = await fetch_record(upstream, _address(request), request.path_params["id"])
-        return _json(await run_in_threadpool(replay_of, record))
+        own_seat = {"0": 0, "1": 1}.get(request.query_params.get("seat", ""))
+        return _json(await run_in_threadpool(replay_of, record, own_seat))
+
+    async def variation(request: Request) -> Response:
+        question = _question(request, GetEvaluation)
+        record = await fetch_record(upstream, _address(request), question.game_id)
+        return _json(await run_in_threadpool(variation_of, record, question))
 
     async def download(request: Request) -> Response:
         record = await fetch_record(upstream, _address(request), request.path_params["id"])
@@ -58,6 +63,7 @@ def make_app(upstream: Upstream, settings: WebSettings) -> Starlette:
         routes=[
             Route("/api/server", server_info),
             Route("/api/replay/{id}", replay),
+            Route("/api/variation", variation),
             Route("/api/{type}", query),
             Route("/download/{id}", download),
             WebSocketRoute("/ws", socket),
@@ -66,6 +72,13 @@ def make_app(upstream: Upstream, settings: WebSettings) -> Starlette:
         ],
         exception_handlers={RefusedError: _error_response},
     )
+
+
+def _question(request: Request, kind: type[_Question]) -> _Question:
+    try:
+        return msgspec.convert(dict(request.query_params), kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise RefusedError(Error("malformed", f"bad question: {str(error)[:200]}")) from None
 
 
 def _address(connection: HTTPConnection) -> str:

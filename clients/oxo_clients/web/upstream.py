@@ -12,9 +12,11 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from oxo_clients.web.failures import report_once
 from oxo_clients.web.handover import HandoverSender
+from oxo_clients.web.live import SUBPROTOCOL, FrameAdder
 from oxo_protocol import MAX_LINE_BYTES, Error, List, decode_server_message, encode
 from oxo_protocol.messages import ServerMessage
 from oxo_protocol.queries import Query
+from oxo_protocol.reviews import ReviewQuery
 
 Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
@@ -50,7 +52,7 @@ class Upstream:
         with closing(writer):
             yield reader, writer
 
-    async def ask(self, address: str, query: Query | List) -> ServerMessage:
+    async def ask(self, address: str, query: Query | ReviewQuery | List) -> ServerMessage:
         """Return the server's answer, or raise a RefusedError."""
         async with self.connect(address) as (reader, writer):
             writer.write(encode(query))
@@ -73,12 +75,13 @@ async def relay(browser: WebSocket, upstream: Upstream, address: str) -> None:
     if not origin or origin.lower() != browser.headers.get("host", "").lower():
         await browser.close(WS_1008_POLICY_VIOLATION)
         return
-    await browser.accept()
+    is_page = SUBPROTOCOL in browser.scope.get("subprotocols", ())
+    await browser.accept(SUBPROTOCOL if is_page else None)
     # If the server is unavailable we only close the socket, and the page tries again.
     with suppress(RefusedError):
         async with upstream.connect(address) as (reader, writer), asyncio.TaskGroup() as group:
             sending = group.create_task(_to_server(browser, writer))
-            await _to_browser(reader, browser)
+            await _to_browser(reader, browser, FrameAdder() if is_page else None)
             sending.cancel()
     # Starlette raises a RuntimeError if the browser has already closed the socket.
     with suppress(WebSocketDisconnect, RuntimeError):
@@ -95,8 +98,12 @@ async def _to_server(browser: WebSocket, writer: asyncio.StreamWriter) -> None:
         writer.write_eof()
 
 
-async def _to_browser(reader: asyncio.StreamReader, browser: WebSocket) -> None:
+async def _to_browser(
+    reader: asyncio.StreamReader, browser: WebSocket, frames: FrameAdder | None
+) -> None:
     # Each of these means that one side has gone, which is how a relay normally ends.
     with suppress(OSError, WebSocketDisconnect, RuntimeError):
-        while line := await reader.readline():
-            await browser.send_text(line.decode(errors="replace"))
+        # A server that drops a connection may cut its last line short.
+        while (line := await reader.readline()).endswith(b"\n"):
+            text = frames.extend(line) if frames else line
+            await browser.send_text(text.decode(errors="replace"))

@@ -19,7 +19,7 @@ from msgspec.structs import replace
 from oxo_engine import GameRecord, MoveError, Position
 from oxo_engine.errors import quote
 from oxo_engine.record import Reason
-from oxo_protocol import BestMove, Info, ProtocolError, ServerMessage, Stop
+from oxo_protocol import BestMove, Info, Presence, ProtocolError, ServerMessage, Stop
 from oxo_protocol.text import name_with_version
 from oxo_server.errors import StorageError
 from oxo_server.referee.scoresheet import GameConfig, Scoresheet, result_of
@@ -46,6 +46,7 @@ class Referee:
     __slots__ = (
         "_allowance_ms",
         "_asked_at",
+        "_away_until",
         "_begun",
         "_deadline",
         "_ended",
@@ -84,6 +85,8 @@ class Referee:
         """How many of the moves each seat has been sent in `since`."""
         self._to_move: Seat | None = None
         """The seat that has been sent a `go`, and has yet to answer it."""
+        self._away_until: dict[int, float] | None = None
+        """For each seat whose connection is lost, the time by which it must be back."""
         self._info: Info | None = None
         self._asked_at = 0.0
         self._allowance_ms = self._deadline = self._timer_at = math.inf
@@ -96,7 +99,7 @@ class Referee:
         """Announce the game to both seats, and ask for the first move."""
         self._begun = True
         for number, seat in enumerate(self.seats):
-            seat.send(self._scoresheet.newgame(number))
+            seat.send(self._scoresheet.newgame(number), *(self._absences() if seat.live else ()))
         faults = [(seat, seat.fault) for seat in self.seats if seat.fault]
         if excused := [(seat, fault) for seat, fault in faults if _is_excused(seat, fault)]:
             self.on_fault(*excused[0])
@@ -144,9 +147,13 @@ class Referee:
         assert self._record
         self._announce(replace(self._record, secret=None))
 
-    def game_so_far(self) -> tuple[ServerMessage, ServerMessage]:
+    @property
+    def position(self) -> Position:
+        return self._scoresheet.position
+
+    def game_so_far(self) -> tuple[ServerMessage, ...]:
         """Return the messages that bring a new spectator up to date."""
-        return self._scoresheet.newgame(None), self._position_now()
+        return self._scoresheet.newgame(None), self._position_now(), *self._absences()
 
     def aborted_record(self, detail: str) -> GameRecord:
         """Return the record that the game would have if the server failed now."""
@@ -155,12 +162,20 @@ class Referee:
     def is_waiting_for(self, seat: Seat) -> bool:
         return seat is self._to_move
 
+    def on_away(self, seat: Seat, grace_s: float) -> None:
+        """Tell whoever follows the game that a player has this long to reconnect."""
+        number = self.seats.index(seat)
+        self._away_until = (self._away_until or {}) | {number: self._now() + grace_s}
+        self._send_presence(number, round(grace_s * 1000))
+
     def replace_seat(self, old: Seat, new: Seat) -> None:
         """Give a player's game to its new connection. Its clock has kept running meanwhile."""
         number, scoresheet = self.seats.index(old), self._scoresheet
         self.seats = (new, self.seats[1]) if number == 0 else (self.seats[0], new)
         old.leave_game()
         new.join_game(self)
+        if self._away_until and self._away_until.pop(number, None) is not None:
+            self._send_presence(number, None)
         if not self._begun:
             return
         new.send(scoresheet.newgame(number))
@@ -171,6 +186,8 @@ class Referee:
             new.ask(scoresheet.position_since(0), go)
         elif new.live:
             new.send(self._position_now())
+        if new.live:
+            new.send(*self._absences())
 
     def abort(self, detail: str, cause: str | None = None) -> None:
         self._end(None, "aborted", detail, cause)
@@ -214,6 +231,19 @@ class Referee:
 
     def _position_now(self) -> ServerMessage:
         return replace(self._scoresheet.position_since(0), time_ms=self._times_now())
+
+    def _absences(self) -> list[Presence]:
+        return [
+            Presence(self.config.game_id, number, max(round((until - self._now()) * 1000), 0))
+            for number, until in (self._away_until or {}).items()
+        ]
+
+    def _send_presence(self, number: int, grace_ms: int | None) -> None:
+        presence, opponent = Presence(self.config.game_id, number, grace_ms), self.seats[1 - number]
+        if self._begun and opponent.live:
+            opponent.send(presence)
+        if self.broadcast:
+            self.broadcast([presence])
 
     def _ask_for_move(self) -> None:
         scoresheet = self._scoresheet

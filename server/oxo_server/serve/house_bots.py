@@ -5,14 +5,18 @@ The server chose these programs and their limits, so any fault of theirs aborts 
 
 import math
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 
-from oxo_engine import GameRecord, InputError
+from oxo_engine import GameRecord, InputError, Limit
 from oxo_engine.record import PLAYER_CAUSES
 from oxo_protocol import ProtocolError
 from oxo_protocol.address import AddressGrouper
 from oxo_server.errors import StartError
 from oxo_server.launch.bot import Bot, GameContext, Notify
 from oxo_server.launch.pool import BotPool
+from oxo_server.launch.probe import Probe
 from oxo_server.launch.program import Program
 from oxo_server.monitoring.logs import log
 from oxo_server.seeds import bot_seed, random_seed
@@ -111,15 +115,12 @@ class HouseBotPool:
         """
 
         def log_and_notify(text: str) -> None:
-            log.info("house_bot_notice", bot=name, text=text)
+            _log_notice(name, text)
             notify(text)
 
-        self.check_available(name, address)
+        self._take(name, address)
         options = () if level is None else (("Level", str(level)),)
         program = Program("house", (name,), options=options, niceness=NICENESS)
-        self._in_use[name] += 1
-        if self._shares and address is not None:
-            self._shares.add(name, address)
         bot = None
         try:
             context = GameContext(log_and_notify, bot_seed(seed or random_seed(), 0, 0))
@@ -127,8 +128,7 @@ class HouseBotPool:
         except InputError:
             raise ProtocolError("unknown", f"{name} has no level {level}") from None
         except StartError as error:
-            log.error("house_bot_failed", bot=name, cause=str(error))
-            raise ProtocolError("limit", f"{name} could not be started") from None
+            raise _not_started(name, error) from None
         finally:
             if bot is None:
                 self._give_back(name, address)
@@ -151,7 +151,35 @@ class HouseBotPool:
             log.error("house_bot_failed", bot=bot.name, cause=record.detail, output=output)
         self._pool.release(bot, record)
 
+    @contextmanager
+    def probing(self, name: str, limit: Limit, address: str) -> Iterator[Probe]:
+        """Hold a bot's place during the block, to ask it about one position at a time."""
+        self._take(name, address)
+        program = Program("house", (name,), niceness=NICENESS)
+        notify = partial(_log_notice, name)
+        try:
+            yield Probe(self._pool, program, name, limit, margin_ms=0, seed="", notify=notify)
+        except StartError as error:
+            raise _not_started(name, error) from None
+        finally:
+            self._give_back(name, address)
+
+    def _take(self, name: str, address: str | None) -> None:
+        self.check_available(name, address)
+        self._in_use[name] += 1
+        if self._shares and address is not None:
+            self._shares.add(name, address)
+
     def _give_back(self, name: str, address: str | None) -> None:
         self._in_use[name] -= 1
         if self._shares and address is not None:
             self._shares.remove(name, address)
+
+
+def _log_notice(name: str, text: str) -> None:
+    log.info("house_bot_notice", bot=name, text=text)
+
+
+def _not_started(name: str, error: StartError) -> ProtocolError:
+    log.error("house_bot_failed", bot=name, cause=str(error))
+    return ProtocolError("limit", f"{name} could not be started")

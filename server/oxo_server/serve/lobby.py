@@ -7,6 +7,7 @@ from itertools import islice
 from oxo_protocol import ProtocolError
 from oxo_protocol import messages as oxi
 from oxo_protocol.queries import GetProfile, GetStandings, Query
+from oxo_protocol.reviews import ReviewQuery
 from oxo_protocol.text import name_key
 from oxo_server.queries.client import Ask
 from oxo_server.queries.messages import Estimates, LadderQuery
@@ -16,6 +17,7 @@ from oxo_server.serve.client_state import State
 from oxo_server.serve.ladders import Ladders
 from oxo_server.serve.live_games import LiveGames
 from oxo_server.serve.matchmaker import Matchmaker
+from oxo_server.serve.reviews import Reviews
 from oxo_server.serve.seeks import SeekValidator
 from oxo_server.serve.sessions import Sessions
 from oxo_server.transport.link import Wait
@@ -24,7 +26,7 @@ from oxo_server.transport.link import Wait
 MAX_LISTED = 60
 SHUTDOWN = "the server is shutting down"
 
-_OpenToBrowsers = oxi.List | oxi.Watch | oxi.Leave | oxi.ReadyOk | Query
+_OpenToBrowsers = oxi.List | oxi.Watch | oxi.Leave | oxi.ReadyOk | Query | ReviewQuery
 """The messages that a browser may send without logging in."""
 
 
@@ -39,6 +41,7 @@ class Lobby:
         ladders: Ladders,
         validator: SeekValidator,
         ask: Ask,
+        reviews: Reviews,
         house_bots: Collection[str],
     ) -> None:
         self._sessions = sessions
@@ -47,6 +50,7 @@ class Lobby:
         self._ladders = ladders
         self._validator = validator
         self._ask = ask
+        self._reviews = reviews
         self._house_bots = house_bots
         self._closed = False
 
@@ -108,6 +112,10 @@ class Lobby:
                 return partial(self._answer, client, LadderQuery(message, conditions))
             case _ if isinstance(message, Query):
                 return partial(self._answer, client, message)
+            case _ if isinstance(message, ReviewQuery):
+                if client.is_playing:
+                    raise ProtocolError("unexpected", "you are in a game; finish it or resign")
+                return partial(self._answer_review, client, message)
         return None
 
     def remove(self, client: Client, how: str, cause: str, *, may_return: bool = False) -> None:
@@ -144,6 +152,9 @@ class Lobby:
         reply = await self._ask(query, client.address)
         assert not isinstance(reply, Estimates)
         client.send(reply)
+
+    async def _answer_review(self, client: Client, query: ReviewQuery) -> None:
+        client.send(await self._reviews.answer(query, client.address))
 
     def _listing(self, offset: int) -> oxi.Lobby:
         clients, seeks, games = self._sessions.online, self._matchmaker.seeks, self._games.referees

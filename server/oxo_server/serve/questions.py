@@ -20,6 +20,7 @@ import trio
 from oxo_protocol import ProtocolError
 from oxo_protocol import messages as oxi
 from oxo_protocol.queries import Query
+from oxo_protocol.reviews import ReviewQuery
 from oxo_protocol.text import name_key
 from oxo_server.referee.seat import PlayerMessage
 from oxo_server.transport.link import Wait
@@ -28,7 +29,7 @@ from oxo_server.transport.throttle import LINES_PER_EXPENSIVE_REQUEST
 MAX_HELD_LINES = 1000
 MAX_HELD_BYTES = 64 * 1024  # The line that passes this is the last to be held.
 
-ExpensiveRequest = oxi.List | oxi.Watch | oxi.Seek | oxi.Ladder | oxi.Id | Query
+ExpensiveRequest = oxi.List | oxi.Watch | oxi.Seek | oxi.Ladder | oxi.Id | Query | ReviewQuery
 Received = oxi.ClientMessage | oxi.Error | None
 """A line as it was read: a message, the error to refuse it with, or None for a typed `help`."""
 

@@ -106,6 +106,8 @@ class SeekValidator:
 
     def _find_opponent(self, seeker: Client, name: str, game: str) -> Client:
         opponent = self._online.get(name_key(name))
+        if opponent is None and seeker.is_browser:
+            raise ProtocolError("unknown", f"{quote(name)} is not online")
         if opponent is None:
             cause = unknown_name_message("opponent", name, self._house_bots)
             raise ProtocolError("unknown", f"{cause}, or a client that `list` shows")

@@ -24,6 +24,7 @@ from oxo_server.serve.ladders import Ladders
 from oxo_server.serve.live_games import GameStore, LiveGames
 from oxo_server.serve.lobby import SHUTDOWN, Lobby
 from oxo_server.serve.matchmaker import Matchmaker
+from oxo_server.serve.reviews import Reviews
 from oxo_server.serve.seeks import SeekValidator
 from oxo_server.serve.sessions import Sessions
 from oxo_server.serve.settings import Settings
@@ -93,7 +94,9 @@ class Server:
         )
         ladders = Ladders(services, reader, limits.versions)
         validator = SeekValidator(config.boards, Limit.from_tc(settings.tc), names, sessions.online)
-        self._lobby = lobby = Lobby(sessions, games, matchmaker, ladders, validator, ask, names)
+        reviews = Reviews(nursery, house_bots, games, ask, limits)
+        lobby = Lobby(sessions, games, matchmaker, ladders, validator, ask, reviews, names)
+        self._lobby = lobby
         self.connections = ConnectionManager(lobby, limits)
         self.connections.tls = config.tls
         nursery.start_soon(TimeoutSweeper(self.connections, lobby, sessions, games, settings).run)

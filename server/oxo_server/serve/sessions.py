@@ -88,6 +88,8 @@ class Sessions:
             log.info("logout", name=client.name, how=how)
         if may_return and client.credential and client.is_playing:
             client.go_away()
+            if referee := client.referee:
+                referee.on_away(client, self._grace_s)
             self._away[key] = (client, trio.current_time())
         else:
             client.log_out(how, cause)

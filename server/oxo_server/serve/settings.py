@@ -37,6 +37,8 @@ class Limits(msgspec.Struct, frozen=True, kw_only=True):
     house_processes_per_address: Amount | None = None
     searching_processes_per_address: Amount | None = None
     """Each of these two defaults to a quarter of its total, rounded up."""
+    review_processes: Annotated[int, Meta(ge=0, le=10**4)] = 1
+    """How many of the searching house bots may review games at once."""
     versions: Amount = 500
 
     def __post_init__(self) -> None:

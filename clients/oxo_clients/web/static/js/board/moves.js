@@ -1,53 +1,71 @@
-// A game's moves, turn by turn.
+// @ts-check
+// The list of a game's moves, turn by turn.
 
 import { h } from "../dom.js";
+import { isRoll, spell } from "./notation.js";
 
-/** Each turn's `seat`, its `moves`, and how many came `before` them. */
-export function turnsOf(game, moves) {
-  const turns = [];
-  moves.forEach((move, index) => {
-    const passed = !game.layout || moves[index - 1] === "end";
-    if (passed || index === 0) turns.push({ seat: turns.length % 2, before: index, moves: [] });
-    turns.at(-1).moves.push(move);
-  });
-  return turns;
-}
-
-export const spell = (move) => (move.startsWith("=") ? `[${[...move.slice(1)].join(" ")}]` : move);
+/**
+ * @param {number[]} movers the seat that made each move
+ * @returns {number[]} how many moves came before each turn
+ */
+export const turnStarts = (movers) =>
+  movers.flatMap((seat, index) => (seat === movers[index - 1] ? [] : [index]));
 
 export class MoveList {
-  #game;
   #onPick;
-  #listed = 0;
+  /** @type {string[]} */
+  #listed = [];
 
-  /** `onPick` is given how many moves to show, when one is clicked. */
-  constructor(game, onPick) {
-    this.#game = game;
+  /**
+   * @param {boolean} isPaired whether two turns fit on a line
+   * @param {(ply: number) => void} [onPick] is given how many moves to show, when one is clicked
+   */
+  constructor(isPaired, onPick) {
     this.#onPick = onPick;
-    this.element = h("ol", { class: ["moves", !game.layout && "paired"], "aria-label": "Moves" });
+    const kind = ["moves", isPaired && "paired"];
+    this.element = h("ol", { class: kind, "aria-label": "Moves", tabindex: 0 });
   }
 
-  /** A game's moves only grow, so the turns before the last that was listed stay. */
-  list(moves) {
-    if (moves.length === this.#listed) return;
-    this.#listed = moves.length;
-    const entry = (move, ply) => {
-      const kind = ["move", move.startsWith("=") && "roll"];
-      if (!this.#onPick) return h("span", { class: kind }, spell(move));
-      return h("button", { class: kind, type: "button", tabindex: -1, onclick: () => this.#onPick(ply) }, spell(move));
-    };
-    this.element.lastChild?.remove();
-    const kept = this.element.children.length;
-    this.element.append(...turnsOf(this.#game, moves).slice(kept).map((turn, index) =>
-      h("li", { class: `seat${turn.seat}` },
-        h("span", {}, kept + index + 1),
-        h("span", {}, turn.moves.map((move, step) => entry(move, turn.before + step + 1))))));
+  /**
+   * @param {string[]} moves
+   * @param {number[]} movers
+   */
+  list(moves, movers) {
+    const hasOnlyGrown = this.#listed.every((move, index) => move === moves[index]);
+    if (hasOnlyGrown && moves.length === this.#listed.length) return;
+    this.#listed = [...moves];
+    // Only the last turn can have grown, so those before it stay.
+    if (hasOnlyGrown) this.element.lastChild?.remove();
+    else this.element.replaceChildren();
+    const starts = turnStarts(movers);
+    for (let turn = this.element.children.length; turn < starts.length; turn += 1) {
+      const start = starts[turn];
+      const entries = moves
+        .slice(start, starts[turn + 1])
+        .map((move, step) => this.#entry(move, start + step + 1));
+      const number = h("span", {}, turn + 1);
+      this.element.append(
+        h("li", { class: `seat${movers[start]}` }, number, h("span", {}, entries)),
+      );
+    }
   }
 
+  /** @param {number} ply */
   pointAt(ply) {
     this.element.querySelector("[aria-current]")?.removeAttribute("aria-current");
     const current = this.element.querySelectorAll(".move")[ply - 1];
     current?.setAttribute("aria-current", "step");
     this.element.scrollTop = (current?.offsetTop ?? 0) - this.element.clientHeight / 2;
+  }
+
+  /**
+   * @param {string} move
+   * @param {number} ply
+   */
+  #entry(move, ply) {
+    const kind = ["move", isRoll(move) && "roll"];
+    if (!this.#onPick) return h("span", { class: kind }, spell(move));
+    const onclick = () => this.#onPick?.(ply);
+    return h("button", { class: kind, type: "button", tabindex: -1, onclick }, spell(move));
   }
 }

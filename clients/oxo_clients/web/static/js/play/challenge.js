@@ -1,7 +1,11 @@
+// @ts-check
+// The challenge to this player, or how the last one ended.
+
 import { button, h, note } from "../dom.js";
-import { gameTitle, named } from "../words.js";
+import { clockName, gameTitle, named } from "../words.js";
 import { session } from "./session.js";
 
+/** @type {Record<string, string>} */
 const ENDINGS = {
   withdrawn: "was withdrawn",
   replaced: "was replaced by another seek or game",
@@ -11,10 +15,17 @@ const ENDINGS = {
 };
 
 export function challengeRow() {
-  if (!session.challenge) return session.cancelled && note("The challenge from ", named(session.cancelled.name), ` ${ENDINGS[session.cancelled.reason] ?? "has ended"}.`);
-  const { name, game, tc, challenge_id: id } = session.challenge;
-  return h("div", { class: "row" },
-    h("b", {}, named(name), ` challenges you to ${gameTitle(game)}, ${tc} s.`),
-    button(`accept ${id}`, "Accept", () => session.accept(id)),
-    button(`decline ${id}`, "Decline", () => session.decline(id)));
+  const { challenge, cancelled } = session;
+  if (!challenge) {
+    const ending = ENDINGS[cancelled?.reason ?? ""] ?? "has ended";
+    return cancelled && note("The challenge from ", named(cancelled.name), ` ${ending}.`);
+  }
+  const { name, game, tc, challenge_id: id } = challenge;
+  return h(
+    "div",
+    { class: "row challenge" },
+    h("b", {}, named(name), ` challenges you to ${gameTitle(game)}, ${clockName(tc)}.`),
+    button(`accept ${id}`, "Accept", () => session.answerChallenge("accept")),
+    button(`decline ${id}`, "Decline", () => session.answerChallenge("decline")),
+  );
 }

@@ -1,47 +1,103 @@
+// @ts-check
 // A game in play, as the server's messages tell it to a player or a watcher.
 
-import { printedRows } from "../board/lines.js";
-import { seatToMove } from "../board/view.js";
+/** @import { About, Frame, Replay, Times, Turn, Verdict } from "../types.js" */
 
-/** The second player is told of no position before the first move. */
-function startOf({ game, layout }) {
-  if (!layout) {
-    const rows = Array(9).fill(".".repeat(9)).join("/");
-    return { fen: `${rows} ......... x ${game === "oxomium" ? 5 : "-"}` };
-  }
-  const hand = ["pick", "pick", "change", "reroll"];
-  return { state: { rows: printedRows(layout), seat: 0, score: [0, 0], cards: [hand, hand], unstruck: [] } };
-}
+/**
+ * @param {Times} times
+ * @param {Verdict} verdict
+ */
+export const finalTimes = (times, { flagged }) =>
+  times.map((ms, seat) => (seat === flagged && ms !== null ? 0 : ms));
 
 export class LiveGame {
+  /** @type {Frame | null} null until the server has told the position */
+  frame = null;
+  /** @type {string[]} */
   moves = [];
+  /** @type {number[]} */
+  movers = [];
+  /** @type {{ id: number, turn: Turn } | null} the request for a move that is yet to be answered */
   go = null;
-  result = null;
-  #times = null;
+  /** @type {Verdict | null} */
+  verdict = null;
+  /** Whether the connection has been lost since the server last told the position. */
+  isStale = false;
+  /** @type {(number | null)[]} for a seat whose connection is lost, when its time to return ends */
+  #awayUntil = [null, null];
+  /** @type {Times} */
+  #times = [null, null];
   #timedAt = 0;
 
-  constructor(newgame) {
-    this.about = newgame;
-    this.position = startOf(newgame);
+  /** @param {About} about */
+  constructor(about) {
+    this.about = about;
   }
 
-  get frame() {
-    return { ...this.position, moves: this.moves, over: Boolean(this.result) };
-  }
-
+  /** @returns {Times | null} null if there is no telling whose clock has been running */
   get times() {
-    const running = this.result ? null : seatToMove(this.position);
-    return this.#times?.map((ms, seat) => (seat === running ? ms - (performance.now() - this.#timedAt) : ms));
+    if (this.verdict) return this.#times;
+    return this.isStale ? null : this.#timesNow();
   }
 
+  get away() {
+    return this.#awayUntil.map((until) => until !== null && !this.verdict && !this.isStale);
+  }
+
+  /**
+   * @param {number} seat
+   * @returns {string} a sentence if that player's connection is lost, or else the empty string
+   */
+  absenceOf(seat) {
+    if (!this.away[seat]) return "";
+    const seconds = ((this.#awayUntil[seat] ?? 0) - performance.now()) / 1000;
+    // Fives keep a screen reader from counting down every second.
+    const left = Math.max(5 * Math.ceil(seconds / 5), 5);
+    return `${this.about.players[seat]} is offline, and forfeits unless back within ${left} s.`;
+  }
+
+  /** @param {any} message */
   hear(message) {
-    const { type, fen, state, time_ms: times } = message;
+    const { type, time_ms: times } = message;
     if (message.game_id !== this.about.game_id) return;
-    if (type === "result" || times) [this.#times, this.#timedAt] = [times ?? this.times, performance.now()];
-    if (fen) this.position = { fen, state };
-    if (type === "position" && message.ply === message.since.length) this.moves = message.since;
-    if (type === "moved") this.moves = [...this.moves, message.move];
-    if (type === "result") this.result = message;
-    this.go = type === "go" ? message : null;
+    if (type === "newgame") this.#awayUntil = [null, null];
+    // A game that is rejoined is not at its start, and its position follows.
+    if (type === "newgame" && this.isStale) return;
+    if (type === "result") {
+      this.verdict = message.verdict;
+      this.#times = finalTimes(this.#timesNow(), message.verdict);
+    } else if (times) {
+      [this.#times, this.#timedAt] = [times, performance.now()];
+    }
+    if (message.frame) [this.frame, this.isStale] = [message.frame, false];
+    if (message.movers) [this.moves, this.movers] = [message.moves, message.movers];
+    if (type === "moved") {
+      this.moves.push(message.move);
+      this.movers.push(message.seat);
+    }
+    if (type === "presence") {
+      const { seat, grace_ms: graceMs } = message;
+      this.#awayUntil[seat] = graceMs === undefined ? null : performance.now() + graceMs;
+    } else {
+      this.go = type === "go" ? message : null;
+    }
+  }
+
+  /** @param {Replay} replay the stored game, which ended while we were not connected */
+  endAs({ game, frames, movers, verdict }) {
+    this.frame = frames[frames.length - 1];
+    [this.moves, this.movers, this.verdict] = [game.moves, movers, verdict];
+    [this.go, this.isStale] = [null, false];
+    // After a forfeit, the record does not say how much of the last move's time had gone.
+    this.#times = finalTimes(this.frame.time_ms ?? [null, null], verdict);
+  }
+
+  loseTouch() {
+    if (!this.verdict) [this.go, this.isStale] = [null, true];
+  }
+
+  #timesNow() {
+    const spentMs = performance.now() - this.#timedAt;
+    return this.#times.map((ms, seat) => (ms && seat === this.frame?.seat ? ms - spentMs : ms));
   }
 }

@@ -5,20 +5,28 @@ import { fill, h } from "../dom.js";
 import { session } from "./session.js";
 
 let section = "";
+let shown = "";
+
+function reminder() {
+  const { game, challenge, hasSeenResult } = session;
+  if (game && !game.verdict && !game.isStale) return "Your game is still on, and its clock runs.";
+  if (challenge) return `${challenge.name} challenges you.`;
+  if (game?.verdict && !hasSeenResult) return "Your game is over.";
+  const isCutOff = game?.isStale && session.state === "lost";
+  return isCutOff ? "The connection to your game is lost; trying again." : "";
+}
 
 /** @param {string} entry the entry of the menu that the present page belongs to */
 export function remind(entry) {
   section = entry;
-  /** @type {any} */
-  const { game, challenge } = session;
-  let text = game && !game.result && "Your game is still on, and its clock runs.";
-  text ||= challenge && `${challenge.name} challenges you.`;
+  const text = section === "play" ? "" : reminder();
+  if (text === shown) return;
+  shown = text;
   const link = h("a", { href: "/play" }, "Go to it");
-  fill(document.getElementById("reminder"), text && section !== "play" ? [`${text} `, link] : null);
+  fill(document.getElementById("reminder"), text && [`${text} `, link]);
 }
 
-/** Goes back into the game that this browser was playing, if there is one. */
+/** Keeps the banner up to date. The session goes back into this browser's game by itself. */
 export function resumePlaying() {
   session.addEventListener("change", () => remind(section));
-  if (sessionStorage.playing) session.connect();
 }

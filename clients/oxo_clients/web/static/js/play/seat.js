@@ -1,86 +1,132 @@
+// @ts-check
 // The game of this tab's player.
 
-import { GameView, dice, seatToMove } from "../board/view.js";
+import { controlsFor } from "../board/turn.js";
+import { GameView } from "../board/view.js";
 import { button, every, fill, h, onKeys } from "../dom.js";
-import { sentence, verdict } from "../words.js";
+import { sentence } from "../words.js";
 import { challengeRow } from "./challenge.js";
-import { NestedTurn } from "./nested_turn.js";
-import { OxoTurn } from "./oxo_turn.js";
 import { session } from "./session.js";
+
+/** @import { Frame, Verdict } from "../types.js" */
+/** @import { Words } from "../board/view.js" */
+/** @import { LiveGame } from "./game.js" */
 
 export class Seat {
   #view;
-  #turn;
-  #words = h("div", { "aria-live": "polite" });
-  #controls = h("div", { class: "prompt" });
-  #dice = h("div");
+  #controls;
   #leaving = h("span", { class: "row" });
-  #resigning = false;
+  #asksToResign = false;
+  #advice = "";
 
+  /**
+   * @param {LiveGame} game one whose position is known
+   * @param {AbortSignal} signal
+   */
   constructor(game, signal) {
-    const footer = h("div", { class: "row" }, this.#leaving);
-    const onCell = (cell) => game.go && this.#turn.click(cell);
     this.game = game;
-    this.#view = new GameView(game.about, { onCell, below: [footer] });
-    this.#turn = new (game.about.layout ? OxoTurn : NestedTurn)(game, this.#view.board);
-    this.#view.prompt.append(h("div", { class: "dice" }, this.#dice, this.#words), this.#controls);
+    this.seat = game.about.seat ?? 0;
+    const footer = h("div", { class: "row" }, this.#leaving);
+    /** @param {string} cell */
+    const onCell = (cell) => this.turn && this.#controls.click(cell);
+    this.#view = new GameView(game.about, { onCell, above: [footer] });
+    this.#controls = controlsFor(this, this.#view);
     this.element = this.#view.element;
-    footer.append(...[this.#turn.settings].flat());
-    onKeys(signal, this.#turn.keys);
-    every(100, signal, () => this.#view.showClocks(game.times));
+    footer.append(this.#controls.settings ?? "");
+    onKeys(signal, this.#controls.keys);
+    every(100, signal, () => this.#tick());
+    document.addEventListener("visibilitychange", () => this.show(), { signal });
+  }
+
+  get frame() {
+    return /** @type {Frame} */ (this.game.frame);
+  }
+
+  get turn() {
+    return session.player.isResigning ? null : (this.game.go?.turn ?? null);
+  }
+
+  /** @param {string} move */
+  move(move) {
+    session.move(move);
   }
 
   show() {
-    const { game } = this;
-    const { headline, advice, controls, dice: faces } = game.result ? this.#afterwards() : this.#meanwhile();
-    this.#view.show({ ...game.frame, acting: Boolean(game.go), ...this.#turn.forBoard });
-    this.#view.showClocks(game.times);
-    this.#view.moves.list(game.moves);
+    const { game, frame } = this;
+    const { advice = "", controls, extras } = this.#controls.offer();
+    const isOver = game.verdict !== null;
+    this.#advice = advice;
+    this.#view.show(frame, { ...extras, isOver, isActing: this.turn !== null, away: game.away });
+    this.#view.moves.list(game.moves, game.movers);
     this.#view.moves.pointAt(game.moves.length);
-    this.#dice.hidden = !faces;
-    fill(this.#dice, faces && dice(faces));
-    fill(this.#words,
-      h("p", { class: "headline" }, headline),
-      advice && h("p", { class: "advice" }, advice),
-      game.go && session.notice && h("p", { class: "advice problem" }, sentence(session.notice)),
-      session.problem && h("p", { class: "advice problem" }, sentence(session.problem)));
-    fill(this.#controls, controls);
-    fill(this.#leaving, !game.result && this.#resignation());
-    // Between two of its own moves the buttons are gone for a moment; give the keyboard back.
-    if (document.activeElement === this.#view.prompt) {
-      (this.#controls.querySelector(".primary") ?? this.element.querySelector(".acting .legal"))?.focus({ preventScroll: true });
-    }
+    this.#tick();
+    fill(this.#view.controls, isOver ? this.#afterwards() : controls);
+    fill(this.#leaving, !isOver && !session.player.isResigning && this.#resignation());
+    this.#view.restoreFocus();
+    if (isOver) session.seeResult();
   }
 
+  #tick() {
+    const { times, verdict } = this.game;
+    const problem = session.problem || (this.turn && session.notice);
+    const words = verdict ? this.#result(verdict) : this.#meanwhile();
+    this.#view.showClocks(times, !verdict);
+    this.#view.say({ ...words, problem: problem && sentence(problem) });
+  }
+
+  /** @returns {Words} */
   #meanwhile() {
-    const { about, position } = this.game;
-    const mine = seatToMove(position) === about.seat;
-    return { headline: mine ? "Your turn" : `${about.players[1 - about.seat]} is thinking…`, ...this.#turn.prompt() };
+    const { game, frame, seat } = this;
+    const { isResigning } = session.player;
+    if (game.isStale) {
+      if (session.state === "online") return { headline: "The game is over" };
+      const advice = isResigning
+        ? "Your resignation is sent as soon as the connection is back."
+        : "The game may have gone on. If this takes too long, you lose it.";
+      return { headline: "Connection lost; trying again…", advice };
+    }
+    if (isResigning) return { headline: "Resigning…" };
+    const [absence, faces] = [game.absenceOf(1 - seat), frame.dice];
+    if (frame.seat === seat) return { headline: "Your turn", advice: this.#advice, faces };
+    if (absence) return { headline: "Your opponent has lost the connection", advice: absence };
+    const opponent = h("bdi", { class: "name" }, game.about.players[1 - seat]);
+    return { headline: [opponent, " is thinking…"], advice: this.#advice, faces };
+  }
+
+  /**
+   * @param {Verdict} verdict
+   * @returns {Words}
+   */
+  #result({ headline, why }) {
+    const { seek, notice, state } = session;
+    if (!seek) return { headline, advice: why };
+    const waiting = notice ? sentence(notice) : `Waiting for ${seek.opponent}…`;
+    return { headline, advice: state === "lost" ? "Connection lost; trying again…" : waiting };
   }
 
   #afterwards() {
-    const { about, result } = this.game;
-    const again = () => session.startSeeking({
-      ...session.lastSeek, game: about.game, opponent: about.players[1 - about.seat], seat: 1 - about.seat,
-    });
-    return {
-      ...verdict(result, about.players, about.seat),
-      controls: [
-        h("div", { class: "row" },
-          button("again", "Rematch", again, { class: "primary" }),
-          button("new", "New game", () => session.update({ game: null })),
-          h("a", { class: "button", href: `/game/${about.game_id}` }, "Replay")),
-        challengeRow(),
-      ],
-    };
+    const { game, game_id: id, players, tc, level } = this.game.about;
+    const options = level === undefined ? undefined : { Level: level };
+    const rematch = { game, tc, options, opponent: players[1 - this.seat], seat: 1 - this.seat };
+    const first = session.seek
+      ? button("again", "Cancel", () => session.stopSeeking())
+      : button("again", "Rematch", () => session.startSeeking(rematch), { class: "primary" });
+    const replay = h("a", { class: "button", href: `/game/${id}`, "data-key": "replay" }, "Replay");
+    const close = button("new", "New game", () => session.closeGame());
+    return [h("div", { class: "actions" }, first, close, replay), challengeRow()];
   }
 
   #resignation() {
-    const ask = (resigning) => () => {
-      this.#resigning = resigning;
+    /** @param {boolean} asks */
+    const confirm = (asks) => () => {
+      this.#asksToResign = asks;
       this.show();
     };
-    if (!this.#resigning) return button("resign", "Resign", ask(true));
-    return [button("resign", "Play on", ask(false)), button("sure", "Yes, resign", () => session.resign())];
+    if (!this.#asksToResign) return button("resign", "Resign", confirm(true));
+    const resign = () => {
+      session.resign();
+      this.#view.prompt.scrollIntoView({ block: "nearest" });
+    };
+    return [button("resign", "Play on", confirm(false)), button("sure", "Yes, resign", resign)];
   }
 }

@@ -1,47 +1,81 @@
-// This tab's connection as a player. It outlives the page that shows it, and a reload.
+// @ts-check
+// This tab's session as a player. It outlives the page that shows it, and any one connection.
+//
+// What the player has asked for is kept until the server has answered it: a seek, a move or a
+// resignation. Each new connection first learns whether the game is still on, and then repeats it.
 
-import { openSocket } from "../api.js";
+import { ask, plainMessage } from "../api.js";
+import { Connection } from "./connection.js";
 import { LiveGame } from "./game.js";
+import { findPlayer, guestName, newPlayer, savePlayer } from "./player.js";
 
-const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [500, 10_000];
+/** @import { Replay } from "../types.js" */
 
-const randomHex = (bytes) =>
-  [...crypto.getRandomValues(new Uint8Array(bytes))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+/**
+ * @typedef {object} Seek
+ * @property {string} game
+ * @property {string} [opponent]
+ * @property {string} [tc]
+ * @property {number} [seat]
+ * @property {{ Level: number }} [options]
+ * @property {boolean} [immediate]
+ *
+ * @typedef {{ name: string, game: string, tc: string, opponent?: string, seat?: number }} OpenSeek
+ * @typedef {{ clients: string[], bots: string[], seeks: OpenSeek[], omitted?: number }} Lobby
+ * @typedef {{ name: string, game: string, tc: string, challenge_id: string }} Challenge
+ */
+
+const RESULT_RETRY_MS = 1000;
+// The server stores a forfeited game a moment after it has let its player go.
+const RESULT_TRIES = 4;
 
 class Session extends EventTarget {
-  name = null;
+  /** @type {"connecting" | "joining" | "online" | "lost"} */
+  state = "connecting";
+  /** @type {Lobby | null} */
   lobby = null;
+  /** @type {Seek | null} */
   seek = null;
-  lastSeek = null;
+  /** @type {Challenge | null} */
   challenge = null;
+  /** @type {{ name: string, reason: string } | null} the last challenge, if it ended unanswered */
   cancelled = null;
+  /** @type {LiveGame | null} */
   game = null;
+  /** Whether the player has been shown the result of `game`. */
+  hasSeenResult = false;
   problem = "";
   notice = "";
-  #socket = null;
-  #pauseMs = FIRST_PAUSE_MS;
-  #wanted = null;
-  #farewell = null;
-  #nextFrame = null;
+  player = newPlayer();
+  /** This settles once `player` is the one that this tab had, or has taken over. */
+  restored = this.#restore();
+  /** @type {Connection | null} */
+  #connection = null;
+  /** @type {{ move: string, ply: number, go: LiveGame["go"] } | null} */
+  #unconfirmed = null;
+  #nextFrame = 0;
 
   connect() {
-    sessionStorage.resume ??= randomHex(16);
-    this.#wanted ??= sessionStorage.name ?? localStorage.name ?? `guest-${randomHex(2)}`;
-    this.#socket ??= openSocket((message) => this.#hear(message), () => this.#lost());
+    this.#connection ??= new Connection(
+      (message) => this.#hear(message),
+      () => this.#lost(),
+    );
   }
 
+  /** @param {string} name */
   rename(name) {
-    this.#socket?.close();
-    this.#socket = this.name = this.seek = this.challenge = null;
-    localStorage.name = this.#wanted = name;
-    this.problem = "";
+    localStorage.name = this.player.name = name;
+    this.#connection?.close();
+    this.#connection = this.seek = this.challenge = null;
+    this.state = "connecting";
     this.connect();
+    this.#clearAndUpdate();
   }
 
-  /** Before the login is done, the seek waits for it. */
+  /** @param {Seek} seek */
   startSeeking(seek) {
-    this.seek = this.lastSeek = seek;
-    this.game = this.challenge = this.cancelled = null;
+    this.seek = seek;
+    this.challenge = this.cancelled = null;
     this.#act("seek", seek);
   }
 
@@ -50,129 +84,233 @@ class Session extends EventTarget {
     this.#act("leave");
   }
 
-  accept(id) {
-    this.challenge = this.lastSeek = null;
-    this.#act("accept", { challenge_id: id });
-  }
-
-  decline(id) {
+  /** @param {"accept" | "decline"} answer */
+  answerChallenge(answer) {
+    const id = this.challenge?.challenge_id;
     this.challenge = null;
-    this.#act("decline", { challenge_id: id });
+    this.#act(answer, { challenge_id: id });
   }
 
+  /** @param {string} move */
   move(move) {
-    this.game.sent = this.game.go;
-    this.game.go = null;
-    this.#act("bestmove", { id: this.game.sent.id, move });
+    const { game } = this;
+    if (!game?.go) return;
+    const { go } = game;
+    this.#unconfirmed = { move, ply: game.moves.length, go };
+    game.go = null;
+    this.#act("bestmove", { id: go.id, move });
   }
 
   resign() {
-    this.#act("resign", { game_id: this.game.about.game_id });
+    this.player.isResigning = true;
+    this.#save();
+    this.#act("resign", { game_id: this.game?.about.game_id });
   }
 
-  update(changes) {
-    cancelAnimationFrame(this.#nextFrame);
-    Object.assign(this, changes);
-    this.dispatchEvent(new Event("change"));
+  seeResult() {
+    if (this.hasSeenResult || document.hidden) return;
+    this.hasSeenResult = true;
+    this.#save();
+  }
+
+  /** Puts a finished game away. */
+  closeGame() {
+    this.#setGame(null);
+    this.refreshLobby();
+    if (this.seek) this.stopSeeking();
+    else this.#clearAndUpdate();
   }
 
   refreshLobby() {
-    if (this.name) this.#socket.send("list");
+    if (this.state === "online") this.#connection?.send("list");
   }
 
+  async #restore() {
+    this.player = await findPlayer();
+    if (this.player.about) {
+      this.game = new LiveGame(this.player.about);
+      this.game.loseTouch();
+      this.connect();
+    }
+    this.#save();
+  }
+
+  #save() {
+    savePlayer(this.player, this.game !== null && !this.hasSeenResult);
+  }
+
+  /** @param {LiveGame | null} game */
+  #setGame(game) {
+    [this.game, this.hasSeenResult, this.#unconfirmed] = [game, false, null];
+    Object.assign(this.player, { about: game?.about ?? null, isResigning: false });
+    this.#save();
+  }
+
+  /**
+   * @param {string} type
+   * @param {object} [fields]
+   */
   #act(type, fields) {
-    if (this.name) this.#socket.send(type, fields);
-    this.update({ problem: "", notice: "" });
+    if (this.state === "online") this.#connection?.send(type, fields);
+    this.#clearAndUpdate();
   }
 
+  #clearAndUpdate() {
+    this.problem = this.notice = "";
+    this.#update();
+  }
+
+  #update() {
+    cancelAnimationFrame(this.#nextFrame);
+    this.dispatchEvent(new Event("change"));
+  }
+
+  /** @param {any} message */
   #hear(message) {
     switch (message.type) {
       case "oxi":
-        return this.#logIn();
-      case "isready":
-        return this.#socket.send("readyok");
+        this.#logIn();
+        return;
       case "welcome":
-        this.#welcomed(message.name);
+        this.state = "joining";
+        this.player.name = message.name;
+        this.#save();
+        // If our game is still on, its position comes before the answer to this.
+        this.#connection?.send("isready");
+        return;
+      case "readyok":
+        if (this.state !== "joining") return;
+        this.#resume();
         break;
       case "lobby":
         this.lobby = message;
         break;
       case "challenge":
-        this.challenge = message;
-        this.cancelled = null;
+        [this.challenge, this.cancelled] = [message, null];
         break;
       case "cancelled":
         if (this.challenge?.challenge_id === message.challenge_id) this.challenge = null;
         this.cancelled = message;
         break;
-      case "quit":
-        this.#farewell = message.reason;
-        break;
       case "notice":
-        this.notice = message.message;
-        break;
-      case "newgame":
-        this.game = new LiveGame(message);
-        this.seek = this.challenge = this.cancelled = null;
-        this.problem = this.notice = "";
-        sessionStorage.playing = "yes";
+        this.notice = plainMessage(message.message);
         break;
       case "error":
         this.#refused(message);
+        break;
+      case "newgame":
+        this.#started(message);
         break;
       case "moved":
       case "position":
         // These come in bursts, faster than a screen is drawn.
         this.game?.hear(message);
         cancelAnimationFrame(this.#nextFrame);
-        this.#nextFrame = requestAnimationFrame(() => this.update());
+        this.#nextFrame = requestAnimationFrame(() => this.#update());
         return;
       default:
         this.game?.hear(message);
-        if (this.game?.result) sessionStorage.removeItem("playing");
+        if (message.type === "result") this.problem = this.notice = "";
     }
-    return this.update();
+    this.#update();
   }
 
   #logIn() {
-    this.#socket.send("id", { name: this.#wanted, live: true, resume: sessionStorage.resume, explicit_accept: true });
+    const { name, resume } = this.player;
+    this.#connection?.send("id", { name, resume, live: true, explicit_accept: true });
   }
 
-  #welcomed(name) {
-    this.name = sessionStorage.name = name;
-    this.#pauseMs = FIRST_PAUSE_MS;
-    // If it is still on, `newgame` follows.
-    if (this.game && !this.game.result) this.update({ game: null, problem: this.#farewell ?? "your game ended while you were away" });
-    else if (this.problem.startsWith("the connection")) this.problem = "";
-    this.#farewell = null;
-    sessionStorage.removeItem("playing");
-    if (this.seek) this.#socket.send("seek", this.seek);
+  /** @param {any} newgame */
+  #started(newgame) {
+    if (this.game?.about.game_id !== newgame.game_id || this.game?.verdict) {
+      const { frame: _, ...about } = newgame;
+      this.#setGame(new LiveGame(about));
+    }
+    this.game?.hear(newgame);
+    this.seek = this.challenge = this.cancelled = null;
+    this.problem = this.notice = "";
+  }
+
+  #resume() {
+    const { game } = this;
+    this.state = "online";
+    if (game?.isStale) {
+      this.#fetchResult(game);
+    } else if (game && !game.verdict) {
+      if (this.player.isResigning) this.resign();
+      else if (this.#unconfirmed?.ply === game.moves.length) this.move(this.#unconfirmed.move);
+    }
+    if (this.seek) this.#connection?.send("seek", this.seek);
     this.refreshLobby();
   }
 
-  #refused({ code, message, request }) {
-    this.problem = message;
-    if (request === "id") {
-      this.#wanted = `guest-${randomHex(2)}`;
-      this.seek = null;
-      if (code === "malformed") localStorage.removeItem("name");
-      if (code !== "limit") this.#logIn();
-    } else if (code === "name_taken") {
-      // A copy of this tab has taken over. To come back as the same player would throw that out.
-      sessionStorage.resume = randomHex(16);
-      this.#wanted = `guest-${randomHex(2)}`;
-      this.game = null;
+  /**
+   * @param {LiveGame} game one that ended while we were not connected
+   * @param {number} tries
+   */
+  async #fetchResult(game, tries = 1) {
+    const { game_id: id, seat, players } = game.about;
+    const isWanted = () => this.game === game && game.isStale && this.state === "online";
+    if (!isWanted()) return;
+    let isGone;
+    try {
+      /** @type {Replay} */
+      const replay = await ask(`replay/${encodeURIComponent(id)}`, { seat });
+      // A server that was started on another database uses the same ids for other games.
+      isGone = String(replay.game.players) !== String(players);
+      if (!isGone) game.endAs(replay);
+      this.problem = "";
+    } catch (/** @type {any} */ error) {
+      isGone = error.status === 404 && tries >= RESULT_TRIES;
+      if (error.status !== 404) this.problem = `its result cannot be read yet: ${error.message}`;
+      if (!isGone) setTimeout(() => this.#fetchResult(game, tries + 1), RESULT_RETRY_MS);
     }
-    if (request === "seek") this.seek = null;
-    if (code === "illegal") this.game.go = this.game.sent;
+    if (isGone && isWanted()) {
+      this.#setGame(null);
+      this.problem = "your last game is over, and this server has no record of it";
+    }
+    this.#update();
+  }
+
+  /** @param {{ code: string, message: string, request?: string }} error */
+  #refused({ code, message, request }) {
+    this.problem = plainMessage(message);
+    if (request === "id") {
+      this.#refusedName(code);
+    } else if (code === "name_taken") {
+      // Another tab has taken over. To come back as the same player would throw that one out.
+      this.player = newPlayer(guestName());
+      this.#setGame(null);
+      this.problem = "you have gone on in another tab, so this one has a new name";
+    } else if (request === "seek") {
+      this.seek = null;
+      this.refreshLobby();
+    } else if (request === "accept" || request === "decline") {
+      this.problem = "that challenge has ended";
+    } else if (request === "resign") {
+      this.problem = ""; // The game ended first, and its result says how.
+    } else if (code === "illegal" && this.game) {
+      this.game.go = this.#unconfirmed?.go ?? null;
+      this.#unconfirmed = null;
+    }
+  }
+
+  /** @param {string} code */
+  #refusedName(code) {
+    if (code === "limit") {
+      this.#connection?.retry();
+      return;
+    }
+    if (code === "malformed") localStorage.removeItem("name");
+    if (code === "unauthorized") this.problem = `the name ${this.player.name} is registered`;
+    [this.player.name, this.seek] = [guestName(), null];
+    this.#logIn();
   }
 
   #lost() {
-    if (this.game) this.game.go = null;
-    setTimeout(() => this.connect(), this.#pauseMs);
-    this.#pauseMs = Math.min(2 * this.#pauseMs, LONGEST_PAUSE_MS);
-    this.#socket = null;
-    this.update({ name: null, challenge: null, problem: "the connection was lost; trying again" });
+    this.game?.loseTouch();
+    [this.state, this.challenge] = ["lost", null];
+    this.#update();
   }
 }
 

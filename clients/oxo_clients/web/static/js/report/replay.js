@@ -1,11 +1,11 @@
 // @ts-check
 // The web page's replay, with a report's addresses.
 
-import { replayView } from "../pages/replay.js";
+import { ReplayView } from "../replay/view.js";
 import { named } from "../words.js";
 import { address } from "./router.js";
 
-/** @typedef {{ game: { game_id: string }, frames: object[], flaw: string | null }} Replay */
+/** @import { Replay } from "../types.js" */
 
 /**
  * Returns the view for `#game?id=ID&move=N`.
@@ -20,12 +20,13 @@ export const gameView = (load) => async (query, signal) => {
   const links = {
     download: URL.createObjectURL(file),
     fileName: `game-${id}.jsonl`,
-    game: address("game", { id }),
     move: (/** @type {number} */ ply) => address("game", { id, move: String(ply) }),
     player: (/** @type {string} */ _, /** @type {{ name: string, version?: string }} */ who) =>
       named(who.name, who.version),
   };
   signal.addEventListener("abort", () => URL.revokeObjectURL(links.download));
   const move = query.get("move") ?? "";
-  return replayView(replay, /^\d+$/.test(move) ? Number(move) : Infinity, links, signal);
+  const view = new ReplayView(replay, links, signal);
+  view.show(/^\d+$/.test(move) ? Number(move) : Infinity);
+  return view.element;
 };
