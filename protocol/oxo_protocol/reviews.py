@@ -24,8 +24,6 @@ class ReviewedPosition(Part, frozen=True):
     """The best line, up to the next roll. It is empty if a roll is due, or the game is over."""
     cost: float | None = None
     """How much worse the next move was for its player than the best, if it was clearly worse."""
-    luck: float | None = None
-    """If a roll was next, how much better it was for seat 0 than the average roll."""
 
 
 class Review(Message, frozen=True):

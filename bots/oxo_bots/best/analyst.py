@@ -14,27 +14,23 @@ from oxo_bots.house import frozen_gc, require_game
 from oxo_bots.options import MIN_MB
 from oxo_clients import Bot, Turn
 from oxo_engine import Game, Position
-from oxo_engine.oxo.position import OxoPosition
 
 if TYPE_CHECKING:
     from oxo_bots.best.engine import Engine
-    from oxo_bots.best.luck import LuckMeter
 
 _SETTINGS = Settings(megabytes=2 * MIN_MB)  # A review's searches are short.
 
 
 class Analyst(Bot):
-    """Answers `go` with `score` and `pv`. Before a roll, `luck` has seat 0's luck for each one."""
+    """Answers `go` with a `score`, and with a `pv` unless a roll is due."""
 
     _engine: Engine
-    _luck_meter: LuckMeter
 
     def prepare(self, say: Callable[[str], None]) -> None:
         with frozen_gc():
             from oxo_bots.best.engine import Engine
-            from oxo_bots.best.luck import LuckMeter
 
-            self._engine, self._luck_meter = Engine(say), LuckMeter(say)
+            self._engine = Engine(say)
             self._engine.warm_up()
 
     def new_game(self, game: Game) -> None:
@@ -46,10 +42,6 @@ class Analyst(Bot):
         limits = SearchLimits(nodes=turn.nodes or 1)
         analyser = Analyser(self._engine, position.game, _SETTINGS, limits)
         score, nodes, choices = analyser.analyse(position, turn.moves)
-        if choices:
-            turn.info(nodes=nodes, score=score, pv=choices[0].line)
-            return choices[0].move
-        assert isinstance(position, OxoPosition)
-        luck = self._luck_meter.luck_by_roll(position)
-        turn.info(nodes=nodes, score=score, extra={"luck": {r: round(luck[r], 4) for r in luck}})
-        return position.legal_moves()[0]  # Every `go` needs an answer, and any roll will do.
+        turn.info(nodes=nodes, score=score, pv=choices[0].line if choices else None)
+        # Every `go` needs an answer. If a roll is due, any roll will do.
+        return choices[0].move if choices else position.legal_moves()[0]

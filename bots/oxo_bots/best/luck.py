@@ -76,10 +76,6 @@ class LuckMeter:
                 luck += self._luck_by_roll(sheet, cache, before)[game.spell(move)]
         return luck
 
-    def luck_by_roll(self, position: OxoPosition) -> dict[str, float]:
-        """Seat 0's luck for each outcome of the roll that this position awaits."""
-        return self._luck_by_roll(encode_sheet(position.game), new_cache(), position)
-
     def _luck_by_roll(
         self, sheet: Sheet, cache: Summaries, position: OxoPosition
     ) -> dict[str, float]:

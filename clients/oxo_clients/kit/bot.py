@@ -92,12 +92,11 @@ class Turn:
         score: float | None = None,
         pv: Sequence[str] | None = None,
         string: str | None = None,
-        extra: Mapping[str, object] | None = None,
     ) -> None:
         """Report on the search. The last report before a move is stored with it.
 
         `score` is the bot's expected result, from 0 for a loss to 1 for a win. `pv` is the line of
-        play that it expects, `string` is any text, and `extra` has fields of the bot's own.
+        play that it expects, and `string` is any text.
         """
         self._send(
             Info(
@@ -107,7 +106,6 @@ class Turn:
                 score=None if score is None else float(score),
                 pv=None if pv is None else list(pv),
                 string=string,
-                extra=None if extra is None else dict(extra),
             )
         )
 

@@ -55,12 +55,6 @@ class _Work:
     reply: ReviewAnswer | Error | None = None
 
 
-class _Opinion(NamedTuple):
-    evaluation: Evaluation
-    luck: dict[str, float]
-    """If a roll is due, seat 0's luck for each."""
-
-
 class _StoredGame(NamedTuple):
     game_id: str
     start: Position
@@ -153,18 +147,16 @@ class Reviews:
         position = await _play(game.start, moves[: _checked_ply(game, offset)])
         reviewed = []
         async with self._analyst(position, address) as probe:
-            opinion = await _opinion(probe, position, moves[:offset])
+            evaluation = await _evaluate(probe, position, moves[:offset])
             for ply in range(offset, end):
-                score, line = opinion.evaluation.score, opinion.evaluation.line
-                cost = luck = None
+                score, line, cost = evaluation.score, evaluation.line, None
                 if ply < len(moves):
                     before, position = position, position.play(moves[ply])
-                    luck = opinion.luck.get(moves[ply])
-                    opinion = await _opinion(probe, position, moves[: ply + 1])
+                    evaluation = await _evaluate(probe, position, moves[: ply + 1])
                     if line and line[0] != moves[ply] and ply >= game.opening:
-                        after = opinion.evaluation.score
+                        after = evaluation.score
                         cost = await _cost(probe, before, moves[:ply], line[0], score, after)
-                reviewed.append(ReviewedPosition(score, line, cost, luck))
+                reviewed.append(ReviewedPosition(score, line, cost))
         return Review(game.game_id, reviewed, end if end <= len(moves) else None)
 
     async def _evaluation(
@@ -184,7 +176,7 @@ class Reviews:
             if await is_near_any(position, in_play):
                 why = "a game in play is at or near this position, so best does not evaluate it now"
                 raise ProtocolError("unexpected", why)
-            return (await _opinion(probe, position, moves)).evaluation
+            return await _evaluate(probe, position, moves)
 
     @asynccontextmanager
     async def _analyst(self, position: Position, address: str) -> AsyncIterator[Probe]:
@@ -208,9 +200,9 @@ async def _play(position: Position, moves: list[str]) -> Position:
     return position
 
 
-async def _opinion(probe: Probe, position: Position, moves: list[str]) -> _Opinion:
+async def _evaluate(probe: Probe, position: Position, moves: list[str]) -> Evaluation:
     if outcome := position.outcome:
-        return _Opinion(Evaluation(0.5 if outcome.winner is None else 1.0 - outcome.winner, []), {})
+        return Evaluation(0.5 if outcome.winner is None else 1.0 - outcome.winner, [])
     answer = await probe.ask(position, tuple(moves))
     info = answer.info
     if answer.fault or info.score is None:
@@ -218,7 +210,7 @@ async def _opinion(probe: Probe, position: Position, moves: list[str]) -> _Opini
         log.error("house_bot_failed", bot=ANALYST, cause=cause, output=list(answer.output))
         raise ProtocolError("limit", "best failed to evaluate a position; try again later")
     score = round(1 - info.score, 4) if position.seat else info.score
-    return _Opinion(Evaluation(score, list(info.pv or ())), (info.extra or {}).get("luck", {}))
+    return Evaluation(score, list(info.pv or ()))
 
 
 async def _cost(
@@ -232,6 +224,6 @@ async def _cost(
     sign = -1 if position.seat else 1
     if sign * (before - after) < MIN_COST:
         return None
-    better = (await _opinion(probe, position.play(best), [*moves, best])).evaluation.score
+    better = (await _evaluate(probe, position.play(best), [*moves, best])).score
     cost = round(sign * (better - after), 4)
     return cost if cost >= MIN_COST else None

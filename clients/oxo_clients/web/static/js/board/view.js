@@ -32,6 +32,10 @@ function dice(faces) {
   return h("span", { class: "dice", role: "img", "aria-label": label }, shown);
 }
 
+/** @param {string[]} cards */
+const hand = (cards) =>
+  cards.length ? [h("span", { class: "label" }, "Cards: "), cards.join(", ")] : "No cards";
+
 /**
  * @typedef {object} Words
  * @property {unknown} headline
@@ -161,7 +165,7 @@ export class GameView {
       ),
       h("span", { class: "points" }, score && [h("b", {}, score[seat]), ` / ${target}`]),
       this.#clocks[seat],
-      cards && h("span", { class: "hand" }, `Cards: ${cards[seat].join(", ") || "none"}`),
+      cards && h("span", { class: "hand" }, hand(cards[seat])),
     );
   }
 }

@@ -6,6 +6,7 @@
 
 import { ask } from "../api.js";
 import { button, fill, h } from "../dom.js";
+import { ignoreDoubleInput } from "../double_input.js";
 import { Review } from "../replay/review.js";
 import { Variation } from "../replay/variation.js";
 import { ReplayView } from "../replay/view.js";
@@ -61,6 +62,7 @@ export async function replayPage({ path: [gameId], query, signal }) {
     const variation = new Variation(replay, ply, () => showGame(view.ply), life);
     variation.show();
     fill(element, variation.element);
+    scrollTo(0, 0);
     variation.tryMoves(moves);
   }
 
@@ -78,6 +80,7 @@ export async function replayPage({ path: [gameId], query, signal }) {
   }
 
   if (query.has("review")) review.load();
+  ignoreDoubleInput(element, signal);
   addEventListener("hashchange", followAddress, { signal });
   followAddress();
   return element;

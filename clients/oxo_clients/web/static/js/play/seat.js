@@ -125,7 +125,7 @@ export class Seat {
     if (!this.#asksToResign) return button("resign", "Resign", confirm(true));
     const resign = () => {
       session.resign();
-      this.#view.prompt.scrollIntoView({ block: "nearest" });
+      scrollTo(0, 0);
     };
     return [button("resign", "Play on", confirm(false)), button("sure", "Yes, resign", resign)];
   }

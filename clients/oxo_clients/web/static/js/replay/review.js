@@ -2,7 +2,7 @@
 // `best`'s review of a stored game: its evaluations, the turning points, and the luck of the dice.
 
 import { ask } from "../api.js";
-import { wordsFor } from "../board/notation.js";
+import { isRoll, wordsFor } from "../board/notation.js";
 import { button, card, fill, h, note } from "../dom.js";
 import { named, percent, sentence } from "../words.js";
 import { resultChart } from "./view.js";
@@ -12,12 +12,12 @@ import { resultChart } from "./view.js";
 /**
  * These mirror `Evaluation` and `ReviewedPosition` in oxo_protocol/reviews.py.
  * @typedef {{ score: number, line: string[] }} Evaluation
- * @typedef {Evaluation & { cost?: number, luck?: number }} ReviewedPosition
+ * @typedef {Evaluation & { cost?: number }} ReviewedPosition
  */
 
 const MISTAKES_PER_PLAYER = 3;
 const ROLLS_LISTED = 2;
-const NOTABLE_LUCK = 0.08;
+const NOTABLE_LUCK = 0.1;
 
 /**
  * @param {string[]} players
@@ -52,7 +52,7 @@ export function lineText(moves) {
 }
 
 /** @param {number} share */
-const pointsText = (share) => `${Math.round(100 * Math.abs(share))} points`;
+const shareText = (share) => `${percent(Math.abs(share))} of a win`;
 
 export class Review {
   /** @type {ReviewedPosition[]} by the number of moves made */
@@ -112,7 +112,7 @@ export class Review {
     this.#chart?.moveCursor(ply);
     if (before?.cost) {
       const suggested = this.betterMoves(ply);
-      const remark = `This cost ${pointsText(before.cost)}. Better was ${lineText(suggested)}.`;
+      const remark = `This cost ${shareText(before.cost)}. Better was ${lineText(suggested)}.`;
       return { remark, suggested };
     }
     if (!now || ply === game.moves.length) return {};
@@ -138,9 +138,11 @@ export class Review {
   /**
    * @param {number} ply
    * @param {number} seat
+   * @returns {number} by how much the move of this number helped the seat, if it was a roll
    */
   #luckOf(ply, seat) {
-    return (this.positions[ply - 1]?.luck ?? 0) * (seat ? -1 : 1);
+    if (!isRoll(this.#replay.game.moves[ply - 1] ?? "")) return 0;
+    return (this.positions[ply].score - this.positions[ply - 1].score) * (seat ? -1 : 1);
   }
 
   #findings() {
@@ -153,8 +155,8 @@ export class Review {
       h("p", { class: "summary" }, this.#summary()),
       turningPoints.length > 0 && h("ul", { "aria-label": "Turning points" }, turningPoints),
       note(
-        "A win is 100 points, and a draw 50. These are a short search's estimates, for a game ",
-        "between strong players. What one move gives away, a later one may win back.",
+        "These are a short search's estimates, for a game between strong players, in which a draw ",
+        "is half a win. What is given away can be won back, so a sum may pass 100%.",
       ),
     ];
   }
@@ -165,7 +167,7 @@ export class Review {
       const costs = this.positions.flatMap(({ cost }, ply) =>
         cost && movers[ply] === seat ? cost : [],
       );
-      const total = pointsText(costs.reduce((sum, cost) => sum + cost, 0));
+      const total = shareText(costs.reduce((sum, cost) => sum + cost, 0));
       const made =
         costs.length === 1 ? "1 mistake, which cost" : `${costs.length} mistakes, which cost`;
       return [
@@ -174,13 +176,13 @@ export class Review {
       ];
     });
     if (!game.layout) return mistakes;
-    const luck = this.positions.reduce((sum, position) => sum + (position.luck ?? 0), 0);
+    const luck = this.positions.reduce((sum, _, ply) => sum + this.#luckOf(ply, 0), 0);
     if (Math.abs(luck) < 0.005) return [mistakes, "The luck of the dice was even."];
     const favoured = named(game.players[luck > 0 ? 0 : 1]);
     return [
       mistakes,
       "The luck of the dice was worth ",
-      h("b", {}, pointsText(luck)),
+      h("b", {}, shareText(luck)),
       " to ",
       favoured,
       ".",
@@ -201,7 +203,10 @@ export class Review {
     const mistakes = [0, 1].flatMap((seat) =>
       largest(({ cost = 0 }, index) => (movers[index] === seat ? cost : 0), MISTAKES_PER_PLAYER),
     );
-    const rolls = largest(({ luck = 0 }) => Math.abs(luck) - NOTABLE_LUCK, ROLLS_LISTED);
+    const rolls = largest(
+      (_, index) => Math.abs(this.#luckOf(index + 1, 0)) - NOTABLE_LUCK,
+      ROLLS_LISTED,
+    );
     return [...mistakes, ...rolls].sort((one, other) => one - other);
   }
 
@@ -210,12 +215,14 @@ export class Review {
     const { game, movers } = this.#replay;
     const [{ cost }, seat] = [this.positions[ply - 1], movers[ply - 1]];
     const effect = cost
-      ? `It cost ${pointsText(cost)}; better was ${lineText(this.betterMoves(ply))}.`
+      ? `It cost ${shareText(cost)}; better was ${lineText(this.betterMoves(ply))}.`
       : rollText(this.#luckOf(ply, seat));
     const did = [named(game.players[seat]), ` ${wordsFor(game.moves[ply - 1])[0]}. `];
     const onclick = () => {
       this.#show(ply);
-      document.querySelector(".stage")?.scrollIntoView({ block: "nearest" });
+      // In a small window the board has been scrolled out of view.
+      const board = document.querySelector(".board-area")?.getBoundingClientRect();
+      if (board && board.top < 0) scrollTo(0, 0);
     };
     const label = [h("b", {}, `Move ${ply}: `), did, effect];
     return button(`point ${ply}`, label, onclick, { class: `seat${seat}` });
@@ -224,4 +231,4 @@ export class Review {
 
 /** @param {number} luck */
 const rollText = (luck) =>
-  `${luck > 0 ? "A lucky roll, worth" : "An unlucky roll, which cost"} ${pointsText(luck)}.`;
+  `${luck > 0 ? "A lucky roll, worth" : "An unlucky roll, which cost"} ${shareText(luck)}.`;

@@ -6,7 +6,6 @@ import { facesText } from "../board/notation.js";
 import { controlsFor } from "../board/turn.js";
 import { GameView } from "../board/view.js";
 import { button, fill, h, onKeys } from "../dom.js";
-import { ignoreDoubleInput } from "../double_input.js";
 import { sentence } from "../words.js";
 import { evaluationText, lineText, ownMoves } from "./review.js";
 
@@ -60,7 +59,6 @@ export class Variation {
     this.element.classList.add("variation");
     about.append(this.#controls.settings ?? "");
     onKeys(signal, this.#controls.keys);
-    ignoreDoubleInput(this.element, signal);
   }
 
   get frame() {
@@ -129,8 +127,11 @@ export class Variation {
       !verdict && (this.#rollChoice() ?? controls),
       h(
         "div",
-        { class: "actions", "data-repeatable": true },
-        button("undo", "Undo", undo, { disabled: this.#tried.length === 0 }),
+        { class: "actions" },
+        button("undo", "Undo", undo, {
+          disabled: this.#tried.length === 0,
+          "data-repeatable": true,
+        }),
         button("best", "Best move", () => this.move(line[0]), { disabled: line.length === 0 }),
         button("back", "Back to game", this.#onLeave),
       ),

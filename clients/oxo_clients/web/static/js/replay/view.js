@@ -130,7 +130,7 @@ export class ReplayView {
     ].map(([key, sign, label]) =>
       button(key, sign, step(key), { "aria-label": label, title: label }),
     );
-    return h("div", { class: "steps" }, buttons);
+    return h("div", { class: "steps", "data-repeatable": true }, buttons);
   }
 }
 
