@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from oxo_engine.nested.grid import PLACES, spell_owners
@@ -13,8 +14,23 @@ _RULE = "  +-------+-------+-------+"
 
 
 def draw(position: NestedPosition) -> str:
+    return "\n".join([*_grid(position, position.legal_moves()), _status(position)])
+
+
+def draw_game(position: NestedPosition, names: Sequence[str], *, show_turn: bool) -> str:
+    lines = _grid(position, position.legal_moves() if show_turn else ())
+    if any(position.won):
+        # In the map of the boards a winner's symbol hides the number, so a second map has those.
+        for row, text in enumerate(("  numbers", "   1 2 3", "   4 5 6", "   7 8 9"), 1):
+            lines[row] += text
+    players = f"X is {names[0]}, and O is {names[1]}."
+    status = f"{_status(position)} {players}" if show_turn or position.outcome else players
+    return "\n".join([*lines, status])
+
+
+def _grid(position: NestedPosition, playable: Sequence[str]) -> list[str]:
     cells = [list(row.upper()) for row in position.rows]
-    for move in position.legal_moves():
+    for move in playable:
         _, _, row, column = PLACES[move]
         cells[row][column] = "*"
     owners = spell_owners(position.won).upper()
@@ -27,7 +43,7 @@ def draw(position: NestedPosition) -> str:
         lines.append(f"{row + 1} | {thirds} |{beside}")
         if row % 3 == 2:
             lines.append(_RULE)
-    return "\n".join([*lines, _status(position)])
+    return lines
 
 
 def _status(position: NestedPosition) -> str:
