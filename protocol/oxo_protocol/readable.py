@@ -3,14 +3,12 @@
 Scripts may depend on this wording, so tests/releases pins it word for word.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Sequence
 
 from oxo_protocol import messages as oxi
 from oxo_protocol import queries
 from oxo_protocol.text import name_with_version
-
-Draw = Callable[[oxi.NewGame, str], str]
-"""Draws a game's board from a position string."""
 
 _MAX_MOVES_SHOWN = 30
 _REASONS = {
@@ -68,77 +66,78 @@ def reason_with_cause(reason: str, cause: str | None) -> str:
     return f"{reason}: {cause}" if cause else reason
 
 
-class TextFormatter:
-    """Turns one connection's messages into text.
+def player_names(players: Sequence[str], versions: Sequence[str | None] | None) -> tuple[str, str]:
+    """Return what to call a game's players. Two with one name are told apart by their versions."""
+    first, second = players
+    if first == second and versions:
+        return name_with_version(first, versions[0]), name_with_version(second, versions[1])
+    return first, second
 
-    It remembers the present game, so that it can name the players and draw the board.
-    """
 
-    def __init__(self, draw: Draw) -> None:
-        self._draw = draw
-        self._game = oxi.NewGame("", "", None, ("", ""), rated=False)
-        self._fen = self._drawn = ""
+def describe_presence(name: str, grace_ms: float | None) -> str:
+    """Return a sentence about a player who has `grace_ms` left to come back, or else is back."""
+    if grace_ms is None:
+        return f"{name} is back."
+    seconds = max(math.ceil(grace_ms / 1000), 0)
+    left = f"{seconds} second{'' if seconds == 1 else 's'}"
+    return f"{name} has lost the connection, and has {left} to come back."
 
-    def format(self, message: oxi.ServerMessage) -> str:
-        """Return the message as whole lines, or the empty string if a person has no use for it."""
-        return "".join(f"{line}\n" for line in self._lines(message))
 
-    def _lines(self, message: oxi.ServerMessage) -> list[str]:
-        match message:
-            case oxi.Welcome(name):
-                return [f"Welcome, {name}. Try: seek oxomium greedy. Or: list, help."]
-            case oxi.Queued(game):
-                return [f"Seeking a game of {game}. Type leave to stop."]
-            case oxi.Challenge(name, game, tc, challenge_id):
-                return [
-                    f"{name} challenges you to {game} ({tc}). To accept: seek {game} {name}",
-                    f"Or type: accept {challenge_id}. To refuse: decline {challenge_id} [REASON]",
-                ]
-            case oxi.Cancelled():
-                return [describe_cancellation(message)]
-            case oxi.Notice(text):
-                return [text]
-            case oxi.Lobby():
-                return _lobby(message)
-            case oxi.NewGame():
-                self._game, self._fen, self._drawn = message, "", ""
-                return _introduction(message)
-            case oxi.Position(fen=fen):
-                self._fen = fen
-                return self._board()
-            case oxi.Go():
-                return [_prompt(message, self._game.seat or 0)]
-            case oxi.Moved():
-                return self._moved(message)
-            case oxi.Result():
-                return self._board() + _result(message, self._game)
-            case queries.Record(stored, fen):
-                layout = stored.get("layout")
-                past = oxi.NewGame("", stored["game"], None, ("", ""), False, layout)
-                return [self._draw(past, fen), *_answer(message)]
-            case _ if isinstance(message, queries.Answer):
-                return _answer(message)
-            case oxi.Error(message=text):
-                return [f"Error: {text}"]
-            case oxi.Quit(reason):
-                return [f"Goodbye: {reason}." if reason else "Goodbye."]
-        return []
+def describe_result(result: oxi.Result, names: Sequence[str], score: str | None) -> str:
+    """Return the line that ends a game. The engine's `score_text` gives its `score`."""
+    points = f", {score}" if score else ""
+    why = describe_ending(result.reason, result.cause)
+    if result.reason == "aborted":
+        verdict = "aborted; it counts for nobody" + (f" ({why})" if result.cause else "")
+    elif result.winner is None:
+        verdict = f"a draw{points} ({why})"
+    else:
+        verdict = f"{names[result.winner]} wins{points} ({why})"
+    return f"Game over: {verdict}."
 
-    def _moved(self, message: oxi.Moved) -> list[str]:
-        self._fen = message.fen
-        name = self._game.players[message.seat]
-        if message.move.startswith("="):
-            return [f"{name} rolls {' and '.join(message.move[1:])}."]
-        # Players see the board at their turn; watchers see it whenever a turn passes.
-        passed = message.state is None or message.state["seat"] != message.seat
-        board = self._board() if self._game.seat is None and passed else []
-        return [f"{name} plays {message.move}.", *board]
 
-    def _board(self) -> list[str]:
-        if self._fen == self._drawn:
-            return []
-        self._drawn = self._fen
-        return ["", self._draw(self._game, self._fen)]
+def describe_go(go: oxi.Go, seat: int, spent_ms: float = 0) -> str:
+    """Return the prompt for a move, with the clock as it stands `spent_ms` after the `go`."""
+    moves = [move for move in go.legal if not move.startswith("pick:")]
+    if len(moves) > _MAX_MOVES_SHOWN:
+        # Keep both ends: strikes come first, and cards and `end` last.
+        moves[_MAX_MOVES_SHOWN // 2 : -_MAX_MOVES_SHOWN // 2] = ["..."]
+    if any(move.startswith("pick:") for move in go.legal):
+        moves += ["pick:O@CELL", "pick:X@CELL"]
+    clock = ""
+    if go.time_ms:
+        minutes, seconds = divmod(max(int(go.time_ms[seat] - spent_ms), 0) // 1000, 60)
+        clock = f" ({minutes}:{seconds:02} left)"
+    return f"Your move{clock}: {' '.join(moves)}"
+
+
+def describe(message: oxi.ServerMessage) -> list[str]:
+    """Return the lines for a message. One that means nothing without its game has none."""
+    match message:
+        case oxi.Welcome(name):
+            return [f"Welcome, {name}. Try: seek oxomium greedy. Or: list, help."]
+        case oxi.Queued(game):
+            return [f"Seeking a game of {game}. Type leave to stop."]
+        case oxi.Challenge(name, game, tc, challenge_id):
+            return [
+                f"{name} challenges you to {game} ({tc}). To accept: seek {game} {name}",
+                f"Or type: accept {challenge_id}. To refuse: decline {challenge_id} [REASON]",
+            ]
+        case oxi.Cancelled():
+            return [describe_cancellation(message)]
+        case oxi.Notice(text):
+            return [text]
+        case oxi.Lobby():
+            return _lobby(message)
+        case oxi.NewGame():
+            return _introduction(message)
+        case _ if isinstance(message, queries.Answer):
+            return _answer(message)
+        case oxi.Error(message=text):
+            return [f"Error: {text}"]
+        case oxi.Quit(reason):
+            return [f"Goodbye: {reason}." if reason else "Goodbye."]
+    return []
 
 
 def _lobby(lobby: oxi.Lobby) -> list[str]:
@@ -158,39 +157,11 @@ def _lobby(lobby: oxi.Lobby) -> list[str]:
 def _introduction(game: oxi.NewGame) -> list[str]:
     first, second = game.players
     lines = [f"Game {game.game_id}: {game.game}, {first} (seat 0) against {second} (seat 1)."]
+    if game.level is not None:
+        lines.append(f"The house bot is at level {game.level}.")
     if game.commitment:
         lines.append(f"The dice are committed to {game.commitment}")
     return lines
-
-
-def _prompt(go: oxi.Go, seat: int) -> str:
-    moves = [move for move in go.legal if not move.startswith("pick:")]
-    if len(moves) > _MAX_MOVES_SHOWN:
-        # Keep both ends: strikes come first, and cards and `end` last.
-        moves[_MAX_MOVES_SHOWN // 2 : -_MAX_MOVES_SHOWN // 2] = ["..."]
-    if any(move.startswith("pick:") for move in go.legal):
-        moves += ["pick:O@CELL", "pick:X@CELL"]
-    clock = ""
-    if go.time_ms:
-        minutes, seconds = divmod(go.time_ms[seat] // 1000, 60)
-        clock = f" ({minutes}:{seconds:02} left)"
-    return f"Your move{clock}: {' '.join(moves)}"
-
-
-def _result(result: oxi.Result, game: oxi.NewGame) -> list[str]:
-    score = f", {result.score[0]} to {result.score[1]}" if result.score else ""
-    why = describe_ending(result.reason, result.cause)
-    if result.reason == "aborted":
-        verdict = "aborted; it counts for nobody" + (f" ({why})" if result.cause else "")
-    elif result.winner is None:
-        verdict = f"a draw{score} ({why})"
-    else:
-        winner = game.players[result.winner]
-        if game.players[0] == game.players[1] and game.versions:
-            winner = name_with_version(winner, game.versions[result.winner])
-        verdict = f"{winner} wins{score} ({why})"
-    secret = [f"The dice's secret was {result.secret}"] if result.secret else []
-    return [f"Game over: {verdict}.", *secret]
 
 
 _POINTS = {0: "1-0", 1: "0-1", None: "1/2-1/2"}

@@ -62,7 +62,7 @@ def test_the_end_of_stderr_is_kept_and_shown_as_text():
     done = oxo("match", scripted("crash"), scripted(), "--games", 2, "--workers", 2)
     assert "  | my last \\x1b[31mwords" in done.stderr
     assert [record.stderr for record in stored()] == [["my last \\x1b[31mwords"]] * 2
-    assert " wins (a crash); " in oxo("show").stdout
+    assert " wins (a crash)." in oxo("show").stdout
 
 
 def test_a_cheat_is_told_why_before_the_result():

@@ -1,5 +1,7 @@
 """A client of a release hears what it heard. It ignores new fields and new types of message."""
 
+import re
+
 from tests.releases.probes import wire
 from tests.releases.support import assert_none, differences, recording
 
@@ -30,6 +32,12 @@ def test_a_server_answers_as_it_did(release):
         pages = [old["http"][f"/api/event?event={event}"][2] for event in (2, 5)]
         for answer in [*pages, old["json"]["questions"][36]["<"]]:
             answer["match"]["los"] = 0.875
+        # The three lines under an OXO board name the players, where they gave the seats' numbers.
+        for step in old["typed"]:
+            step["<"] = [
+                re.sub(r"^Seat ([01])(?=: | to move)", lambda m: ("ann", "greedy")[int(m[1])], line)
+                for line in step["<"]
+            ]
     assert_none([*missing_lines(old.pop("typed"), new["typed"]), *differences(old, new)])
 
 

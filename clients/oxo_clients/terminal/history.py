@@ -4,12 +4,14 @@ from copy import copy
 from itertools import groupby
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from oxo_engine import Position, get_game
+from oxo_engine.nested.position import NestedPosition
+from oxo_engine.wording import explain_ending, explain_target, score_text
 from oxo_protocol import NewGame, Result
-from oxo_protocol.readable import TextFormatter
-from oxo_protocol.text import MAX_NAME_CHARS, name_with_version, normalise_version, printable
+from oxo_protocol.readable import describe_result, player_names
+from oxo_protocol.text import MAX_NAME_CHARS, normalise_version, printable
+
+_MAX_RESULT_CHARS = 400
 
 
 class Step(NamedTuple):
@@ -42,13 +44,11 @@ class History:
     """
 
     def __init__(self, start: NewGame) -> None:
-        first, second = (printable(name, MAX_NAME_CHARS) for name in start.players)
-        if first == second and start.versions:
-            first, second = (
-                name_with_version(first, normalise_version(version)) for version in start.versions
-            )
         self.start = start
-        self.players = (first, second)
+        self.players = player_names(
+            [printable(name, MAX_NAME_CHARS) for name in start.players],
+            [normalise_version(version) for version in start.versions or ()],
+        )
         self.game_id = printable(start.game_id, MAX_NAME_CHARS)
         self.game = get_game(start.game, layout=start.layout)
         self.steps: list[Step] = []
@@ -92,12 +92,15 @@ class History:
             return f"{name} rolls {' and '.join(step.move[1:])}"
         return f"{name} {'strikes' if step.is_strike else 'plays'} {step.move}"
 
-    def describe_result(self, result: Result) -> str:
-        formatter = TextFormatter(lambda game, fen: "")
-        formatter.format(replace(self.start, players=self.players, versions=None))
-        # The winner's points come first.
-        score = result.score[::-1] if result.score and result.winner else result.score
-        if result.reason == "aborted" and result.detail and result.cause != "house_bot":
-            result = replace(result, cause=None)  # Its detail says the same, more exactly.
-        sentence = formatter.format(replace(result, score=score, secret=None)).strip()
-        return printable(f"{sentence[:-1]}; {result.detail}." if result.detail else sentence, 400)
+    def explain_target(self) -> str:
+        """Say why the next move is free, or goes to a won board, if it is or does."""
+        if self.steps and isinstance(position := self.position, NestedPosition):
+            return explain_target(position, self.steps[-1].move)
+        return ""
+
+    def describe_result(self, result: Result) -> list[str]:
+        """Return why the game ended, if that is known, and then who won."""
+        score = score_text(result.score, result.winner) if result.score else None
+        why = explain_ending(self.position, self.players, result)
+        lines = (why, describe_result(result, self.players, score))
+        return [printable(line, _MAX_RESULT_CHARS) for line in lines if line]

@@ -62,14 +62,21 @@ class Replay:
         analysis = describe_info(self._infos.get(ply, Info()))
         return f"{text}: {analysis}" if analysis else text
 
-    def ending(self) -> list[str]:
-        """Return the result, followed by the end of the stderr of a bot that was at fault."""
+    def explanation(self, ply: int) -> list[str]:
+        """Return the result with its reason, or else any reason for where the next move goes."""
+        if ply < self.last_ply:
+            why = self.history.up_to(ply).explain_target()
+            return [why] if why else []
         record = self._record
         result = Result(record.game_id, record.winner, record.reason, [], record.score)
-        result_text = self.history.describe_result(
+        return self.history.describe_result(
             msgspec.structs.replace(result, detail=record.detail, cause=record.cause)
         )
-        return [result_text, *(f"| {printable(line, 400)}" for line in record.stderr or ())]
+
+    def stderr(self, ply: int) -> list[str]:
+        """Return, at the last ply, the end of the stderr of a bot that was at fault."""
+        lines = self._record.stderr if ply == self.last_ply else None
+        return [f"| {printable(line, 400)}" for line in lines or ()]
 
     def expected_scores(self) -> list[float | None]:
         """Return seat 0's expected result at each ply, from the latest bot to have given one."""
@@ -94,6 +101,14 @@ class Replay:
                 clock.charge(step.seat, spent_ms, turn_passed=step.after.seat != step.seat)
                 used_ms[step.seat] += spent_ms
             readings.append(reading())
+        winner = self._record.winner
+        if (
+            self._record.reason == "time"
+            and winner is not None
+            and self._limits[1 - winner].time_ms
+        ):
+            first, second = readings[-1]
+            readings[-1] = (0, second) if winner else (first, 0)
         return readings
 
 
@@ -113,7 +128,7 @@ def replay_as_text(replay: Replay, ply: int) -> str:
     view = replay.view(ply)
     heading = f"{unstyled([title(view)])}: {' against '.join(replay.history.players)}"
     moves = [f"{number:>3}. {replay.caption(number)}" for number in range(1, ply + 1)]
-    ending = replay.ending() if ply == replay.last_ply else []
+    ending = replay.explanation(ply) + replay.stderr(ply)
     return "\n".join([heading, *moves, "", as_text(view), *ending])
 
 
@@ -152,9 +167,9 @@ class ReplayViewer:
     def _draw(self, width: int, height: int) -> list[Line]:
         replay, ply = self._replay, self._ply
         footer = paragraph(f"{ply}/{replay.last_ply}  {replay.caption(ply)}", width)
-        if ply == replay.last_ply:
-            result_text, *output = replay.ending()
-            footer += paragraph(result_text, width, "strong") + [[("", line)] for line in output]
+        style = "strong" if ply == replay.last_ply else ""
+        footer += paragraph(" ".join(replay.explanation(ply)), width, style)
+        footer += [[("", line)] for line in replay.stderr(ply)]
         footer += [*self._graph(width), [("dim", _KEYS)]]
         return arrange(replay.view(ply), footer, width, height)
 

@@ -7,6 +7,8 @@ from typing import Annotated, Literal
 from cyclopts import Group, Parameter
 
 LEVEL_OPTION = "Level"
+DEFAULT_LEVELS = {"best": 3}
+"""For each house bot that has levels, one that a new player can beat."""
 
 
 @Parameter(name="*", group=Group("The game", sort_key=1))
@@ -17,10 +19,10 @@ class PlayFlags:
     game: str | None = None
     """oxomium (the default), ultimate, ultimate-count, oxo-a to oxo-d, or oxo-all."""
     opponent: str | None = None
-    """A house bot, cmd:COMMAND or codingame:COMMAND. The default is the strongest house bot. On a
-    server it is a house bot or a client, and the default is anyone."""
+    """A house bot, cmd:COMMAND or codingame:COMMAND. The default is best. On a server
+    it is a house bot or a client, and the default is anyone."""
     level: int | None = None
-    """The bot's Level option: for best, from 1 to 10."""
+    """The bot's Level option: for best, from 1 to 10, and 3 by default."""
     seat: Literal[0, 1] | None = None
     """0 to start, or 1 to go second."""
     tc: str | None = None

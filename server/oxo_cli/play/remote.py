@@ -8,7 +8,7 @@ from functools import partial
 import msgspec
 import trio
 
-from oxo_cli.play.flags import LEVEL_OPTION, PlayFlags, ServerFlags, given
+from oxo_cli.play.flags import DEFAULT_LEVELS, LEVEL_OPTION, PlayFlags, ServerFlags, given
 from oxo_cli.play.hints import get_hint
 from oxo_cli.values import DEFAULT_GAME
 from oxo_clients.bot_session import SessionError, connection_lost
@@ -30,7 +30,12 @@ async def play_on_server(
     connector = Connector(address, tls=bool(server.tls), ca_file=server.ca_file)
     token = None if server.token_file is None else read_token(server.token_file)
     identity = msgspec.structs.replace(session_config.identity, token=token)
-    session_config = replace(session_config, identity=identity, request=_request(flags, server))
+    session_config = replace(
+        session_config,
+        identity=identity,
+        request=_request(flags, server),
+        default_levels=DEFAULT_LEVELS,
+    )
     connection = await trio.to_thread.run_sync(connector.connect_tcp, abandon_on_cancel=True)
     async with (
         open_link(connection, connector.tls, connector.host) as (link, lines),

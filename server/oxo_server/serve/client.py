@@ -7,20 +7,20 @@ properties. A player that reconnects is a new `Client`, which takes the old one'
 
 from collections.abc import Callable, Sequence
 
-from oxo_engine import GAMES, get_game
+from oxo_engine import GAMES
 from oxo_engine.record import HOST_CAUSES
 from oxo_protocol import PROTOCOL, ProtocolError, decode_client_message, encode
 from oxo_protocol import messages as oxi
 from oxo_protocol.codec import encode_all
-from oxo_protocol.readable import TextFormatter
 from oxo_protocol.text import normalise_version
-from oxo_protocol.typed import HELP, HINT, is_typed, parse_command
+from oxo_protocol.typed import HELP, HINT, PlayAgain, ShowBoard, ShowRules, is_typed, parse_command
 from oxo_server.monitoring.metrics import REFUSALS
 from oxo_server.referee.referee import Referee
 from oxo_server.referee.seat import Fault, Seat, SeatListener
 from oxo_server.serve.client_state import Change, State, state_after
 from oxo_server.serve.pings import Pings
 from oxo_server.serve.questions import ExpensiveRequest, QuestionQueue, Received
+from oxo_server.serve.text_view import TextView
 from oxo_server.transport import stalls
 from oxo_server.transport.link import Link, Wait
 from oxo_server.transport.throttle import Throttle
@@ -39,7 +39,6 @@ class Client(Seat):
         "_address",
         "_connected_at",
         "_credential",
-        "_formatter",
         "_handler",
         "_has_spoken",
         "_identity",
@@ -52,6 +51,7 @@ class Client(Seat):
         "_silent_since",
         "_spoke_since_check",
         "_state",
+        "_text",
         "_throttle",
         "_timed_go_id",
         "_token_hash",
@@ -78,7 +78,7 @@ class Client(Seat):
         self._credential: bytes | None = None
         self._lines_per_second = lines_per_second
         self._throttle = link.throttle = Throttle(lines_per_second, self._warn_of_flood)
-        self._formatter: TextFormatter | None = None
+        self._text: TextView | None = None
         """Turns messages into sentences, for a peer whose first line was a typed command."""
         self._has_spoken = False
         self._connected_at = self._silent_since = stalls.running_time()
@@ -105,7 +105,7 @@ class Client(Seat):
 
     @property
     def types_commands(self) -> bool:
-        return self._formatter is not None
+        return self._text is not None
 
     @property
     def token_hash(self) -> bytes | None:
@@ -236,24 +236,27 @@ class Client(Seat):
     # Sending
 
     def send(self, *messages: oxi.ServerMessage) -> None:
-        if self._formatter:
-            self._link.send("".join(map(self._formatter.format, messages)).encode())
+        if self._text:
+            self._send_text([line for m in messages for line in self._text.lines_for(m)])
         else:
             self._link.send(encode_all(messages))
 
     def send_encoded(self, messages: Sequence[oxi.ServerMessage], lines: bytes) -> None:
         """Send messages whose JSON `lines` were made once for many clients."""
-        if self._formatter:
+        if self._text:
             self.send(*messages)
         else:
             self._link.send(lines)
 
     def ask(self, position: oxi.Position, go: oxi.Go) -> None:
         self._throttle.expect_answer()
-        if self._formatter:
+        if self._text:
             self.send(position, go)
         else:
             self._link.send(encode_all((position, go)))
+
+    def _send_text(self, lines: list[str]) -> None:
+        self._link.send("".join(f"{line}\n" for line in lines).encode())
 
     def refuse(self, error: ProtocolError, request: str | None = None) -> None:
         """Send an error. The connection stays open."""
@@ -365,10 +368,15 @@ class Client(Seat):
         self._spoke_since_check = True
         if not self._has_spoken:
             self._has_spoken = True
-            self._formatter = TextFormatter(_draw) if is_typed(line) else None
+            self._text = TextView() if is_typed(line) else None
         message = None
         try:
-            message = parse_command(line) if self._formatter else decode_client_message(line)
+            if (text := self._text) is None:
+                message = decode_client_message(line)
+            elif isinstance(command := parse_command(line), ShowBoard | ShowRules):
+                return self._show(text, command)
+            else:
+                message = text.rematch() if isinstance(command, PlayAgain) else command
             if self.listener and type(message) is oxi.BestMove:
                 self.listener.on_message(self, message)  # A move takes the shortest way.
                 return None
@@ -385,6 +393,12 @@ class Client(Seat):
             self.refuse(error, oxi.type_of(message) if message else None)
         return None
 
+    def _show(self, text: TextView, command: ShowBoard | ShowRules) -> Wait | None:
+        """Answer at once, even behind a question, since the person's clock may be running."""
+        self._throttle.charge_expensive_request()
+        self._send_text(text.rules(command.game) if type(command) is ShowRules else text.board())
+        return self._questions.pause() if self._questions else None
+
     def handle(self, received: Received) -> Wait | None:
         """Act on a line whose turn has come, as a `Handler` does."""
         if received is None:
@@ -393,6 +407,8 @@ class Client(Seat):
             REFUSALS.labels(received.code).inc()
             self.send(received)
         else:
+            if self._text and isinstance(received, oxi.Leave):
+                self._text.on_leave()
             return self._handler(self, received)
         return None
 
@@ -402,7 +418,3 @@ class Client(Seat):
     def _warn_of_flood(self) -> None:
         limit = f"send at most {self._lines_per_second} lines a second"
         self.refuse(ProtocolError("limit", f"{limit}; yours are now read more slowly"))
-
-
-def _draw(game: oxi.NewGame, fen: str) -> str:
-    return get_game(game.game, layout=game.layout).read_fen(fen).draw()

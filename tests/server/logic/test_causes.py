@@ -117,8 +117,7 @@ def test_a_history_shows_the_cause():
     game = PastGame(
         "1-1", "oxomium", ("a", "b"), (None, None), False, 0, "resign", None, None, "crash"
     )
-    text = readable.TextFormatter(None).format(History([game]))
-    assert text == "Game 1-1: oxomium, a 1-0 b (resign: crash)\n"
+    assert readable.describe(History([game])) == ["Game 1-1: oxomium, a 1-0 b (resign: crash)"]
 
 
 @pytest.mark.parametrize(("seek", "finished"), [(None, False), (Seek("oxomium"), True)])

@@ -143,11 +143,20 @@ def _is_to_move(view: GameView, seat: int) -> bool:
 def _name(view: GameView, seat: int) -> Line:
     history = view.history
     name = history.players[seat]
-    pointer = ("strong", "▶ " if _is_to_move(view, seat) else "  ")
-    you = ("dim", " (you)" if history.start.seat == seat and name != "you" else "")
+    pointer = ("strong", "▶ " if _is_to_move(view, seat) and view.grace_ms[seat] is None else "  ")
     if history.game.has_dice:
-        return [pointer, (f"seat{seat}", name), you]
-    return [pointer, (SYMBOLS[seat], f"{SYMBOLS[seat].upper()} {name}"), you]
+        return [pointer, (f"seat{seat}", name), _remark(view, seat)]
+    return [pointer, (SYMBOLS[seat], f"{SYMBOLS[seat].upper()} {name}"), _remark(view, seat)]
+
+
+def _remark(view: GameView, seat: int) -> Span:
+    start = view.history.start
+    if view.grace_ms[seat] is not None:
+        return "error", " (away)"
+    if start.seat == seat:
+        return "dim", "" if view.history.players[seat] == "you" else " (you)"
+    # The message does not say whose the level is, so only the bot's opponent can tell.
+    return "dim", "" if start.level is None or start.seat is None else f" (level {start.level})"
 
 
 def _clock(view: GameView, seat: int) -> Line:

@@ -24,6 +24,8 @@ class GameView:
     """Whether to show OXOs that nobody has noticed, and the marks that would make more."""
     hint_cell: str | None = None
     """The cell that a hint has suggested."""
+    grace_ms: tuple[float | None, float | None] = (None, None)
+    """For a player who has lost the connection, the time that is left to come back."""
 
     def chain(self, position: OxoPosition) -> str | None:
         """Return the symbol of the chain to show, if any.

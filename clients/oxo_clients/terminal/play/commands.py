@@ -6,9 +6,9 @@ from difflib import get_close_matches
 from oxo_clients.terminal.play.entry import read_move
 from oxo_clients.terminal.play.help import help_pages
 from oxo_clients.terminal.play.session import Display, Session
-from oxo_engine import InputError, UnreadableMoveError
+from oxo_engine import Game, InputError, UnreadableMoveError, get_game
 from oxo_engine.errors import quote
-from oxo_protocol import Accept, Decline, ProtocolError, Withdraw
+from oxo_protocol import Accept, Decline, Leave, List, ProtocolError, Seek, Watch, Withdraw
 from oxo_protocol.text import printable
 from oxo_protocol.typed import parse_command
 
@@ -17,11 +17,13 @@ _COMMANDS: dict[str, Callable[[Session], None]] = {
     "auto": lambda session: session.set_auto_strike(not session.auto_strike),
     "auto on": lambda session: session.set_auto_strike(True),
     "auto off": lambda session: session.set_auto_strike(False),
+    "undo": Session.take_back,
     "resign": Session.resign,
     "again": Session.play_again,
     "quit": Session.leave,
 }
-_ALIASES = {"h": "help", "?": "help", "rules": "help", "q": "quit", "exit": "quit", "new": "again"}
+_ALIASES = {"h": "help", "?": "help", "rules": "help", "q": "quit", "exit": "quit"}
+_ALIASES |= {"new": "again", "u": "undo"}
 _SERVER_COMMANDS = ("list", "seek", "watch", "leave", "accept", "decline", "withdraw")
 _WORDS = (*_COMMANDS, *_SERVER_COMMANDS, "help", "roll", "reroll", "end")
 
@@ -39,10 +41,18 @@ def handle_line(session: Session, display: Display, line: str) -> None:
         display.notify(printable(str(error)), "error")
 
 
+def _present_game(session: Session) -> Game | None:
+    if session.game_state:
+        return session.game_state.history.game
+    return get_game(session.awaited_game) if session.awaited_game else None
+
+
 def _dispatch(session: Session, display: Display, command: str, line: str) -> None:
     state, verb = session.game_state, command.partition(" ")[0]
     if command == "help":
-        game = state.history.game if state else None
+        display.show_help(help_pages(_present_game(session), on_server=session.on_server))
+    elif verb == "rules":
+        game = get_game(command.partition(" ")[2])
         display.show_help(help_pages(game, on_server=session.on_server))
     elif command in _COMMANDS:
         _COMMANDS[command](session)
@@ -53,13 +63,15 @@ def _dispatch(session: Session, display: Display, command: str, line: str) -> No
             case Accept() as answer:
                 session.accept(answer)
             case Decline() as answer:
-                session.decline(answer)
+                session.challenges.decline(answer)
             case Withdraw():
                 session.withdraw()
-            case request if request:
+            case Seek() | Watch() | List() | Leave() as request:
                 session.request(request)
     elif state and state.go:
         session.move(read_move(state.history.position, line))
+    elif session.awaited_game:
+        session.keep_move(line)
     elif command and session.is_playing:
         raise InputError("it is not your move")
     elif command:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from oxo_engine import IllegalMoveError, Position, UnreadableMoveError
+from oxo_engine import Game, IllegalMoveError, Position, UnreadableMoveError
 from oxo_engine.errors import quote
 from oxo_engine.oxo.notation import SYMBOLS
 from oxo_engine.oxo.position import OxoPosition
@@ -37,6 +37,18 @@ def read_move(position: Position, text: str) -> str:
         raise UnreadableMoveError(f"{quote(text.strip())} is no move or command")
     position.play(move)
     return position.game.spell(move)
+
+
+def could_be_move(game: Game, text: str) -> bool:
+    """Return whether this may be a move in a game that has yet to start.
+
+    Text that no position could make sense of raises an UnreadableMoveError.
+    """
+    try:
+        read_move(game.start(), text)
+    except IllegalMoveError:
+        return bool(text.strip())  # It may be legal by the time that it is played.
+    return True
 
 
 def default_move(position: Position) -> str | None:

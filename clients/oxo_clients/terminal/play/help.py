@@ -3,46 +3,15 @@
 from oxo_clients.terminal.drawing.view import GameView
 from oxo_clients.terminal.play.entry import default_move
 from oxo_engine import Game
-from oxo_engine.nested.game import NestedGame
 from oxo_engine.nested.position import NestedPosition
-from oxo_engine.oxo.game import OxoGame
 from oxo_engine.oxo.position import OxoPosition
+from oxo_engine.rules_text import rules_text
+from oxo_protocol.readable import describe_presence
 
-_NESTED = """\
-The rules
-  Nine small boards form a large one. X starts{start}.
-  Three in a line win a small board; three won boards in a line win the game.
-  Your cell's place in its small board sends your opponent to that board:
-  play top left, and they must play in the top left board.
-  {won}
-  Whoever is sent to a {shut} board may play in any open one.
-  With no move left, {ending}.
-
+_NESTED_MOVES = """\
 Moving
   Type a cell, such as e5. Those that you may play show their names, in a
   double frame. The last move is in (brackets)."""
-
-_OXO = """\
-The rules
-  Marks belong to nobody. O-X-O in a row, column or diagonal is worth a point
-  to whoever strikes it. The first to {target} wins.
-  A turn    Roll, put the symbol on a free cell that shows the number, and end.
-            J is a free choice. If no cell fits, roll the number once more.
-  Strikes   An OXO scores only when you strike it. One that is left unstruck
-            can be taken by either player, before they roll.
-  Chains    After a mark that makes an OXO, you may add more of that symbol on
-            any free cells, as long as each makes an OXO.
-  Claims    If you pass over a mark that would make an OXO, your opponent may
-            place it before they roll.
-  Cards     Each is used once, and at most one of each colour in a turn.
-            pick (blue): before you roll, either symbol on any free cell.
-            change (brown): turn one die. reroll (brown): roll both again.{boards}"""
-
-_SPECIAL_CELLS = """
-  4* 8r     A die mark on a * cell gives two more of that symbol, on any
-            ordinary cells. One on an r cell gives another roll."""
-_FIRST_MARK = """
-  Board A   Your first turn's first mark goes next to the printed OXO."""
 
 _OXO_MOVES = """\
 Moving
@@ -59,9 +28,12 @@ Commands
   resign, again  give up this game; play another like it
   help, quit     also h and q. Leaving a game resigns it"""
 
+_UNDO = """
+  undo           take back your last move, and the bot's reply"""
+
 _SERVER = """\
 On a server
-  list                   who is here, and what is being played
+  list, rules GAME       who is here and what is being played; a game's rules
   seek GAME [OPPONENT]   play a house bot, a client or anyone
                          (you may add tc=60+1, seat=1 or level=3)
   accept, decline [WHY]  answer a challenge; withdraw takes back your own
@@ -70,31 +42,33 @@ On a server
 
 def help_pages(game: Game | None, *, on_server: bool) -> list[str]:
     """Return the rules and commands, in pages that fit an 80 by 24 window with the clocks."""
-    commands = f"{_COMMANDS}\n\n{_SERVER}" if on_server else _COMMANDS
-    if isinstance(game, OxoGame):
-        sheet = game.sheet
-        boards = _SPECIAL_CELLS if sheet.x2_cells | sheet.reroll_cells else ""
-        boards += _FIRST_MARK if sheet.first_mark_cells != sheet.all_cells else ""
-        return [_OXO.format(target=game.target, boards=boards), f"{_OXO_MOVES}\n\n{commands}"]
-    if isinstance(game, NestedGame):
-        closes = game.won_boards_close
-        rules = _NESTED.format(
-            start=", in the centre board" if game.starts_in_centre else ", anywhere",
-            won="A won board is closed."
-            if closes
-            else "A won board stays in play until it is full.",
-            shut="won or full" if closes else "full",
-            ending="whoever has more boards wins" if game.count_breaks_ties else "it is a draw",
-        )
-        return [rules, commands] if on_server else [f"{rules}\n\n{commands}"]
-    return [commands]
+    commands = f"{_COMMANDS}\n\n{_SERVER}" if on_server else _COMMANDS + _UNDO
+    if game is None:
+        return [commands]
+    if game.has_dice:
+        return [rules_text(game), f"{_OXO_MOVES}\n\n{commands}"]
+    rules = f"{rules_text(game)}\n\n{_NESTED_MOVES}"
+    return [rules, commands] if on_server else [f"{rules}\n\n{commands}"]
 
 
 def prompt(view: GameView) -> str:
-    """Say what the person can do now, in a sentence or two that give no OXO away."""
+    """Say what the person can do now, in a few sentences that give no OXO away."""
+    history = view.history
+    sentences = [
+        describe_presence(name, grace_ms)
+        for name, grace_ms in zip(history.players, view.grace_ms, strict=True)
+        if grace_ms is not None
+    ]
+    seat = history.position.seat
+    if view.is_our_move:
+        sentences += [history.explain_target(), _our_move(view)]
+    elif view.grace_ms[seat] is None:
+        sentences += [history.explain_target(), f"{history.players[seat]} is to move."]
+    return " ".join(filter(None, sentences))
+
+
+def _our_move(view: GameView) -> str:
     position = view.history.position
-    if not view.is_our_move:
-        return f"{view.history.players[position.seat]} is to move."
     if isinstance(position, NestedPosition):
         where = "any open board" if position.target is None else f"board {position.target + 1}"
         return f"Your move, in {where}. Type a cell, such as {position.legal_moves()[0]}."
