@@ -90,7 +90,7 @@ def test_a_script_of_typos_commands_and_rematches():
 
 def test_with_no_arguments_on_a_terminal():
     with on_terminal("play") as terminal:
-        terminal.shows(f"O {HOUSE_BOTS[-1]}", "║ d5  e5  f5 ║")
+        terminal.shows(f"O {HOUSE_BOTS[-1]} (level 3)", "--level N", "║ d5  e5  f5 ║")
         terminal.press("hint\r")
         (move,) = re.findall(r"Hint from \w+: (\w+).* gives you \d+%", terminal.shows("%."))
         terminal.press(f"{move}\r")
@@ -104,6 +104,7 @@ def test_with_no_arguments_on_a_terminal():
         assert COLOUR.search(terminal.read())
     (record,) = stored()
     assert (record.moves[0], len(record.moves), record.reason) == (move, 2, "resign")
+    assert (record.versions[1], record.options[1]["Level"]) == ("level 3", 3)
 
 
 @pytest.mark.parametrize("how_to_leave", ["\x04", signal.SIGHUP], ids=["eof", "hangup"])

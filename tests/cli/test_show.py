@@ -83,6 +83,18 @@ def test_what_cannot_be_shown(db):
     assert "holds no games" in refusal("show", "empty", status=1)
 
 
+def test_a_loss_on_time_and_a_free_move_are_explained():
+    moves = ["e5", "d5", "b5", "d4", "b2", "d6", "b8", "a1"]
+    record = {"format": 1, "game_id": "1-1", "game": "ultimate", "players": ["ann", "bob"]}
+    record |= {"winner": 1, "reason": "time", "detail": "ann did not move within 180000 ms"}
+    record |= {"opening": 0, "moves": moves, "times_ms": [0] * 8}
+    Path("late.jsonl").write_text(json.dumps(record | {"clock": [{"time_ms": 180_000}] * 2}))
+    text = printed("late.jsonl")
+    assert text.endswith("ann ran out of time.\nGame over: bob wins (time ran out).\n")
+    assert "X ann  0:00" in text
+    assert "b8 points to board 5, which is won and closed" in printed("late.jsonl", "--move", 7)
+
+
 def test_an_info_of_the_wrong_shape_is_said_to_be(db):
     record = json.loads(stored(db)[0].to_json())
     Path("odd.jsonl").write_text(json.dumps(record | {"info": [{"score": "high"}]}))

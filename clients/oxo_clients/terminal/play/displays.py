@@ -31,8 +31,8 @@ class ScreenDisplay:
             self._notices.pop()
         self._notices.append((text, style))
 
-    def show_move(self, text: str) -> None:
-        """Do nothing, since the window has a list of the moves."""
+    def report(self, text: str) -> None:
+        """Do nothing, since the window's list of moves or its prompt says the same."""
 
     def show_state(self, session: Session) -> None:
         """Do nothing, since the window redraws itself."""
@@ -82,7 +82,7 @@ class TextDisplay:
     def notify(self, text: str, style: str = "") -> None:
         print(f"Error: {text}" if style == "error" else text, flush=True)
 
-    def show_move(self, text: str) -> None:
+    def report(self, text: str) -> None:
         self.notify(text)
 
     def show_state(self, session: Session) -> None:

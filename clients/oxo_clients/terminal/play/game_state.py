@@ -59,7 +59,7 @@ class GameState:
     A message that does not fit the game raises an InputError.
     """
 
-    def __init__(self, start: oxi.NewGame, show_move: Callable[[str], None]) -> None:
+    def __init__(self, start: oxi.NewGame, report: Callable[[str], None]) -> None:
         self.history = History(start)
         self.go: oxi.Go | None = None
         """The request for a move that the person has yet to answer."""
@@ -72,7 +72,7 @@ class GameState:
         self._clocks = Clocks()
         self._grace_ends: dict[int, float] = {}
         """For each seat that has lost its connection, the time by which it must be back."""
-        self._show_move = show_move
+        self._report = report
 
     @property
     def is_playing(self) -> bool:
@@ -108,7 +108,7 @@ class GameState:
                 self._grace_ends.pop(seat, None)
                 if grace_ms is not None:
                     self._grace_ends[seat] = time.monotonic() + grace_ms / 1000
-                self._show_move(describe_presence(self.history.players[seat], grace_ms))
+                self._report(describe_presence(self.history.players[seat], grace_ms))
             case oxi.Result(winner=winner, moves=moves):
                 if winner not in (0, 1, None):
                     raise InputError("the winner is neither seat")
@@ -160,4 +160,4 @@ class GameState:
         self.hint_cell = None
         step = self.history.play(move)
         if step.move != "roll":
-            self._show_move(f"{self.history.describe_step(step)}.")
+            self._report(f"{self.history.describe_step(step)}.")

@@ -33,8 +33,8 @@ class Display(Protocol):
 
     def notify(self, text: str, style: str = "") -> None: ...
 
-    def show_move(self, text: str) -> None:
-        """Show that a move was made, or that a player has left or come back."""
+    def report(self, text: str) -> None:
+        """Tell of something, such as a move, that a live display shows in its picture."""
 
     def show_state(self, session: "Session") -> None:
         """Show the game, or the lobby if there is no game."""
@@ -125,12 +125,13 @@ class Session:
         return self.game_state.view(show_oxos=self.auto_strike) if self.game_state else None
 
     def prompt(self) -> str:
+        early = self._early_move_remark()
         if seek := self._seeking:
             stop = " Type leave to stop." if self.on_server else ""
             whom = seek.opponent or "an opponent"
-            return printable(f"Waiting for {whom}, to play {seek.game}.{stop}")
+            return printable(f"Waiting for {whom}, to play {seek.game}.{stop}") + early
         if self.game_state and self.game_state.is_suspended:
-            return "Waiting for the bot to go back too."
+            return "Waiting for the bot to go back too." + early
         if self.game_state and self.game_state.result:
             words = ["again"] * bool(self._last_played) + ["list" if self.on_server else "undo"]
             return f"Type {', '.join(words)} or quit."
@@ -139,6 +140,11 @@ class Session:
         if self._name is None:
             return "Connecting."
         return f"You are {self._name}. Type seek GAME [OPPONENT], watch ID, help or quit."
+
+    def _early_move_remark(self) -> str:
+        if self._early_move is None:
+            return ""
+        return f" {printable(self._early_move.strip() or 'roll')} will be played at your turn."
 
     # From the referee
 
@@ -234,7 +240,7 @@ class Session:
         if self.game_state and self.game_state.is_suspended:
             self.game_state.resume(start)
             return
-        self.game_state = GameState(start, self._display.show_move)
+        self.game_state = GameState(start, self._display.report)
         self.challenges.open, self._on_first_request = None, False
         self.awaits_reply = start.seat == 0  # A line that is typed now has to wait for the `go`.
         history = self.game_state.history
@@ -262,8 +268,7 @@ class Session:
         assert self.awaited_game
         if could_be_move(get_game(self.awaited_game), line):
             self._early_move = line
-            move = printable(line.strip() or "roll")
-            self._display.notify(f"{move} will be played when the game is ready.")
+            self._display.report(self._early_move_remark().lstrip())
 
     def take_back(self) -> None:
         """Take back the person's last move, and whatever has followed it."""
