@@ -29,7 +29,13 @@ PYTHON = str(BIN / "python")
 LOWEST_VENV = VENV / "lowest"
 PIP_INSTALL = ["install", "--quiet", "--disable-pip-version-check", "-e"]
 NPM_PREFIX = VENV / "npm"
-NPM_PACKAGES = ["@biomejs/biome@2.6.11", "typescript@5.9.3", "@types/node@20.19.0"]
+# The tests check the pages with axe-core, once `lint` has installed it.
+NPM_PACKAGES = [
+    "@biomejs/biome@2.6.11",
+    "typescript@5.9.3",
+    "@types/node@20.19.0",
+    "axe-core@4.11.0",
+]
 NODE_GLOBALS = "server/oxo_server/launch/codingame_globals.cjs"
 SCRIPTS = ROOT / "clients/oxo_clients/web/static/js"
 # The page's scripts that are marked for the type check are linted too.

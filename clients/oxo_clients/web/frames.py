@@ -11,7 +11,6 @@ from oxo_engine.nested.position import NestedPosition
 from oxo_engine.oxo.position import OxoPosition
 from oxo_engine.wording import Ending, explain_ending, explain_target, score_text, winning_lines
 from oxo_protocol.readable import describe_ending
-from oxo_protocol.text import name_with_version
 
 Json = dict[str, Any]
 
@@ -80,13 +79,6 @@ def open_boards(position: NestedPosition) -> list[int]:
     if position.target is not None:
         return [position.target]
     return [board for board in range(9) if not position.closed >> board & 1]
-
-
-def distinct_names(players: Sequence[str], versions: Sequence[str | None] | None) -> list[str]:
-    """Return the players' names, with their versions if nothing else tells them apart."""
-    if players[0] == players[1] and versions:
-        return list(map(name_with_version, players, versions))
-    return list(players)
 
 
 def verdict_of(

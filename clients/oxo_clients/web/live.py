@@ -2,11 +2,13 @@
 
 import msgspec
 
-from oxo_clients.web.frames import GameSoFar, Json, distinct_names, verdict_of
+from oxo_clients.web.frames import GameSoFar, Json, verdict_of
 from oxo_clients.web.turns import turn_of
 from oxo_engine import Limit, get_game
 from oxo_protocol import decode_server_message
 from oxo_protocol import messages as oxi
+from oxo_protocol.readable import player_names
+from oxo_protocol.typed import rematch_of
 
 SUBPROTOCOL = "oxo-page"
 """A WebSocket that asks for this gets the additions. Any other gets plain OXI."""
@@ -33,7 +35,12 @@ class FrameAdder:
                 self._about = message
                 self._game = GameSoFar(get_game(message.game, layout=message.layout))
                 time_ms = Limit.from_tc(message.tc).time_ms if message.tc else None
-                return {"frame": self._game.frame(), "time_ms": time_ms and (time_ms, time_ms)}
+                has_rematch = message.seat is not None and not message.rated
+                return {
+                    "frame": self._game.frame(),
+                    "time_ms": time_ms and (time_ms, time_ms),
+                    "rematch": rematch_of(message) if has_rematch else None,
+                }
             case oxi.Position(ply=ply, since=since):
                 return self._catch_up(since, ply)
             case oxi.Moved(move=move):
@@ -43,7 +50,7 @@ class FrameAdder:
                 return {"turn": turn_of(self._game.position)}
             case oxi.Result(moves=moves):
                 about, added = self._about, self._catch_up(moves, len(moves))
-                names = distinct_names(about.players, about.versions)
+                names = player_names(about.players, about.versions)
                 verdict = verdict_of(self._game.position, names, message, about.seat)
                 return added | {"verdict": verdict}
         return None

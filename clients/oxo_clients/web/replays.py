@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from oxo_clients.web.frames import GameSoFar, Json, distinct_names, verdict_of
+from oxo_clients.web.frames import GameSoFar, Json, verdict_of
 from oxo_clients.web.turns import turn_of
 from oxo_clients.web.upstream import RefusedError, Upstream
 from oxo_engine import GameRecord, MoveError, RecordError, get_game, verify
@@ -12,6 +12,7 @@ from oxo_engine.clock import Clock, Limit
 from oxo_engine.wording import in_seconds
 from oxo_protocol import Error, Result
 from oxo_protocol.queries import GetRecord, Record
+from oxo_protocol.readable import player_names
 from oxo_protocol.reviews import MAX_TRIED_MOVES, GetEvaluation
 
 _PAGED = ("moves", "times_ms", "info")
@@ -46,7 +47,7 @@ def replay_of(record: GameRecord, own_seat: int | None = None) -> Json:
         if spent_ms is not None:
             clock.charge(seat, spent_ms, turn_passed=game.position.seat != seat)
         frames.append(frame())
-    names = distinct_names(record.players, record.versions)
+    names = player_names(record.players, record.versions)
     return {
         "game": record,
         "frames": frames,
@@ -80,6 +81,6 @@ def variation_of(record: GameRecord, query: GetEvaluation) -> Json:
     position, verdict = game.position, None
     if outcome := position.outcome:
         ending = Result(record.game_id, outcome.winner, outcome.reason, game.moves)
-        verdict = verdict_of(position, distinct_names(record.players, record.versions), ending)
+        verdict = verdict_of(position, player_names(record.players, record.versions), ending)
     shown = {"frame": game.frame(), "moves": game.moves, "movers": game.movers}
     return shown | {"turn": turn_of(position), "verdict": verdict}

@@ -65,10 +65,15 @@ class Pages:
         self._contexts = []
         self._errors = []
 
-    def open(self, server, path="", **options):
+    def open(self, server, path="", *, prepare=None, beside=None, **options):
+        """`prepare` is given a new visitor's context. With `beside`, it is that page's visitor."""
         errors = self._errors
-        self._contexts.append(self._browser.new_context(base_url=server.url, **options))
-        page = self._contexts[-1].new_page()
+        if not beside:
+            self._contexts.append(self._browser.new_context(base_url=server.url, **options))
+        context = beside.context if beside else self._contexts[-1]
+        if prepare:
+            prepare(context)
+        page = context.new_page()
         page.set_default_timeout(1000 * PATIENCE_S)
         page.on("pageerror", lambda error: errors.append(error))
         page.on("console", lambda line: "Security Policy" in line.text and errors.append(line))

@@ -23,7 +23,7 @@ CLICKS_PER_BATCH = 30
 PLAY_A_BATCH = """async ({ lots, kindsClicked }) => {
     const all = (selector) => [...document.querySelectorAll(selector)];
     // By preference: a symbol, a cell that scores, the green button, and any legal cell.
-    const kinds = [".symbol-choice button", ".acting .legal:has(.gain)", ".acting ~ * .primary",
+    const kinds = [".symbol-choice button", ".acting .legal:has(.gain)", ".controls .primary",
         ".acting .legal"];
     const pageChanges = () => new Promise((resolve) => {
         const observer = new MutationObserver(() => resolve(observer.disconnect()));
@@ -46,7 +46,9 @@ PLAY_A_BATCH = """async ({ lots, kindsClicked }) => {
     window.lastClickHit = new Promise((resolve) => addEventListener("click",
         (event) => setTimeout(resolve, 0, event.composedPath().includes(target)),
         { capture: true, once: true }));
-    target.scrollIntoView({ block: "center" });
+    // Of four boards, a phone shows the one that has the focus.
+    target.focus();
+    for (const shield of all(".click-shield")) shield.remove();
     const box = target.getBoundingClientRect();
     return { kind, place: [box.x + box.width / 2, box.y + box.height / 2] };
 }"""
@@ -97,6 +99,19 @@ def key(page, name):
     return page.locator(f'[data-key="{name}"]')
 
 
+def headline(page):
+    return page.locator(".headline")
+
+
+def advice(page):
+    return page.locator(".advice")
+
+
+def resign(page):
+    page.get_by_role("button", name="Resign").click()
+    page.get_by_role("button", name="Yes, resign").click()
+
+
 def fits_the_screen(page):
     return page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
 
@@ -117,12 +132,15 @@ def test_a_whole_game_by_clicking(setup_page, finished_pages, shared_server, gam
     record = record_of(page, shared_server)
     assert (record.game, record.reason in ("line", "target", "exhausted")) == (game, True)
     verdict = {None: "A draw", GAMES.index(game) % 2: "You win"}.get(record.winner, "greedy wins")
-    expect(page.locator(".headline")).to_contain_text(verdict)
+    expect(headline(page)).to_contain_text(verdict)
     listed = [text.replace(" ", "") for text in page.locator(".move").all_text_contents()]
     assert listed == [f"[{move[1:]}]" if move[0] == "=" else move for move in record.moves]
     turns = page.locator(".moves li > :first-child").all_text_contents()
     assert turns == [str(number + 1) for number in range(len(turns))]
     assert page.locator(".problem").count() == 0
+    assert re.search(
+        "make a line|first to|No move is left|is full|in a row", advice(page).inner_text()
+    )
     assert fits_the_screen(page)
     finished_pages[on_phone] = page
 
@@ -132,9 +150,8 @@ def test_best_plays_at_the_level_that_was_chosen(setup_page, shared_server):
     start(page, "ultimate", "best", level="5", seat="1")
     page.locator(".acting .legal").first.wait_for()
     expect(page.locator(".player").first).to_contain_text("level 5")
-    page.get_by_role("button", name="Resign").click()
-    page.get_by_role("button", name="Yes, resign").click()
-    expect(page.locator(".headline")).to_have_text("best wins")
+    resign(page)
+    expect(headline(page)).to_have_text("best wins")
     assert record_of(page, shared_server).info[0]["nodes"] == LEVELS[5].max_nodes
 
 
@@ -151,8 +168,7 @@ def dice_game(open_page, shared_server):
 
 def test_oxo_explains_its_dice_and_cards(dice_game):
     page, cat = dice_game
-    advice = page.locator(".advice").first
-    expect(advice).to_contain_text("Roll the dice")
+    expect(advice(page)).to_contain_text("Roll the dice")
     cell(page, "a1").click()
     expect(page.locator(".problem")).to_contain_text("Roll first")
 
@@ -184,17 +200,24 @@ def test_an_oxo_left_unstruck_is_pointed_out_and_struck_by_a_click(open_page, sh
         legal = dan.until("go")["legal"]
     dan.send("bestmove", move="end")
 
-    expect(page.locator(".headline")).to_have_text("Your turn")
+    expect(headline(page)).to_have_text("Your turn")
     key(page, "pick").click()
     expect(cell(page, "e5")).to_have_accessible_name(re.compile("makes . OXO"))
     cell(page, "e5").click()
     page.keyboard.press("o")
-    expect(page.locator(".advice").first).to_contain_text("only when you strike it")
+    expect(advice(page)).to_contain_text("only when you strike it")
     page.get_by_label("Point out OXOs").uncheck()
     expect(page.locator(".unstruck")).to_have_count(0)
     cell(page, "e3").click()
     expect(page.locator(".player").nth(1)).to_contain_text("1 / 15")
     expect(page.locator("line.seat1")).to_have_count(1)
+
+    # The leader resigns. The winner's points come first, on every page.
+    resign(page)
+    expect(headline(page)).to_have_text("dan wins, 0 to 1")
+    expect(advice(page)).to_contain_text("resigned while ahead")
+    page.get_by_role("link", name="Replay").click()
+    expect(page.locator(".replay .headline")).to_have_text("dan wins, 0 to 1")
 
 
 def test_two_people_play_by_keyboard_through_a_reload(open_page, shared_server):
@@ -211,7 +234,7 @@ def test_two_people_play_by_keyboard_through_a_reload(open_page, shared_server):
     expect(bob.get_by_role("button", name="Accept")).to_have_count(0)
     ann.get_by_role("button", name="Start the game").click()
     bob.get_by_role("button", name="Accept").press("Enter")
-    expect(ann.locator(".headline")).to_have_text("Your turn")
+    expect(headline(ann)).to_have_text("Your turn")
     while not ann.evaluate("document.activeElement.dataset.cell"):
         ann.keyboard.press("Tab")
     for pressed in ("ArrowRight", "ArrowDown", "Enter"):
@@ -223,15 +246,14 @@ def test_two_people_play_by_keyboard_through_a_reload(open_page, shared_server):
     expect(cell(ann, "a1")).to_be_focused()
     bob.get_by_role("link", name="Rules").click()
     bob.get_by_role("link", name="Go to it").click()
-    bob.get_by_role("button", name="Resign").click()
-    bob.get_by_role("button", name="Yes, resign").click()
-    expect(ann.locator(".headline")).to_have_text("You win")
+    resign(bob)
+    expect(headline(ann)).to_have_text("You win")
     record = record_of(ann, shared_server)
     assert (record.players, record.moves) == (("Ann", "Bob"), ["e5", "d4"])
 
     bob.get_by_role("button", name="Rematch").click()
     ann.get_by_role("button", name="Accept").click()
-    expect(bob.locator(".headline")).to_have_text("Your turn")
+    expect(headline(bob)).to_have_text("Your turn")
 
 
 def test_a_live_view_ends_in_a_replay(open_page, shared_server):
@@ -239,12 +261,12 @@ def test_a_live_view_ends_in_a_replay(open_page, shared_server):
     eve.send("bestmove", move="e5")
     page = open_page(shared_server, "live")
     page.get_by_role("link", name=eve.game_id, exact=True).click()
-    expect(page.locator(".headline")).to_have_text("fay to move")
+    expect(headline(page)).to_have_text("fay to move")
     expect(page.locator(".clock").first).to_have_text(re.compile(r"\d+:\d\d"))
     fay.send("bestmove", move="d4")
     expect(cell(page, "d4")).to_have_accessible_name("d4, O")
     eve.send("resign")
-    expect(page.locator(".headline")).to_have_text("fay wins")
+    expect(headline(page)).to_have_text("fay wins")
     page.reload()
     expect(page).to_have_url(re.compile(f"/game/{eve.game_id}"))
     expect(page.locator(".move")).to_have_text(["e5", "d4"])

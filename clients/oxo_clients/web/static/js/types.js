@@ -12,8 +12,7 @@
  * @property {number | null} [seat]
  * @property {boolean} [rated]
  * @property {string[][]} [layout]
- * @property {string} [tc]
- * @property {number} [level]
+ * @property {any} [rematch] for a player, the seek for the same game with the seats swapped
  * @property {string} [reason]
  *
  * @typedef {object} Limit

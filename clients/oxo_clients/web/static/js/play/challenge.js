@@ -24,7 +24,12 @@ export function challengeRow() {
   return h(
     "div",
     { class: "row challenge" },
-    h("b", {}, named(name), ` challenges you to ${gameTitle(game)}, ${clockName(tc)}.`),
+    h(
+      "b",
+      {},
+      h("bdi", { class: "name" }, name),
+      ` challenges you to ${gameTitle(game)}, ${clockName(tc)}.`,
+    ),
     button(`accept ${id}`, "Accept", () => session.answerChallenge("accept")),
     button(`decline ${id}`, "Decline", () => session.answerChallenge("decline")),
   );

@@ -22,6 +22,12 @@ export class Connection {
   #askedAt = null;
   #pauseMs = FIRST_PAUSE_MS;
   #timer = 0;
+  /** When the network is back, there is no need to wait for a pause or a ping. */
+  #onOnline = () => {
+    this.#drop();
+    this.#onLost();
+    this.#open();
+  };
 
   /**
    * @param {(message: any) => void} onMessage is given `oxi` first, on each new socket
@@ -30,6 +36,7 @@ export class Connection {
   constructor(onMessage, onLost) {
     this.#onMessage = onMessage;
     this.#onLost = onLost;
+    addEventListener("online", this.#onOnline);
     this.#open();
   }
 
@@ -44,19 +51,24 @@ export class Connection {
   }
 
   close() {
+    removeEventListener("online", this.#onOnline);
+    this.#drop();
+  }
+
+  /** Gives this socket up, and opens another after a pause. */
+  retry() {
+    this.#drop();
+    this.#timer = setTimeout(() => this.#open(), this.#pauseMs);
+    this.#pauseMs = Math.min(2 * this.#pauseMs, LONGEST_PAUSE_MS);
+    this.#onLost();
+  }
+
+  #drop() {
     clearTimeout(this.#timer);
     if (!this.#socket) return;
     this.#socket.onmessage = this.#socket.onclose = null;
     this.#socket.close();
     this.#socket = null;
-  }
-
-  /** Gives this socket up, and opens another after a pause. */
-  retry() {
-    this.close();
-    this.#timer = setTimeout(() => this.#open(), this.#pauseMs);
-    this.#pauseMs = Math.min(2 * this.#pauseMs, LONGEST_PAUSE_MS);
-    this.#onLost();
   }
 
   #open() {

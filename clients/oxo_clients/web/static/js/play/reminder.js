@@ -22,8 +22,8 @@ export function remind(entry) {
   const text = section === "play" ? "" : reminder();
   if (text === shown) return;
   shown = text;
-  const link = h("a", { href: "/play" }, "Go to it");
-  fill(document.getElementById("reminder"), text && [`${text} `, link]);
+  const parts = [h("span", {}, `${text} `), h("a", { href: "/play" }, "Go to it")];
+  fill(document.getElementById("reminder"), text && parts);
 }
 
 /** Keeps the banner up to date. The session goes back into this browser's game by itself. */

@@ -105,9 +105,7 @@ export class Seat {
   }
 
   #afterwards() {
-    const { game, game_id: id, players, tc, level } = this.game.about;
-    const options = level === undefined ? undefined : { Level: level };
-    const rematch = { game, tc, options, opponent: players[1 - this.seat], seat: 1 - this.seat };
+    const { game_id: id, rematch } = this.game.about;
     const first = session.seek
       ? button("again", "Cancel", () => session.stopSeeking())
       : button("again", "Rematch", () => session.startSeeking(rematch), { class: "primary" });

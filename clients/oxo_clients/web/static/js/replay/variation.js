@@ -36,6 +36,8 @@ export class Variation {
   #problem = "";
   #isWaiting = false;
   #isEvaluating = false;
+  /** @type {HTMLElement | null} the choice of a roll, which is kept while an evaluation comes in */
+  #rolls = null;
 
   /**
    * @param {Replay} replay
@@ -92,7 +94,7 @@ export class Variation {
     this.#isWaiting = true;
     try {
       this.#reached = await ask("variation", this.#question(moves));
-      [this.#problem, this.#evaluation] = ["", null];
+      [this.#problem, this.#evaluation, this.#rolls] = ["", null, this.#rollChoice()];
     } catch (/** @type {any} */ error) {
       this.#problem = sentence(error.message);
     }
@@ -124,7 +126,7 @@ export class Variation {
     const undo = () => this.tryMoves(this.#tried.slice(0, -1));
     fill(
       this.#view.controls,
-      !verdict && (this.#rollChoice() ?? controls),
+      !verdict && (this.#rolls ?? controls),
       h(
         "div",
         { class: "actions" },
