@@ -38,8 +38,9 @@ NPM_PACKAGES = [
 ]
 NODE_GLOBALS = "server/oxo_server/launch/codingame_globals.cjs"
 SCRIPTS = ROOT / "clients/oxo_clients/web/static/js"
-# The page's scripts that are marked for the type check are linted too.
-TYPED_SCRIPTS = [str(s) for s in sorted(SCRIPTS.rglob("*.js")) if b"@ts-check" in s.read_bytes()]
+BROWSER_SCRIPTS = sorted([*SCRIPTS.rglob("*.js"), *(ROOT / "tests/clients/web").rglob("*.js")])
+# The scripts that are marked for the type check are linted too.
+TYPED_SCRIPTS = [str(script) for script in BROWSER_SCRIPTS if b"@ts-check" in script.read_bytes()]
 BIOME_STYLE = ["--indent-style=space", "--line-width=100"]
 
 
