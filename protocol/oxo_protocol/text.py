@@ -17,6 +17,7 @@ _LOOK_ALIKES = str.maketrans(
     "авекмнорстухѕіјԁԛԝαβεζηικμνορτυχ",
     "abekmhopctyxsijdqwabezhikmnoptyx",
 )
+_ESCAPE = re.compile(r"(\\(?:[tnr]|x[0-9a-f]{2}|u[0-9a-f]{4}|U[0-9a-f]{8}))")
 _TOKEN_FIELD = re.compile(r'("(?:token|resume)"\s*:\s*")[^"]*')
 
 
@@ -64,8 +65,13 @@ def name_key(name: str) -> str:
 
 
 def normalise_version(version: str | None) -> str | None:
-    """Return a version as it will be shown. A long one is cut, and ends in a checksum."""
-    shown = " ".join(printable(_normalise(version or ""), 256).split())
+    """Return a version as it will be shown. A long one is cut, and ends in a checksum.
+
+    The result is its own normal form, so a stored version can be asked for as it is shown.
+    """
+    # Each part is normalised alone, or an accent would join the last letter of an escape before it.
+    parts = (unicodedata.normalize("NFKC", part) for part in _ESCAPE.split(version or ""))
+    shown = " ".join(printable(_with_single_spaces("".join(parts)), 256).split())
     if len(shown) > MAX_VERSION_CHARS:
         return f"{shown[: MAX_VERSION_CHARS - 9]}#{zlib.crc32(shown.encode()):08x}"
     return shown or None
@@ -88,7 +94,11 @@ def without_tokens(line: str) -> str:
 
 
 def _normalise(name: str) -> str:
-    return " ".join(word for word in unicodedata.normalize("NFKC", name).split(" ") if word)
+    return _with_single_spaces(unicodedata.normalize("NFKC", name))
+
+
+def _with_single_spaces(text: str) -> str:
+    return " ".join(word for word in text.split(" ") if word)
 
 
 def _is_name_character(character: str) -> bool:
