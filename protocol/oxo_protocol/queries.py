@@ -6,6 +6,8 @@ with its `next` as the `offset`. `error95` is always the half-width of a rating'
 
 from typing import Any
 
+import msgspec
+
 from oxo_protocol.fields import Count, Message, Offset, Part, Word
 
 PAGE = 50  # With the longest names and versions, a page stays under 64 KiB.
@@ -89,7 +91,7 @@ class HeadToHead(Part, frozen=True):
 
 
 class RatingPoint(Part, frozen=True):
-    """A point in a bot's rating history: the rating that its first `games` games give it."""
+    """The rating that a bot's first `games` games give it. The last point is its standing."""
 
     games: int
     elo: float
@@ -110,13 +112,25 @@ class Profile(Message, frozen=True):
 
 
 class GetHistory(Message, frozen=True, tag="history"):
-    """Asks for stored games: all of them, those of an event, or those of a player."""
+    """Asks for stored games: all of them, those of an event, or those of a player.
+
+    The fields after `offset` are filters. One question searches only so many games, so its page may
+    be short, or empty, and still have a `next`.
+    """
 
     name: Word | None = None
     game: Word | None = None
     version: Word | None = None
     event: Count | None = None
     offset: Count = 0
+    opponent: Word | None = None
+    """A name for all its versions, or `name [version]`."""
+    result: Word | None = None
+    """`win`, `loss`, `draw` or `aborted`, or several with commas between them."""
+    cause: Word | None = None
+    """A reason, a cause or `forfeit`, or several with commas between them."""
+    rated: bool | None = None
+    conditions: Word | None = None
 
 
 class PastGame(Part, frozen=True):
@@ -132,6 +146,7 @@ class PastGame(Part, frozen=True):
     started: str | None
     score: tuple[int, int] | None = None
     cause: str | None = None
+    forfeit: bool = False
 
 
 class History(Message, frozen=True):
@@ -159,13 +174,14 @@ class Record(Message, frozen=True):
 
 
 class GetEvents(Message, frozen=True, tag="events"):
-    """Asks for the stored matches and tournaments."""
+    """Asks for the stored matches and tournaments. With `ladders`, batch ladders are listed too."""
 
     offset: Count = 0
+    ladders: bool = False
 
 
 class EventSummary(Part, frozen=True):
-    """What one match or tournament is, and how far it has got."""
+    """What one event is, and how far it has got."""
 
     event: int
     format: str
@@ -175,8 +191,13 @@ class EventSummary(Part, frozen=True):
     """The names of its first two entrants."""
     entrants: int
     games: int
+    """How many games its standings count, with the aborted ones."""
     started: str
     finished: bool
+    state: str = "unknown"
+    """`running`, `finished`, or `stopped` if it is unfinished and no process is playing it."""
+    stored: int = 0
+    """How many games it has stored. Its standings are saved less often, so they may count fewer."""
 
 
 class Events(Message, frozen=True):
@@ -207,6 +228,8 @@ class EventStanding(Part, frozen=True):
     remark: str
     against: list[tuple[float, int] | None]
     """Its points and its number of games against each row's player."""
+    causes: dict[str, int] = msgspec.field(default_factory=dict)
+    """How many games it lost by its own fault, by cause."""
 
 
 class AdjustedStats(Part, frozen=True):
@@ -266,7 +289,7 @@ class TuningProgress(Part, frozen=True):
 
 
 class Event(Message, frozen=True):
-    """A match or tournament with a page of its standings, or a tuning run."""
+    """A match, tournament or batch ladder with a page of its standings, or a tuning run."""
 
     about: EventSummary
     limit: str
@@ -277,6 +300,12 @@ class Event(Message, frozen=True):
     distinct: int | None = None
     warnings: tuple[ResultWarning, ...] = ()
     tuning: TuningProgress | None = None
+    aborted: int = 0
+    forfeited: int = 0
+    causes: dict[str, int] = msgspec.field(default_factory=dict)
+    """How many games were lost by a fault, by cause. If both players forfeit, both count."""
+    conditions: str | None = None
+    """The table of ratings that a batch ladder adds to."""
 
 
 Query = GetStandings | GetProfile | GetHistory | GetRecord | GetEvents | GetEvent

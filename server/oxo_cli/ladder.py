@@ -24,6 +24,7 @@ from oxo_engine import GameRecord, InputError
 from oxo_engine.errors import format_path
 from oxo_protocol.text import name_key
 from oxo_server.errors import JobError, first_cause
+from oxo_server.events import snapshots
 from oxo_server.events.batch_ladder import BatchLadder
 from oxo_server.events.bot_spec import BotSpec, parse_bot
 from oxo_server.events.contest_entrants import unbuilt_spec
@@ -233,6 +234,7 @@ class _LadderRun:
             display.notify(note)
         await batch.refresh()
         if batch.is_over:
+            await batch.finish()
             return batch
         display.announce(
             f"Event {event_id}: {'up to ' * self._until_settled}{event.games:,} games of"
@@ -247,8 +249,13 @@ class _LadderRun:
             display.report_fault(record)
             display.log_game(record, batch.tally.played, event.games)
 
-        async with open_executor(event, self._flags, self._pool_config, pool, display) as executor:
+        async with (
+            snapshots.saving(batch, display.notify),
+            open_executor(event, self._flags, self._pool_config, pool, display) as executor,
+        ):
             await batch.run(executor, on_game, should_stop)
+        if batch.tally.played == event.games or not batch.is_stopping:
+            await batch.finish()
         await batch.refresh()
         if (remaining := batch.remaining_field()) != event:
             await async_db.call(lambda db: db.update_settings(event_id, remaining.to_json()))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from oxo_server.storage import results
+from oxo_server.storage import history
 from oxo_server.storage.database import Database
 from oxo_server.storage.feedback import read_feedback
 from tests.commands import EXAMPLES, ROOT, oxo, oxo_json, refusal, stored
@@ -88,10 +88,10 @@ def test_only_the_games_of_new_and_changed_entrants_are_played():
     ]
     assert (len(exported), sum(game.startswith("1-") for game in exported)) == (12, 2)
     with closing(Database(Path("oxo.db"))) as database:
-        pages = [results.rows_of_event(database, 2, None, 3)]
+        pages = [history.rows_of_event(database, 2, None, 3)]
         while pages[-1]:
-            pages.append(results.rows_of_event(database, 2, pages[-1][-1], 3))
-        listed = [results.past_game(database, row).game_id for page in pages for row in page]
+            pages.append(history.rows_of_event(database, 2, pages[-1][-1], 3))
+        listed = [history.past_game(database, row).game_id for page in pages for row in page]
     assert listed == exported[::-1]
 
     # An entrant leaves, and another goes back to its first version.

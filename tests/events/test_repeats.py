@@ -44,7 +44,7 @@ def test_an_sprt_of_two_games_played_over_and_over_stops_without_a_verdict(concu
     assert "20 of 22 games are repeats" in csv.stderr
 
     database = Database(Path("oxo.db"))
-    _, snapshot = read_snapshot(database, 1)
+    snapshot = read_snapshot(database, 1)
     database.close()
     assert (snapshot.distinct, snapshot.match.error95, snapshot.sprt.verdict) == (2, None, None)
     assert [warning.code for warning in snapshot.warnings] == ["repeats"]

@@ -100,7 +100,7 @@ def test_a_verdict_that_came_from_repeats_is_withdrawn(mixed_db):
     with closing(Database(mixed_db)) as database:
         assert not list(database.select("PRAGMA foreign_key_check"))
         ((old,),) = database.select("SELECT json FROM bulletins")
-        _, shown = read_snapshot(database, 4)
+        shown = read_snapshot(database, 4)
     assert json.loads(old)["sprt"]["verdict"] == "H0"
     assert (shown.sprt.verdict, shown.match.error95) == (None, None)
     assert [warning.code for warning in shown.warnings] == ["repeats"]

@@ -210,7 +210,7 @@ class EventRun:
                         f"this run's --lag is {lag}, so it plays {2 * lag} games at once"
                     )
                 if await runner.run(executor, partial(display.on_game, runner)):
-                    # A page stops refreshing once its event is finished, so the standings go first.
+                    # The standings go first, so that a finished event never shows older ones.
                     await snapshots.save(runner, display.notify)
                     await runner.finish()
 

@@ -58,7 +58,7 @@ class BatchLadder:
         self._game = rules.name
         self._audit = Audit(event, self.tally)
         self._changes: list[ResultWarning] = []
-        self._async_db = async_db
+        self.async_db = async_db
         # The event's id is mixed in, or runs with one seed would repeat their openings and dice.
         self._schedule = Schedule(replace(event, seed=f"{event.seed}:{event_id}"), event_id)
         self._indexes = {
@@ -85,7 +85,10 @@ class BatchLadder:
 
     async def refresh(self) -> None:
         self._drop_non_starters()
-        await self._async_db.call(self._refresh)
+        await self.async_db.call(self._refresh)
+
+    async def finish(self) -> None:
+        await self.async_db.call(lambda database: database.finish_event(self.event_id))
 
     def remaining_field(self) -> Event:
         """Return the event, with a `failure` for each entrant that has stopped starting."""
@@ -97,7 +100,7 @@ class BatchLadder:
 
     async def compare_with_ladder(self) -> list[ResultWarning]:
         """Return warnings of how this batch differs from the ladder so far. Call this first."""
-        self._changes = await self._async_db.call(
+        self._changes = await self.async_db.call(
             lambda database: [*self._new_conditions(database), *self._new_builds(database)]
         )
         return self._changes
@@ -123,7 +126,7 @@ class BatchLadder:
         async def play(job: Job) -> None:
             async def store(record: GameRecord) -> None:
                 record = job.labelled(record)
-                await self._async_db.store(record)
+                await self.async_db.store(record)
                 self.tally.add(job, Result.of(record))
                 self._audit.add(job, record)
                 on_game(record)

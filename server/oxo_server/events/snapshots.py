@@ -1,17 +1,21 @@
 """Saving an event's standings as it runs, so that a server can show them without its games."""
 
-from collections.abc import AsyncIterator
+from collections import Counter
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
 import trio
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from oxo_protocol import queries
 from oxo_server.duty_cycle import DutyCycle
 from oxo_server.errors import DatabaseLostError, StorageError
+from oxo_server.events.batch_ladder import BatchLadder
 from oxo_server.events.runner import Runner
-from oxo_server.events.standings import standings
+from oxo_server.events.standings import short_status, standings
 from oxo_server.launch.bot import Notify
+from oxo_server.model.tally import Tally
+from oxo_server.storage.players import LADDER
 from oxo_server.storage.snapshots import StandingsSnapshot, write_snapshot
 
 _MAX_WARNINGS = 8  # A page of standings has to fit in one line.
@@ -21,13 +25,16 @@ _MIN_INTERVAL_S = 2.0
 _REST_FACTOR = 50
 
 
-async def save(runner: Runner, notify: Notify) -> None:
-    await _store(runner, snapshot_of(runner), notify)
+Source = Runner | BatchLadder
 
 
-async def _store(runner: Runner, snapshot: StandingsSnapshot, notify: Notify) -> None:
+async def save(source: Source, notify: Notify) -> None:
+    await _store(source, snapshot_of(source), notify)
+
+
+async def _store(source: Source, snapshot: StandingsSnapshot, notify: Notify) -> None:
     try:
-        await runner.async_db.call(lambda db: write_snapshot(db, runner.event_id, snapshot))
+        await source.async_db.call(lambda db: write_snapshot(db, source.event_id, snapshot))
     except DatabaseLostError:
         raise
     except StorageError as error:
@@ -36,20 +43,20 @@ async def _store(runner: Runner, snapshot: StandingsSnapshot, notify: Notify) ->
 
 
 @asynccontextmanager
-async def saving(runner: Runner, notify: Notify) -> AsyncIterator[None]:
+async def saving(source: Source, notify: Notify) -> AsyncIterator[None]:
     """Save the standings before the block, every few seconds during it, and after it."""
 
     async def keep_saving() -> None:
-        saved, duty = runner.tally.played, DutyCycle(_REST_FACTOR, min_rest_s=_MIN_INTERVAL_S)
+        saved, duty = source.tally.played, DutyCycle(_REST_FACTOR, min_rest_s=_MIN_INTERVAL_S)
         while True:
             await trio.sleep(duty.take_rest_s())
-            if runner.tally.played > saved:
-                saved = runner.tally.played
+            if source.tally.played > saved:
+                saved = source.tally.played
                 with duty.working():
-                    snapshot = snapshot_of(runner)
-                await _store(runner, snapshot, notify)
+                    snapshot = snapshot_of(source)
+                await _store(source, snapshot, notify)
 
-    await save(runner, notify)
+    await save(source, notify)
     try:
         async with trio.open_nursery() as nursery:
             nursery.start_soon(keep_saving)
@@ -57,38 +64,93 @@ async def saving(runner: Runner, notify: Notify) -> AsyncIterator[None]:
             nursery.cancel_scope.cancel()
     finally:
         with trio.CancelScope(shield=True):
-            await save(runner, notify)
+            await save(source, notify)
 
 
-def snapshot_of(runner: Runner) -> StandingsSnapshot:
-    event, tally = runner.event, runner.tally
-    is_match = event.format == "match"
-    # A tuning run's two sides change in every pair, so their scores mean nothing.
-    rows = [] if event.tuning else standings(runner, with_ratings=not is_match)
-    order = [event.names.index(row.name) for row in rows]
-    placings = [
-        queries.EventStanding(
-            *(row.rank, row.name, row.points, row.wins, row.draws, row.losses),
-            *(row.elo, row.error95, row.short_remark),
-            [(s.points, s.games) if (s := tally.between(player, o)).games else None for o in order],
-        )
-        for row, player in zip(rows, order, strict=True)
-    ]
+def snapshot_of(source: Source) -> StandingsSnapshot:
+    event, tally = source.event, source.tally
     limits = {str(entrant.limit) for entrant in event.entrants}
-    return StandingsSnapshot(
+    common = StandingsSnapshot(
         version=StandingsSnapshot.VERSION,
         format=event.format,
         rules=[rules.name for rules in event.rules],
         players=[event.tuning.name] if event.tuning else event.names,
         games=tally.played,
         limit=limits.pop() if len(limits) == 1 else "limits differ",
-        rows=placings,
-        match=_match(runner) if is_match else None,
-        sprt=_progress(runner),
+        rows=[],
+        match=None,
+        sprt=None,
         distinct=tally.distinct,
-        warnings=tuple(runner.warnings()[:_MAX_WARNINGS]),
-        tuning=runner.tuning.progress() if runner.tuning else None,
+        aborted=tally.aborted,
+        forfeited=tally.forfeited,
+        causes=dict(sum(tally.causes, Counter[str]())),
     )
+    if isinstance(source, BatchLadder):
+        return replace(
+            common,
+            format=LADDER,
+            rows=_batch_rows(source),
+            warnings=_first_few(source.warnings(None)),
+            conditions=source.conditions,
+        )
+    return replace(
+        common,
+        # A tuning run's two sides change in every pair, so their scores mean nothing.
+        rows=[] if event.tuning else _event_rows(source),
+        match=_match(source) if event.format == "match" else None,
+        sprt=_progress(source),
+        warnings=_first_few(source.warnings()),
+        tuning=source.tuning.progress() if source.tuning else None,
+    )
+
+
+def _first_few(warnings: Sequence[queries.ResultWarning]) -> tuple[queries.ResultWarning, ...]:
+    if len(warnings) <= _MAX_WARNINGS:
+        return tuple(warnings)
+    shown, rest = warnings[: _MAX_WARNINGS - 1], warnings[_MAX_WARNINGS - 1 :]
+    kinds = ", ".join(dict.fromkeys(warning.code for warning in rest))
+    message = f"There are {len(rest):,} more warnings ({kinds}). The event's own output has them."
+    return (*shown, queries.ResultWarning("more", message))
+
+
+def _event_rows(runner: Runner) -> list[queries.EventStanding]:
+    rows = standings(runner, with_ratings=runner.event.format != "match")
+    order = [runner.event.names.index(row.name) for row in rows]
+    return [
+        queries.EventStanding(
+            *(row.rank, row.name, row.points, row.wins, row.draws, row.losses),
+            *(row.elo, row.error95, row.short_remark),
+            against=_against(runner.tally, player, order),
+            causes=row.causes,
+        )
+        for row, player in zip(rows, order, strict=True)
+    ]
+
+
+def _batch_rows(batch: BatchLadder) -> list[queries.EventStanding]:
+    """Return the batch's own results, by points. The ratings are the ladder's, so it has none."""
+    tally, entrants = batch.tally, batch.event.entrants
+    order = sorted(range(len(entrants)), key=lambda player: -tally.totals[player].points)
+    rows: list[queries.EventStanding] = []
+    for place, player in enumerate(order, 1):
+        entrant, total = entrants[player], tally.totals[player]
+        rank = rows[-1].rank if rows and rows[-1].points == total.points else place
+        rows.append(
+            queries.EventStanding(
+                *(rank, entrant.name, total.points, total.wins, total.draws, total.losses),
+                elo=None,
+                error95=None,
+                remark=short_status(tally.status(player, entrant)),
+                against=_against(tally, player, order),
+                causes=dict(tally.causes[player]),
+            )
+        )
+    return rows
+
+
+def _against(tally: Tally, player: int, order: Sequence[int]) -> list[tuple[float, int] | None]:
+    scores = (tally.between(player, other) for other in order)
+    return [(score.points, score.games) if score.games else None for score in scores]
 
 
 def _match(runner: Runner) -> queries.MatchStats:

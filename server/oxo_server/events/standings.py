@@ -34,9 +34,12 @@ class Standing(msgspec.Struct, frozen=True):
 
     @property
     def short_remark(self) -> str:
-        """The remark, with any status cut before its details, which may quote the bot's source."""
-        status = "" if self.status == "ok" else self.status.partition(":")[0]
-        return ", ".join(filter(None, (self.remark, status)))
+        return ", ".join(filter(None, (self.remark, short_status(self.status))))
+
+
+def short_status(status: str) -> str:
+    """Return why a bot cannot play, if so, without the details, which may quote its source."""
+    return "" if status == "ok" else status.partition(":")[0]
 
 
 def _ratings(runner: Runner) -> dict[str, tuple[float, float]]:

@@ -1,5 +1,6 @@
 """The answer to each kind of question. Long answers come in pages that fit an OXI line."""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 from typing import Protocol, TypeVar
 
@@ -19,15 +20,16 @@ from oxo_server.queries.messages import (
     Request,
     kind_of,
 )
+from oxo_server.queries.stored_events import latest_events, read_event
 from oxo_server.ratings import trend
 from oxo_server.ratings.leaderboard import Ranking
 from oxo_server.stats.repeats import Evidence
-from oxo_server.storage import results
+from oxo_server.storage import history, results
 from oxo_server.storage.database import Database
+from oxo_server.storage.game_filter import GameFilter, read_causes, read_results
 from oxo_server.storage.league import Selector, league_of
 from oxo_server.storage.players import LADDER, Player
-from oxo_server.storage.roster import Roster
-from oxo_server.storage.snapshots import latest_events, read_snapshot
+from oxo_server.storage.roster import ALL_KINDS, Roster, parse_selector
 
 _MAX_VERSIONS_LISTED = _MAX_TABLES_LISTED = 30
 # This leaves room in the line for the rest of an answer, and for the row that passes the limit.
@@ -178,12 +180,13 @@ def _profile(
                 other.name, other.version, other.elo, wins, draws, losses
             )
     latest = results.latest_results(database, rows[version], trend.MAX_GAMES)
+    points = trend.trend_of(totals, latest, leaderboard.mean_elo) if totals else []
     page, next_offset = _page_of(sorted(opponents.values(), key=lambda r: -r.elo), query.offset)
     return queries.Profile(
         game=game,
         standing=standing,
         versions=[version or None for version in versions[:_MAX_VERSIONS_LISTED]],
-        trend=trend.trend_of(totals, latest, leaderboard.mean_elo) if totals else [],
+        trend=trend.ending_at(standing, points),
         opponents=page,
         next=next_offset,
         conditions=conditions,
@@ -192,19 +195,38 @@ def _profile(
 
 
 def _history(query: queries.GetHistory, database: Database) -> queries.History:
-    before, limit = query.offset or None, PAGE + 1
-    if query.name is not None and query.event is None:
-        game = None if query.game is None else get_game(query.game).name
-        version = None if query.version is None else normalise_version(query.version) or ""
-        rows = results.rows_of_player(database, query.name, game, version, before, limit)
-    elif (query.name, query.game, query.version) != (None, None, None):
-        raise InputError("ask for a name, with a game and version if you like; or for an event")
-    elif query.event is not None:
-        rows = results.rows_of_event(database, query.event, before, limit)
-    else:
-        rows = results.rows_of_latest(database, before, limit)
-    games = [results.past_game(database, row) for row in rows[:PAGE]]
-    return queries.History(games, rows[PAGE - 1] if len(rows) > PAGE else None)
+    found, next_offset = history.search(
+        database,
+        _game_filter(query, database),
+        rated=query.rated,
+        conditions=query.conditions,
+        before=query.offset or None,
+        limit=PAGE,
+    )
+    return queries.History([history.past_game(database, row) for row in found], next_offset)
+
+
+def _game_filter(query: queries.GetHistory, database: Database) -> GameFilter:
+    chosen = GameFilter(
+        events=() if query.event is None else (query.event,),
+        results=read_results([query.result] if query.result else []),
+        causes=read_causes([query.cause] if query.cause else []),
+    )
+    if query.name is None or query.event is not None:
+        if (query.name, query.game, query.version) != (None, None, None):
+            raise InputError("ask for a name, with a game and version if you like; or for an event")
+        if query.opponent or {"win", "loss"} & set(chosen.results):
+            raise InputError("an opponent, a win or a loss is somebody's, so give a name too")
+        return chosen
+    roster, opponents = Roster(database, ALL_KINDS), []
+    game = None if query.game is None else get_game(query.game).name
+    version = None if query.version is None else normalise_version(query.version) or ""
+    if query.opponent:
+        opponents.append(roster.current(parse_selector(query.opponent), game))
+        if not roster.rows_of(opponents[0]):
+            raise InputError(f"no player called {quote(query.opponent)} has any stored games")
+    player = roster.current(Selector(query.name, version), game)
+    return dataclasses.replace(chosen, players=(player,), opponents=tuple(opponents), game=game)
 
 
 def _record(query: queries.GetRecord, database: Database) -> queries.Record:
@@ -231,22 +253,15 @@ def _record(query: queries.GetRecord, database: Database) -> queries.Record:
 
 
 def _events(query: queries.GetEvents, database: Database) -> queries.Events:
-    found = latest_events(database, query.offset or None, PAGE + 1)
+    found = latest_events(database, query.offset or None, PAGE + 1, ladders=query.ladders)
     return queries.Events(found[:PAGE], found[PAGE - 1].event if len(found) > PAGE else None)
 
 
 def _event(query: queries.GetEvent, database: Database) -> queries.Event:
-    if (found := read_snapshot(database, query.event)) is None:
+    if (event := read_event(database, query.event)) is None:
         raise InputError(f"there is no match or tournament {query.event}; `events` shows them")
-    summary, snapshot = found
-    page, next_offset = _page_that_fits([snapshot.rows], query.offset)
-    rows = snapshot.rows[page]
-    return queries.Event(
-        *(summary, snapshot.limit, rows, snapshot.match, snapshot.sprt, next_offset),
-        distinct=snapshot.distinct,
-        warnings=snapshot.warnings,
-        tuning=snapshot.tuning,
-    )
+    page, next_offset = _page_that_fits([event.rows], query.offset)
+    return msgspec.structs.replace(event, rows=event.rows[page], next=next_offset)
 
 
 def _page_of(rows: Sequence[_Row], offset: int) -> tuple[list[_Row], int | None]:

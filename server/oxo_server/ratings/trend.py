@@ -2,14 +2,15 @@
 
 Each point is the rating that the bot's first so many games give, with its opponents held at their
 present ratings. We work back from the totals, taking away the latest games, so old games need
-not be read.
+not be read. The points are then put on the scale of the full fit, so that they end at its rating.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from oxo_protocol.queries import RatingPoint
+from oxo_protocol.queries import RatingPoint, Standing
 from oxo_server.stats.elo import ELO_PER_UNIT, Z95
 from oxo_server.stats.ratings import RATING_PRIOR_SD
 
@@ -64,4 +65,23 @@ def trend_of(
     return [
         RatingPoint(int(count), round(elo, 1), round(Z95 * error * ELO_PER_UNIT, 1))
         for count, elo, error in zip(*(column.tolist() for column in figures), strict=True)
+    ]
+
+
+def ending_at(standing: Standing, points: Sequence[RatingPoint]) -> list[RatingPoint]:
+    """Return the points on the ladder's scale, so that the last has the standing's figures.
+
+    The full fit also allows for the first seat's advantage, and for the errors of the opponents'
+    ratings. So each point gets the standing's variance, plus what its missing games add to that.
+    """
+    if not points:
+        return []
+    last = points[-1]
+    return [
+        RatingPoint(
+            point.games,
+            round(standing.elo + point.elo - last.elo, 2) + 0.0,
+            round(math.sqrt(standing.error95**2 + max(point.error95**2 - last.error95**2, 0)), 2),
+        )
+        for point in points
     ]

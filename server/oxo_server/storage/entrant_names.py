@@ -58,6 +58,7 @@ class EventOutline(msgspec.Struct):
     entrants: tuple[_Entrant, ...] = ()
     limits: str | None = None
     is_contest: bool = False
+    games: int = 0
 
     @property
     def shared_limits(self) -> str | None:

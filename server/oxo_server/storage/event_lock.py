@@ -10,6 +10,7 @@ cannot reach the wrong process.
 import fcntl
 import glob
 import re
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -20,6 +21,8 @@ from oxo_server.errors import StorageError
 from oxo_server.storage.database import Database
 from oxo_server.storage.file_watch import file_id
 from oxo_server.storage.players import LOBBY
+
+_READER_WAIT_S, _RETRY_S = 2.0, 0.005
 
 
 class EventLockedError(StorageError):
@@ -57,9 +60,13 @@ def running_events(database: Path) -> list[int]:
     resolved, events = database.resolve(), []
     for path in resolved.parent.glob(f"{glob.escape(resolved.name)}-event*.lock"):
         if found := re.search(r"-event([0-9]+)\.lock$", path.name):
-            with _opened(path, "r") as file:
-                events += [int(found[1])] if file and _is_locked(file) else []
+            events += [int(found[1])] if is_running(database, int(found[1])) else []
     return sorted(events)
+
+
+def is_running(database: Path, event: int) -> bool:
+    with _opened(_lock_path(database, event), "r") as file:
+        return file is not None and _is_locked(file)
 
 
 def stop_event(database: Path, event: int) -> None:
@@ -107,7 +114,8 @@ def _opened(path: Path, mode: Literal["r", "r+"]) -> Iterator[TextIO | None]:
                 file = stack.enter_context(path.open(mode))
             yield file
     except OSError as error:
-        raise StorageError(f"cannot use {path}: {error.strerror}") from None
+        cause = f"its lock file cannot be used ({error.strerror})"
+        raise StorageError(f"cannot use {path}: {error.strerror}", cause) from None
 
 
 def _is_locked(file: TextIO) -> bool:
@@ -118,6 +126,21 @@ def _is_locked(file: TextIO) -> bool:
     return False
 
 
+def _lock(file: TextIO) -> None:
+    """Take the lock, or raise a BlockingIOError if another process holds the event."""
+    deadline = time.monotonic() + _READER_WAIT_S
+    while True:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return
+        except BlockingIOError:
+            # Whoever asks whether the event is running shares the lock for a moment, so we wait.
+            if _is_locked(file) or time.monotonic() > deadline:
+                raise
+        fcntl.flock(file, fcntl.LOCK_UN)
+        time.sleep(_RETRY_S)
+
+
 def _open_locked(path: Path) -> TextIO:
     while True:
         with ExitStack() as stack:
@@ -126,7 +149,7 @@ def _open_locked(path: Path) -> TextIO:
             except OSError as error:
                 raise StorageError(f"cannot write to {path}: {error.strerror}") from None
             try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                _lock(file)
             except BlockingIOError:
                 raise
             except OSError as error:

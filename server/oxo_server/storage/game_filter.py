@@ -54,7 +54,7 @@ class GameFilter:
         hidden: bool = False,
     ) -> "GameFilter":
         """Check what somebody typed, and raise an InputError for a word that names nothing."""
-        chosen = _read_words("result", results, _RESULTS)
+        chosen = read_results(results)
         if {"win", "loss"} & set(chosen) and not (players or opponents):
             raise InputError("a win or a loss is somebody's; add --player")
         return cls(
@@ -62,7 +62,7 @@ class GameFilter:
             opponents=tuple(map(roster.find, opponents)),
             events=tuple(dict.fromkeys(events)),
             results=chosen,
-            causes=_read_words("cause", causes, CAUSES),
+            causes=read_causes(causes),
             game=None if game is None else get_game(game).name,
             hidden=hidden,
         )
@@ -141,6 +141,14 @@ def exported_games(database: Database, chosen: GameFilter) -> Iterator[bytes]:
         )
     for row, _ in database.select(query):
         yield database.json_of(row)
+
+
+def read_results(texts: Sequence[str]) -> tuple[str, ...]:
+    return _read_words("result", texts, _RESULTS)
+
+
+def read_causes(texts: Sequence[str]) -> tuple[str, ...]:
+    return _read_words("cause", texts, CAUSES)
 
 
 def _read_words(kind: str, texts: Sequence[str], known: Iterable[str]) -> tuple[str, ...]:

@@ -1,24 +1,21 @@
 """What a ladder and a server ask of the stored games. No query here reads every game.
 
-Players are given and returned as the league shows them. Hidden games are left out, though a list
-has to step over them. A "row" is the id of a row in the `players` or `games` table. A list of games
-is read a page at a time: `before` is the last row of the previous page.
+Players are given and returned as the league shows them. Hidden games are left out. A "row" is the
+id of a row in the `players` or `games` table.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from heapq import nlargest
-from typing import Any
+from collections.abc import Sequence
 
 import msgspec
 
-from oxo_protocol.queries import PastGame
 from oxo_protocol.text import name_key
-from oxo_server.storage.database import MAX_EVENT, Database, game_id
+from oxo_server.storage.database import Database
 from oxo_server.storage.game_filter import visibility
 from oxo_server.storage.league import Selector, league_of
 from oxo_server.storage.players import EVENT, LADDER, Player
-from oxo_server.storage.roster import ALL_KINDS, IN_LIST, Roster, RosterRow, as_list
+from oxo_server.storage.roster import IN_LIST, Roster, RosterRow, as_list
+from oxo_server.storage.schema import IS_FAULT
 from oxo_server.storage.totals import builds_of
 
 _HAS_MET = (
@@ -141,8 +138,7 @@ def ladder_faults(database: Database, game: str, conditions: str, player: Player
     for seat in (0, 1):
         query = (
             f"SELECT coalesce(cause, reason), count(*) FROM games WHERE player{seat} {IN_LIST}"
-            " AND winner = ? AND reason IN ('time', 'illegal', 'disconnect', 'resign')"
-            f" AND (reason != 'resign' OR cause IS NOT NULL) AND {visibility(database)} GROUP BY 1"
+            f" AND winner = ? AND {IS_FAULT} AND {visibility(database)} GROUP BY 1"
         )
         faults.update(dict(database.select(query, as_list(rows), 1 - seat)))
     return faults
@@ -188,73 +184,3 @@ def latest_results(database: Database, rows: Sequence[int], limit: int) -> list[
         )
         found += msgspec.json.decode(json)
     return [(opponent, points) for _, opponent, points in sorted(found, reverse=True)[:limit]]
-
-
-def rows_of_latest(database: Database, before: int | None, limit: int) -> list[int]:
-    query = f"SELECT id FROM games WHERE id < ? AND {visibility(database)} ORDER BY id DESC LIMIT ?"
-    return _column(database.select(query, before or MAX_EVENT, limit))
-
-
-def rows_of_event(database: Database, event: int, before: int | None, limit: int) -> list[int]:
-    """Return the rows of an event's games, the highest game number first."""
-    if event in league_of(database).hidden:
-        return []
-    ((end,),) = database.select(
-        "SELECT coalesce((SELECT number FROM carried WHERE game = ? AND event = ?),"
-        " (SELECT number FROM games WHERE id = ?), ?)",
-        *(before, event, before, MAX_EVENT),
-    )
-    return [row for _, row in database.rows_of(event, last=end - 1, limit=limit, reverse=True)]
-
-
-def rows_of_player(
-    database: Database,
-    name: str,
-    game: str | None,
-    version: str | None,
-    before: int | None,
-    limit: int,
-) -> list[int]:
-    roster, visible = Roster(database, ALL_KINDS), visibility(database)
-    asked = Selector(name, version)
-    players = roster.rows_of(asked, game) or roster.rows_of(roster.league.follow(asked), game)
-    found: list[int] = []
-    for player in (entry.row for entry in reversed(players)):
-        for seat in (0, 1):
-            query = (
-                f"SELECT id FROM games WHERE player{seat} = ? AND id > ? AND id < ?"
-                f" AND {visible} ORDER BY id DESC LIMIT ?"
-            )
-            floor = found[-1] if len(found) == limit else 0
-            rows = _column(database.select(query, player, floor, before or MAX_EVENT, limit))
-            found = nlargest(limit, {*found, *rows})
-    return found
-
-
-def past_game(database: Database, row: int) -> PastGame:
-    ((event, number, game, kind, forfeit, *columns),) = database.select(
-        "SELECT event, number, a.game, a.kind, forfeit, a.name, b.name, a.version, b.version,"
-        " winner, reason, cause, started, score0, score1 FROM games"
-        " JOIN players a ON a.id = player0 JOIN players b ON b.id = player1 WHERE games.id = ?",
-        row,
-    )
-    first, second, version0, version1, winner, reason, cause, started, score0, score1 = columns
-    stored = (Player(first, version0), Player(second, version1))
-    one, other = map(league_of(database).shown, stored)
-    are_merged = one.key == other.key and stored[0].key != stored[1].key
-    return PastGame(
-        game_id=game_id(event, number),
-        game=game,
-        players=(one.name, other.name),
-        versions=(one.version or None, other.version or None),
-        rated=kind == LADDER and reason != "aborted" and not (forfeit or are_merged),
-        winner=winner,
-        reason=reason,
-        cause=cause,
-        started=started,
-        score=None if score0 is None else (score0, score1),
-    )
-
-
-def _column(rows: Iterator[Any]) -> list[int]:
-    return [value for (value,) in rows]

@@ -89,6 +89,10 @@ class Roster:
             if row.shown.name in names and selector.version in (None, row.shown.version)
         ]
 
+    def current(self, selector: Selector, game: str | None = None) -> Selector:
+        """Return the selector, or what the league has made of it if it is an old name."""
+        return selector if self.rows_of(selector, game) else self.league.follow(selector)
+
     def versions_of(self, name: str) -> list[Player]:
         """Return the name's shown versions, the oldest first, under one spelling."""
         rows = self.rows_of(Selector(name))

@@ -10,6 +10,10 @@ APPLICATION_ID = int.from_bytes(b"OXOA", "big")
 
 # These are SQL about a row of `games`. The trigger `count_game` has to agree with them.
 IS_PLAYED = "reason != 'aborted' AND digest IS NOT NULL"
+IS_FAULT = (
+    "(winner IS NOT NULL AND (reason IN ('time', 'illegal', 'disconnect')"
+    " OR reason = 'resign' AND cause IS NOT NULL))"
+)
 IS_VISIBLE = (
     "(games.event NOT IN hidden OR EXISTS"
     " (SELECT 1 FROM carried WHERE carried.game = games.id AND carried.event NOT IN hidden))"
@@ -224,6 +228,26 @@ _STEPS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] = (
         ) WITHOUT ROWID""",
         "INSERT INTO builds SELECT player, build, 0, last_game FROM old_builds",
         "DROP TABLE old_builds",
+    ),
+    (
+        # This holds how many games each event has, with those that it carried over, so that a list
+        # of events need not count them.
+        """CREATE TABLE event_sizes (
+            event INTEGER PRIMARY KEY REFERENCES events,
+            games INTEGER NOT NULL
+        )""",
+        """INSERT INTO event_sizes SELECT event, sum(games) FROM (
+            SELECT event, count(*) AS games FROM games GROUP BY event
+            UNION ALL SELECT event, count(*) FROM carried GROUP BY event
+        ) GROUP BY event""",
+        """CREATE TRIGGER count_event_game AFTER INSERT ON games BEGIN
+            INSERT INTO event_sizes VALUES (new.event, 1)
+            ON CONFLICT (event) DO UPDATE SET games = games + 1;
+        END""",
+        """CREATE TRIGGER count_carried_game AFTER INSERT ON carried BEGIN
+            INSERT INTO event_sizes VALUES (new.event, 1)
+            ON CONFLICT (event) DO UPDATE SET games = games + 1;
+        END""",
     ),
 )
 VERSION = len(_STEPS)
