@@ -26,9 +26,11 @@ RATINGS_S, PAGE_MS, GROWTH = 5.0, 200, 1.2
 _VISITS = 15
 PAGES = {
     "ladder": ["standings?game=oxomium", *(f"profile?game=oxomium&name=bot-{n}" for n in range(4))],
-    "bot": ["profile?game=oxomium&name=bot-7", "history?name=bot-7&game=oxomium"],
+    "bot": ["profile?game=oxomium&name=bot-7", "history?name=bot-7&game=oxomium&rated=true"],
+    "games, filtered": ["history?name=bot-7&game=oxomium&rated=true&result=loss&opponent=bot-8"],
+    "games, none matching": ["history?cause=crash"],
     "games, far back": ["history?offset=1000"],
-    "events": ["events"],
+    "events": ["events?ladders=true"],
     "event": ["event?event=2", "history?event=1"],
     "replay": ["replay/1-500"],
     "live": ["list"],

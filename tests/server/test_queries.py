@@ -67,7 +67,7 @@ def test_a_profile_has_each_opponent_and_a_trend_that_ends_at_the_rating(archive
         {"name": "greedy", "version": None, "elo": 0, "wins": 300, "draws": 0, "losses": 100}
     ]
     assert (trend[0]["games"], trend[-1]["games"]) == (1, 400)
-    assert trend[-1]["elo"] == pytest.approx(standing["elo"], abs=2)
+    assert (trend[-1]["elo"], trend[-1]["error95"]) == (standing["elo"], standing["error95"])
     assert trend[1]["error95"] > 3 * trend[-1]["error95"]
     newest = list(pages(archive.reader, "profile", game="oxomium", name="ann"))
     assert newest[0]["versions"] == ["2", "1"]

@@ -3,6 +3,7 @@
 import errno
 import fcntl
 import os
+import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -42,6 +43,14 @@ def test_a_holder_whose_file_was_deleted_leaves_the_next_holders_file():
     with lock_event(DB, 1):
         first.close()
         assert_held()
+
+
+def test_asking_whether_an_event_runs_does_not_keep_it_from_being_resumed(monkeypatch):
+    with LOCK.open("a") as asker:
+        fcntl.flock(asker, fcntl.LOCK_SH)
+        monkeypatch.setattr(time, "sleep", lambda _: fcntl.flock(asker, fcntl.LOCK_UN))
+        with lock_event(DB, 1):
+            assert_held()
 
 
 def test_release_0_1_0_and_we_see_each_others_locks():

@@ -49,7 +49,7 @@ def read_event(database: Database, event: int) -> queries.Event | None:
     about = reader.summary(snapshot)
     if snapshot is None:
         limit = reader.outline().shared_limits or ""
-        message = f"No standings are stored for this event.{_advice(about)}"
+        message = f"This event has no stored standings.{_advice(about)}"
         missing = queries.ResultWarning("standings", message)
         return queries.Event(about, limit, [], warnings=(missing, *reader.problems))
     return queries.Event(
@@ -76,7 +76,7 @@ def _advice(about: queries.EventSummary) -> str:
         return " The ladder's ratings count all its games."
     if about.state == "running":
         return ""
-    return f" `oxo resume --event {about.event}` counts its games again."
+    return f" `oxo resume --event {about.event}` brings them up to date."
 
 
 class _Progress(NamedTuple):

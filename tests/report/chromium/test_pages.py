@@ -158,3 +158,19 @@ def test_a_wrong_or_outdated_link_says_why_nothing_is_shown(open_report):
     oxo("report", "site")
     page.evaluate("location.hash = '#game?id=1-1'")
     expect(page.locator("#view .problem")).to_contain_text("reload the page")
+
+
+def test_back_from_a_replay_returns_to_the_same_place_in_the_list(open_report):
+    store(event_of(["ann", "bob"], games=110))
+    oxo("report", "site")
+    page = open_report("site/index.html", "#games")
+    page.get_by_role("button", name="Show more").click()
+    link = page.get_by_role("link", name="1-30", exact=True)
+    link.focus()
+    top = link.bounding_box()["y"]
+    link.press("Enter")
+    expect(page.locator("#view h1")).to_contain_text("game 1-30")
+    page.go_back()
+    expect(page.locator("#view tbody tr")).to_have_count(100)
+    expect(link).to_be_focused()
+    assert link.bounding_box()["y"] == pytest.approx(top, abs=1)

@@ -204,7 +204,7 @@ def test_every_page_fits_a_phone_and_the_theme_is_the_systems_until_chosen(open_
 
 def test_what_is_not_there_is_explained(go_to):
     page = go_to("game/9-9")
-    expect(page.locator(".problem")).to_contain_text("No game '9-9' is stored")
+    expect(page.locator(".problem")).to_have_text("No game '9-9' is stored.")
     assert page.goto("/nowhere").status == 404
     expect(page.locator(".problem")).to_have_text("There is no such page.")
 

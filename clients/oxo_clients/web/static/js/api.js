@@ -1,11 +1,25 @@
 // The server: questions over HTTP, and OXI over a socket.
 
+// The server gives up on a question after a minute, so a longer silence is a dead connection.
+const PATIENCE_MS = 70_000;
+// A clause that names a message of the protocol, as in "; `history` shows those that are".
+const WIRE_ADVICE = /(?:; |, or )[^;,`]*`[a-z]+`[^;`]*$/;
+
+/** The server's words without their advice about the protocol, which a page's reader cannot use. */
+export function plainMessage(text) {
+  if (text.startsWith("bad question: ")) return "this address is not valid";
+  return text.replace(WIRE_ADVICE, "");
+}
+
+/** A failure is an Error whose `status` is the HTTP status, or 0 if nothing answered. */
 export async function ask(path, fields = {}) {
   const given = Object.entries(fields).filter(([, value]) => value !== null && value !== undefined);
-  const response = await fetch(`/api/${path}?${new URLSearchParams(given)}`).catch(() => null);
+  const signal = AbortSignal.timeout(PATIENCE_MS);
+  const response = await fetch(`/api/${path}?${new URLSearchParams(given)}`, { signal }).catch(() => null);
   const answer = await response?.json().catch(() => null);
-  if (!response?.ok || !answer) throw new Error(answer?.message ?? "the server cannot be reached");
-  return answer;
+  if (response?.ok && answer) return answer;
+  const cause = response ? "the server failed to answer" : "the server cannot be reached";
+  throw Object.assign(new Error(plainMessage(answer?.message ?? cause)), { status: response?.status ?? 0 });
 }
 
 export function openSocket(onMessage, onClose) {

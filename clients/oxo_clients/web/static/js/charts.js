@@ -1,6 +1,7 @@
 // Line charts and intervals, in SVG. Series differ in their dashes as well as their colours.
 
 import { fill, h, svg } from "./dom.js";
+import { guarded } from "./patch.js";
 import { count } from "./words.js";
 
 const MARGIN = { left: 46, right: 14, top: 8, bottom: 32 };
@@ -52,7 +53,7 @@ export function lineChart({ label, series, x, y, xTitle, yText, height = 230, gu
   }
 
   function draw() {
-    fill(frame, svg("svg", { width, height, role: "img", "aria-label": label, onclick: pick },
+    fill(frame, guarded("the chart", () => svg("svg", { width, height, role: "img", "aria-label": label, onclick: pick },
       svg("clipPath", { id: clip }, svg("rect", { y: MARGIN.top - 2, width, height: floor - MARGIN.top + 4 })),
       ticks(y, height / 35).map((value) =>
         [level(value, "grid"), text(MARGIN.left - 6, atY(value) + 4, "end", yText(value))]),
@@ -61,7 +62,7 @@ export function lineChart({ label, series, x, y, xTitle, yText, height = 230, gu
       guides.map(([value, words]) =>
         [level(value, "guide"), text(MARGIN.left + 4, atY(value) - 4, "start", words)]),
       series.map(drawSeries),
-      cursor));
+      cursor)));
     moveCursor(cursorAt);
   }
 

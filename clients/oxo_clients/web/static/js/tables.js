@@ -1,47 +1,18 @@
 // Tables, and lists that come a page at a time.
 
 import { ask } from "./api.js";
-import { button, h, note } from "./dom.js";
-import { gameTitle, named, reasonText, scoreline, sentence, when } from "./words.js";
+import { h, note } from "./dom.js";
+import { PagedTable } from "./paged_table.js";
+import { bodyRow, tableFrame, titleRow } from "./table_parts.js";
+import { gameTitle, named, reasonText, scoreline, when } from "./words.js";
 
 /** A column is [title, a function from a row to its cell, classes]. */
-export function table(columns, rows) {
-  const titles = columns.map(([title, , kind]) =>
-    h("th", { class: typeof kind === "function" ? "number" : kind, scope: "col" }, title));
-  const head = h("thead", {}, h("tr", {}, titles));
-  const body = h("tbody", {}, rowsOf(columns, rows));
-  return h("div", { class: "scroll" }, h("table", {}, head, body));
-}
-
-function rowsOf(columns, rows) {
-  const cell = (row, [, content, kind]) =>
-    h("td", { class: typeof kind === "function" ? kind(row) : kind }, content(row));
-  return rows.map((row) => h("tr", {}, columns.map((column) => cell(row, column))));
-}
+export const table = (columns, rows) =>
+  tableFrame(h("thead", {}, titleRow(columns)), h("tbody", {}, rows.map((row) => bodyRow(columns, row))));
 
 /** `first` is an answer with rows under `key`; `nextPage` gets the one at an offset. */
-export function pagedTable(columns, first, key, nextPage) {
-  const element = table(columns, first[key]);
-  const problem = h("p", { class: "problem", role: "alert" });
-  let offset = first.next;
-  const more = button("more", "Show more", showMore, { class: "more", hidden: !offset });
-
-  async function showMore() {
-    const wanted = offset;
-    try {
-      const page = await nextPage(wanted);
-      if (offset !== wanted) return;
-      element.querySelector("tbody").append(...rowsOf(columns, page[key]));
-      offset = page.next;
-      more.hidden = !offset;
-      problem.textContent = "";
-    } catch (error) {
-      problem.textContent = sentence(error.message);
-    }
-  }
-
-  return [element, more, problem];
-}
+export const pagedTable = (columns, first, key, nextPage) =>
+  [new PagedTable({ field: key, load: nextPage, columns: () => columns }, first).element];
 
 const player = (seat) => (game) =>
   h(game.winner === seat ? "b" : "span", {}, named(game.players[seat], game.versions[seat]));
@@ -51,9 +22,9 @@ export const GAME_COLUMNS = [
   ["First", player(0), "wraps"],
   ["Result", scoreline],
   ["Second", player(1), "wraps"],
-  ["How", (game) => reasonText(game.reason, game.cause), "soft optional"],
-  ["Game", (game) => `${gameTitle(game.game)}${game.rated ? ", rated" : ""}`, "soft optional"],
-  ["Started", (game) => when(game.started), "soft optional"],
+  ["How", (game) => (game.forfeit ? "forfeit: " : "") + reasonText(game.reason, game.cause), "soft how"],
+  ["Game", (game) => `${gameTitle(game.game)}${game.rated ? ", rated" : ""}`, "soft which-game"],
+  ["Started", (game) => when(game.started), "soft roomy"],
 ];
 
 export async function gameList(fields) {

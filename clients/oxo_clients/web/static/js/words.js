@@ -13,7 +13,7 @@ export const GAMES = {
   "oxo-all": ["OXO, all boards", "All four at once, to 20"],
 };
 
-const REASONS = {
+export const REASONS = {
   line: "three boards in a line",
   target: "the target reached",
   exhausted: "played to the end",
@@ -23,7 +23,7 @@ const REASONS = {
   disconnect: "a lost connection",
 };
 
-const CAUSES = {
+export const CAUSES = {
   crash: "a crash",
   memory: "too much memory used",
   build: "a failed build",
@@ -59,12 +59,43 @@ export function signed(value, digits = 0) {
   return Number(size) === 0 ? size : `${value < 0 ? "−" : "+"}${size}`;
 }
 
+/** With as many decimals as the value has, for a figure that somebody chose. */
+export function signedExactly(value) {
+  const size = Number(Math.abs(value).toPrecision(12));
+  return size === 0 ? "0" : `${value < 0 ? "−" : "+"}${size}`;
+}
+
 export const plusMinus = (error) => (error === null ? "" : `± ${Math.round(error)}`);
 
 export function chanceText(chance) {
   const shown = `${(100 * chance).toFixed(1)}%`;
   return { "100.0%": "over 99.9%", "0.0%": "under 0.1%" }[shown] ?? shown;
 }
+
+function duration(seconds) {
+  const ms = Math.round(1000 * seconds);
+  const parts = [[Math.floor(ms / 3_600_000), "h"], [Math.floor(ms / 60_000) % 60, "min"], [(ms % 60_000) / 1000, "s"]];
+  return parts.filter(([amount]) => amount).map((part) => part.join(" ")).join(" ") || "0 s";
+}
+
+/** A time control as people say it: "600+5" is "10 min + 5 s". Other text is returned as it is. */
+export function clockName(tc) {
+  if (!tc) return "no clock";
+  if (tc === "codingame") return "0.1 s a move, 1 s for the first";
+  const found = /^(?:(\d+):)?(\d+\.?\d*|\.\d+)(?:\+(\d+\.?\d*|\.\d+))?$/.exec(tc.replaceAll(" ", ""));
+  if (!found) return tc;
+  const [minutes, seconds, increment] = found.slice(1).map((part) => Number(part ?? 0));
+  return duration(60 * minutes + seconds) + (increment ? ` + ${duration(increment)}` : "");
+}
+
+/** An event's limit or a ladder's conditions, such as "10+0.1, 500 ms a move", as people say it. */
+export const limitName = (limit) => limit
+  .replace(/^[\d.]+\+[\d.]+/, (tc) => clockName(tc))
+  .replace(/(\d+) ms\b/g, (_, ms) => duration(ms / 1000))
+  .replace(/\d+(?= nodes)/, (nodes) => count(Number(nodes)));
+
+/** Text in which `backticks` mark a command. */
+export const withCode = (text) => text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", {}, part) : part));
 
 export const when = (time) =>
   time ? new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" }) : "";

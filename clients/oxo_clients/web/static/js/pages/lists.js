@@ -1,62 +1,90 @@
+// @ts-check
 // The pages that are one list each.
 
 import { ask } from "../api.js";
-import { card, every, fill, h, heading, note, stack } from "../dom.js";
-import { gameList, pagedTable } from "../tables.js";
-import { count, gameTitle, named, when } from "../words.js";
+import { card, h, heading, note, stack } from "../dom.js";
+import { filteredGames } from "../game_list.js";
+import { PagedTable } from "../paged_table.js";
+import { patch } from "../patch.js";
+import { keepFresh } from "../refresh.js";
+import { count, gameTitle, named, when, withCode } from "../words.js";
+import { eventTitle, stateBadge } from "./event_words.js";
 
 const LIVE_MS = 2000;
 
-export async function gamesPage({ query }) {
-  const name = query.get("name") || null;
-  const title = name ? ["Games of ", named(name)] : "Latest games";
-  return stack(heading(title), card(null, await gameList({ name })));
-}
+/**
+ * @typedef {import("../main.js").Visit} Visit
+ * @typedef {import("./event_words.js").Summary} Summary
+ * @typedef {{ game_id: string, game: string, players: string[], rated: boolean }} LiveGame
+ */
 
-export async function livePage({ signal }) {
-  const page = (offset) => ask("list", { offset });
-  const list = card(null);
-  const columns = [
-    ["Watch", (game) => h("a", { href: `/watch/${game.game_id}` }, game.game_id)],
-    ["First", (game) => named(game.players[0]), "wraps"],
-    ["Second", (game) => named(game.players[1]), "wraps"],
-    ["Game", (game) => `${gameTitle(game.game)}${game.rated ? ", rated" : ""}`, "wraps"],
-  ];
-  let [shown, firstPageRows] = [null, 0];
+/** @param {Visit} visit */
+export async function gamesPage(visit) {
+  const { query } = visit;
+  const title = h("h1");
+  let shownName = query.get("name") ?? "";
 
-  function show(lobby) {
-    // Leave the list alone while someone is going through it.
-    const inUse = list.contains(document.activeElement) || list.querySelectorAll("tbody tr").length > firstPageRows;
-    if (inUse || shown === JSON.stringify(lobby.playing)) return;
-    [shown, firstPageRows] = [JSON.stringify(lobby.playing), lobby.playing.length];
-    fill(list, lobby.playing.length
-      ? pagedTable(columns, lobby, "playing", page)
-      : note("Nobody is playing just now. ", h("a", { href: "/play" }, "Start a game"), "."));
+  /** @param {import("../game_list.js").Filter} filter */
+  function scope({ name }) {
+    // The address may narrow the list in ways that have no control. They go with the old name.
+    if (name !== shownName) for (const key of ["event", "game", "version"]) query.delete(key);
+    shownName = name;
+    const [event, game, version] = ["event", "game", "version"].map((key) => query.get(key));
+    const whose = name ? named(name, version) : event && `event ${event}`;
+    const words = whose ? ["Games of ", whose, game && ` in ${gameTitle(game)}`] : "Latest games";
+    patch(title, [...heading(words).childNodes]);
+    return { event, game, version };
   }
 
-  show(await page());
-  every(LIVE_MS, signal, () => document.hidden || page().then(show, () => {}));
-  return stack(heading("Live games"), list);
+  const games = await filteredGames({ visit, scope });
+  return stack(title, card(null, games.element), keepFresh(visit.signal, [games.refresh]));
 }
 
-export function eventTitle({ format, players, entrants }) {
-  if (format === "match") return [named(players[0]), " against ", named(players[1])];
-  if (format === "tune") return ["Tuning ", named(players[0])];
-  return `${format.charAt(0).toUpperCase()}${format.slice(1).replace("-", " ")} of ${entrants} bots`;
+/** @type {[string, (game: LiveGame) => unknown, string?][]} */
+const LIVE_COLUMNS = [
+  ["Watch", (game) => h("a", { href: `/watch/${game.game_id}` }, game.game_id)],
+  ["First", (game) => named(game.players[0]), "wraps"],
+  ["Second", (game) => named(game.players[1]), "wraps"],
+  ["Game", (game) => `${gameTitle(game.game)}${game.rated ? ", rated" : ""}`, "words"],
+];
+
+/** @param {Visit} visit */
+export async function livePage({ signal }) {
+  const table = new PagedTable({
+    field: "playing",
+    load: (offset) => ask("list", { offset }),
+    columns: () => LIVE_COLUMNS,
+    keyOf: (game) => game.game_id,
+    empty: () =>
+      note("Nobody is playing just now. ", h("a", { href: "/play" }, "Start a game"), "."),
+  });
+  await table.refresh();
+  const notice = keepFresh(signal, [() => table.refresh()], LIVE_MS);
+  return stack(heading("Live games"), card(null, table.element), notice);
 }
 
-export async function eventsPage() {
-  const page = (offset) => ask("events", { offset });
-  const first = await page();
-  const columns = [
-    ["No.", (event) => event.event, "number soft"],
-    ["Event", (event) => h("a", { href: `/event/${event.event}` }, eventTitle(event)), "wraps"],
-    ["Game", (event) => event.rules.map(gameTitle).join(", "), "wraps"],
-    ["Games", (event) => count(event.games), "number"],
-    ["State", (event) => (event.finished ? "finished" : "unfinished"), "optional"],
-    ["Started", (event) => when(event.started), "soft optional"],
-  ];
-  const nothing = note("None yet. Run ", h("code", {}, "oxo match"), " or ", h("code", {}, "oxo tournament"), " with this server's database.");
-  return stack(heading("Matches and tournaments"),
-    card(null, first.events.length ? pagedTable(columns, first, "events", page) : nothing));
+/** @type {[string, (event: Summary) => unknown, string?][]} */
+const EVENT_COLUMNS = [
+  ["No.", (event) => event.event, "number soft"],
+  ["Event", (event) => h("a", { href: `/event/${event.event}` }, eventTitle(event)), "wraps"],
+  ["Game", (event) => event.rules.map(gameTitle).join(", "), "words optional"],
+  ["Games", (event) => count(event.stored ?? 0), "number"],
+  ["State", stateBadge],
+  ["Started", (event) => when(event.started), "soft roomy"],
+];
+
+/** @param {Visit} visit */
+export async function eventsPage({ signal }) {
+  const table = new PagedTable({
+    field: "events",
+    load: (offset) => ask("events", { offset, ladders: true }),
+    columns: () => EVENT_COLUMNS,
+    keyOf: (event) => event.event,
+    isFeed: true,
+    empty: () =>
+      note(withCode("None yet. Run `oxo match` or `oxo tournament` with this server's database.")),
+  });
+  await table.refresh();
+  const notice = keepFresh(signal, [() => table.refresh()]);
+  return stack(heading("Events"), card(null, table.element), notice);
 }

@@ -3,6 +3,7 @@
 
 import { lineChart, rangeOf } from "../charts.js";
 import { card, note } from "../dom.js";
+import { guarded } from "../patch.js";
 import { figures } from "../tables.js";
 import { named } from "../words.js";
 
@@ -29,7 +30,9 @@ export function tuningCards(tuning, finished) {
       "A parameter whose effect is not shown may have moved by chance. ",
       "Only a match can show that the tuned values are stronger.",
     ),
-    ...tuning.parameters.map((parameter) => parameterCard(parameter, tuning, finished)),
+    ...tuning.parameters.map((parameter) =>
+      guarded("a parameter", () => parameterCard(parameter, tuning, finished)),
+    ),
   ];
 }
 

@@ -3,9 +3,10 @@
 // `#game?id=1-3`. Any other address shows the overview that is in the HTML.
 
 import { card, fill, h, heading, stack } from "../dom.js";
+import { PlaceKeeper } from "../place.js";
 import { sentence } from "../words.js";
 
-/** @typedef {(query: URLSearchParams, signal: AbortSignal) => Promise<Node>} View */
+/** @typedef {(query: URLSearchParams, signal: AbortSignal) => Promise<Element>} View */
 
 /**
  * @param {string} view
@@ -23,6 +24,7 @@ export function elementById(id) {
 /** @param {Record<string, View>} views */
 export function startRouter(views) {
   const [overview, frame, title] = [elementById("overview"), elementById("view"), document.title];
+  const places = new PlaceKeeper();
   let visit = new AbortController();
   let overviewScroll = 0;
 
@@ -31,28 +33,24 @@ export function startRouter(views) {
     visit = new AbortController();
     const { signal } = visit;
     const [name, query] = location.hash.slice(1).split("?");
-    if (!Object.hasOwn(views, name)) {
-      showOverview();
-      return;
-    }
-    const content = await views[name](new URLSearchParams(query), signal).catch(problem);
-    if (signal.aborted) return;
+    places.leave();
     if (!overview.hidden) overviewScroll = scrollY;
-    overview.hidden = true;
-    fill(frame, content);
-    scrollTo(0, 0);
-    elementById("page").focus({ preventScroll: true });
+    const content = Object.hasOwn(views, name)
+      ? await views[name](new URLSearchParams(query), signal).catch(problem)
+      : overview;
+    if (!signal.aborted) await places.loadRows(content);
+    if (signal.aborted) return;
+    overview.hidden = content !== overview;
+    if (content === overview) {
+      fill(frame);
+      document.title = title;
+      places.arrive(overview, overviewScroll);
+    } else {
+      fill(frame, content);
+      if (!places.arrive(frame)) elementById("page").focus({ preventScroll: true });
+    }
   }
 
-  function showOverview() {
-    if (!overview.hidden) return;
-    fill(frame);
-    overview.hidden = false;
-    document.title = title;
-    scrollTo(0, overviewScroll);
-  }
-
-  history.scrollRestoration = "manual";
   addEventListener("hashchange", show);
   offerThemes();
   show();

@@ -2,8 +2,9 @@
 // The script of a report's index.html: the standings, the lists of games, and the replays.
 
 import { card, fill, h, heading, note, stack } from "../dom.js";
+import { guarded } from "../patch.js";
 import { GAME_COLUMNS } from "../tables.js";
-import { count, named, plural, reasonText } from "../words.js";
+import { count, named, plural } from "../words.js";
 import { loadFile, pageData } from "./data.js";
 import { longTable } from "./paging.js";
 import { gameView } from "./replay.js";
@@ -70,7 +71,6 @@ function gameList(games, { players, replays }) {
       replays[id]
         ? h("a", { href: address("game", { id }) }, id)
         : h("span", { class: "soft" }, id),
-    How: ({ reason, cause, forfeit }) => (forfeit ? "forfeit: " : "") + reasonText(reason, cause),
   };
   const columns = GAME_COLUMNS.map(([title, cell, kind]) => [
     title,
@@ -94,5 +94,6 @@ async function loadReplay(id) {
   return loadFile(replays[id]);
 }
 
-if (site.tables.length) fill(elementById("tables"), site.tables.map(standingsCards));
+const cards = site.tables.map((table) => guarded("a table", () => standingsCards(table)));
+if (cards.length) fill(elementById("tables"), cards);
 startRouter({ games: gamesView, game: gameView(loadReplay) });

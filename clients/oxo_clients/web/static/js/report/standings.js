@@ -4,6 +4,7 @@
 import { card, h, note } from "../dom.js";
 import { against, columnsOf, matchCard, sprtCard } from "../pages/event.js";
 import { ladderColumns } from "../pages/ladder.js";
+import { guarded } from "../patch.js";
 import { count, named } from "../words.js";
 import { longTable } from "./paging.js";
 import { address } from "./router.js";
@@ -39,8 +40,11 @@ export function standingsCards(table) {
   const { title, caption, rows, match, sprt } = table;
   const standings = longTable(standingsColumns(table), rows, STANDINGS_PAGE);
   return [
-    match && matchCard(match, table.first_player, table.is_repetitive),
-    sprt && sprtCard(sprt),
+    match &&
+      guarded("the Elo difference", () =>
+        matchCard(match, table.first_player, table.is_repetitive),
+      ),
+    sprt && guarded("the SPRT", () => sprtCard(sprt)),
     card(title, caption && h("p", { class: "soft small" }, caption), standings),
     crossTableCard(rows.slice(0, rows[0].against.length)),
   ];
