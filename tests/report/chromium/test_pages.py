@@ -174,3 +174,6 @@ def test_back_from_a_replay_returns_to_the_same_place_in_the_list(open_report):
     expect(page.locator("#view tbody tr")).to_have_count(100)
     expect(link).to_be_focused()
     assert link.bounding_box()["y"] == pytest.approx(top, abs=1)
+    page.reload()
+    expect(link).to_be_visible()
+    assert link.bounding_box()["y"] == pytest.approx(top, abs=1)

@@ -271,6 +271,35 @@ def test_neither_a_refresh_nor_a_replay_loses_the_place_in_a_list(go_to, site, p
     assert link.bounding_box()["y"] == top
 
 
+def test_a_search_that_has_not_reached_the_oldest_game_does_not_say_that_none_match(
+    go_to, shared_page
+):
+    def search_in_vain(route):
+        route.fulfill(json={"games": [], "next": 2})
+
+    shared_page.route("**/api/history?*", search_in_vain)
+    page = go_to("games?cause=crash")
+    expect(page.get_by_text("None of the latest games match")).to_be_visible()
+    page.unroute_all()
+    page.get_by_role("button", name="Search older games").click()
+    expect(game_rows(page)).to_have_text([re.compile("^1-1ann")])
+
+
+def test_a_list_that_cannot_keep_up_with_its_new_rows_says_so(go_to):
+    def answer_with_a_new_event(route):
+        route.fulfill(json={"events": [event | {"event": next(numbers)}], "next": 1})
+
+    page, numbers = go_to("events"), count(1000)
+    event = page.request.get("/api/events?ladders=true").json()["events"][0]
+    link = page.locator("tbody a").first
+    link.focus()
+    page.route("**/api/events?*", answer_with_a_new_event)
+    refresh_until(page, "This list is no longer kept up to date")
+    expect(link).to_be_focused()
+    page.get_by_role("button", name="Start it again").click()
+    expect(page.locator("tbody tr")).to_have_count(1)
+
+
 def test_a_change_of_hash_does_not_build_the_page_again(go_to):
     page = go_to("games")
     page.evaluate(

@@ -72,6 +72,7 @@ export class GameList {
     if (this.#refresh !== refresh) return;
     this.element.removeAttribute("aria-busy");
     fill(this.element, problem, table.element);
+    this.element.dispatchEvent(new Event("extentchange", { bubbles: true }));
   }
 
   refresh = async () => this.#refresh?.();

@@ -131,5 +131,5 @@ function summaryOf({ game, conditions, standing, versions, warnings = [] }) {
 function chartOf(profile) {
   if (!profile.standing.error95) return note("Its rating is fixed, and sets the ladder's scale.");
   const caption = "What its first games give against today's ratings, with the 95% interval.";
-  return [trendChart([profile]), h("p", { class: "soft small" }, caption)];
+  return [trendChart([profile], { hasLegend: false }), h("p", { class: "soft small" }, caption)];
 }

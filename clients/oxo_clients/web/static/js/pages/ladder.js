@@ -215,12 +215,12 @@ function leadersCard({ trends, failures }) {
  * A single bot's chart has its interval as a band.
  * @param {Trend[]} profiles
  */
-export function trendChart(profiles) {
+export function trendChart(profiles, { hasLegend = true } = {}) {
   const isAlone = profiles.length === 1;
   const all = profiles.flatMap(({ trend }) => trend);
   if (!all.length) return note("There are no games to chart.");
   const series = profiles.map(({ standing, trend }) => ({
-    name: named(standing.name, standing.version),
+    name: hasLegend && named(standing.name, standing.version),
     points: trend.map(({ games, elo, error95 }) =>
       isAlone ? [games, elo, error95] : [games, elo],
     ),
