@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING, TypeAlias
 
 import trio
 from msgspec.structs import asdict, replace
@@ -10,13 +11,16 @@ from msgspec.structs import asdict, replace
 from oxo_protocol import queries
 from oxo_server.duty_cycle import DutyCycle
 from oxo_server.errors import DatabaseLostError, StorageError
-from oxo_server.events.batch_ladder import BatchLadder
 from oxo_server.events.runner import Runner
 from oxo_server.events.standings import short_status, standings
 from oxo_server.launch.bot import Notify
 from oxo_server.model.tally import Tally
 from oxo_server.storage.players import LADDER
 from oxo_server.storage.snapshots import StandingsSnapshot, write_snapshot
+
+if TYPE_CHECKING:
+    # This imports NumPy, which is slow to load, and which a match does not need.
+    from oxo_server.events.batch_ladder import BatchLadder
 
 _MAX_WARNINGS = 8  # A page of standings has to fit in one line.
 _MIN_INTERVAL_S = 2.0
@@ -25,7 +29,7 @@ _MIN_INTERVAL_S = 2.0
 _REST_FACTOR = 50
 
 
-Source = Runner | BatchLadder
+Source: TypeAlias = "Runner | BatchLadder"
 
 
 async def save(source: Source, notify: Notify) -> None:
@@ -85,7 +89,7 @@ def snapshot_of(source: Source) -> StandingsSnapshot:
         forfeited=tally.forfeited,
         causes=dict(sum(tally.causes, Counter[str]())),
     )
-    if isinstance(source, BatchLadder):
+    if not isinstance(source, Runner):
         return replace(
             common,
             format=LADDER,
@@ -127,7 +131,7 @@ def _event_rows(runner: Runner) -> list[queries.EventStanding]:
     ]
 
 
-def _batch_rows(batch: BatchLadder) -> list[queries.EventStanding]:
+def _batch_rows(batch: "BatchLadder") -> list[queries.EventStanding]:
     """Return the batch's own results, by points. The ratings are the ladder's, so it has none."""
     tally, entrants = batch.tally, batch.event.entrants
     order = sorted(range(len(entrants)), key=lambda player: -tally.totals[player].points)
