@@ -174,13 +174,18 @@ def _answer(answer: queries.Answer) -> list[str]:
         case queries.Profile():
             lines = _profile(answer)
         case queries.History():
-            lines = [_past_game(game) for game in answer.games] or ["No games."]
+            none = "None of the latest games match." if answer.next else "No games."
+            lines = [_past_game(game) for game in answer.games] or [none]
         case queries.Events():
             lines = [_event(event) for event in answer.events] or ["No matches or tournaments."]
         case queries.Event(about, rows=rows):
             lines = [_event(about), *(f"{r.rank:>4} {r.points:>8g}  {r.name}" for r in rows)]
             for p in answer.tuning.parameters if answer.tuning else ():
                 lines.append(f"{p.name}: {p.value}, from {p.start}")
+            if causes := answer.causes:
+                lines.append(f"Faults: {', '.join(f'{c} {n:,}' for c, n in causes.items())}")
+            if answer.aborted:
+                lines.append(f"Aborted games: {answer.aborted:,}")
             lines += [f"Warning: {warning.message}" for warning in answer.warnings]
         case queries.Record(game):
             result = _POINTS[game["winner"]] if game["reason"] != "aborted" else "*"
@@ -242,7 +247,11 @@ def _event(event: queries.EventSummary) -> str:
         who = " against ".join(event.players)
     elif event.format == "tune":
         who = f"tuning {event.players[0]}"
+    elif event.format == "ladder":
+        who = f"ladder batch of {event.entrants} bots"
     state = f"{event.games:,} games{'' if event.finished else ', unfinished'}"
+    if event.state in ("running", "stopped"):
+        state += f" ({event.state})"
     return f"Event {event.event}: {who}, {', '.join(event.rules)}, {state}"
 
 
@@ -250,5 +259,5 @@ def _past_game(game: queries.PastGame) -> str:
     first, second = map(name_with_version, game.players, game.versions)
     result = "*" if game.reason == "aborted" else _POINTS[game.winner]
     about = f"{game.game}{', rated' * game.rated}"
-    ending = reason_with_cause(game.reason, game.cause)
+    ending = "forfeit: " * game.forfeit + reason_with_cause(game.reason, game.cause)
     return f"Game {game.game_id}: {about}, {first} {result} {second} ({ending})"

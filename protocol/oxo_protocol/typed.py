@@ -30,7 +30,8 @@ Commands:
   leave                 stop seeking and watching, and leave the ladder
   standings GAME        the ladder's ratings
   profile GAME NAME     a bot's rating, and its results against each opponent
-  history [NAME]        the latest stored games (you may add game=GAME, version=VERSION)
+  history [NAME]        the latest stored games
+                        (you may add game=, version=, opponent=, result=, cause=)
   record ID             a stored game
   events, event NUMBER  the matches and tournaments; one's standings
   resign, help, quit
@@ -102,10 +103,14 @@ _COMMANDS = {
         queries.GetProfile, "GAME NAME", "game", "name", ("version", "offset", "table")
     ),
     "history": _Command(
-        queries.GetHistory, "[NAME]", None, "name", ("game", "version", "event", "offset")
+        queries.GetHistory,
+        "[NAME]",
+        None,
+        "name",
+        ("game", "version", "event", "opponent", "result", "cause", "rated", "offset"),
     ),
     "record": _Command(queries.GetRecord, "ID", "game_id", None, ("offset",)),
-    "events": _Command(queries.GetEvents, settings=("offset",)),
+    "events": _Command(queries.GetEvents, settings=("ladders", "offset")),
     "event": _Command(queries.GetEvent, "NUMBER", "event", None, ("offset",)),
 }
 _TYPED_NAMES = {"options": "level", "conditions": "table"}

@@ -113,5 +113,5 @@ def test_a_refused_mark_does_not_reveal_a_claim_or_a_chain(with_one, without):
 
     tempting, plain = after("oxo-a", with_one), after("oxo-a", without)
     assert tempting.claims or tempting.chain
-    assert not (plain.claims or plain.chain)
+    assert (plain.claims, plain.chain) == (0, None)
     assert len({*refusals(tempting), *refusals(plain)}) == 1

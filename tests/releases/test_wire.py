@@ -32,6 +32,14 @@ def test_a_server_answers_as_it_did(release):
         pages = [old["http"][f"/api/event?event={event}"][2] for event in (2, 5)]
         for answer in [*pages, old["json"]["questions"][36]["<"]]:
             answer["match"]["los"] = 0.875
+        # So were these: a trend did not end at its bot's rating and interval.
+        pages = [page[2] for path, page in old["http"].items() if path.startswith("/api/profile")]
+        for answer in [*pages, old["json"]["questions"][28]["<"]]:
+            *earlier, last = answer["trend"]
+            answer["trend"] = [
+                *({"games": point["games"]} for point in earlier),
+                {key: answer["standing"][key] for key in last},
+            ]
         # The three lines under an OXO board name the players, where they gave the seats' numbers.
         for step in old["typed"]:
             step["<"] = [

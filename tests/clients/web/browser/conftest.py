@@ -2,12 +2,14 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.commands import PATIENCE_S
 
+AXE = Path(__file__).parents[4] / ".venv/npm/node_modules/axe-core/axe.min.js"
 # The headless shell is Chromium without its user interface, which makes it the quickest.
 BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 DISABLED_FEATURES = (
@@ -105,3 +107,19 @@ def module_pages(browser):
     pages = Pages(browser)
     yield pages
     pages.close()
+
+
+@pytest.fixture(scope="package")
+def assert_accessible():
+    if not AXE.exists():
+        complain = pytest.fail if os.environ.get("OXO_NO_SKIPS") else pytest.skip
+        complain("axe-core is missing; `python3 tasks.py lint` installs it")
+
+    def check(page, theme="light"):
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(f"() => {{ {AXE.read_text()} }}")
+        page.emulate_media(color_scheme=theme)
+        found = page.evaluate("axe.run({ resultTypes: ['violations'] })")["violations"]
+        assert [(fault["id"], fault["nodes"][0]["html"]) for fault in found] == []
+
+    return check

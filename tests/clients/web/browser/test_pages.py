@@ -218,3 +218,9 @@ def test_a_faults_cause_is_shown_to_a_watcher_and_in_the_replay(open_page, serve
     expect(page.locator("main")).to_contain_text(ending)
     page.goto(f"/game/{ann.game_id}")
     expect(page.locator("main")).to_contain_text(ending)
+
+
+def test_axe_finds_nothing_in_the_pages_about_results(go_to, assert_accessible):
+    paths = "live ladder bot/oxomium/greedy events event/2 event/3 event/6 games?name=other nowhere"
+    for number, path in enumerate(paths.split()):
+        assert_accessible(go_to(path), ("light", "dark")[number % 2])

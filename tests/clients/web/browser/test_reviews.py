@@ -1,9 +1,7 @@
 """Replays with `best`'s review and tried moves, and every view of a game on a phone."""
 
-import os
 import re
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -17,7 +15,6 @@ from tests.wire import serving
 
 pytestmark = pytest.mark.xdist_group("browser")
 
-AXE = Path(__file__).parents[4] / ".venv/npm/node_modules/axe-core/axe.min.js"
 SCREENS = [(390, 720), (375, 553), (667, 331), (553, 320), (1280, 720)]
 LONG_NAMES = {"players": ("W" * 40, "M" * 40), "versions": ("1234567890" * 4, "9" * 64)}
 # Returns whatever of a stage is cut off or outside the window, and any digits too small to read.
@@ -108,7 +105,7 @@ def test_a_review_shows_a_mistake_the_better_move_and_the_luck(go_to, site):
     expect(page.locator(".remark")).to_contain_text("Better was placing")
     better = page.locator(".cell.suggested").first.get_attribute("data-cell")
     link = page.get_by_role("link", name="Lasting link")
-    expect(link).to_have_attribute("href", "/game/1-2?review#4")
+    expect(link).to_have_attribute("href", "/game/1-2?review=1#4")
 
     page.get_by_role("button", name="Try the better move").click()
     expect(page.locator(".remark")).to_contain_text(re.compile(r"best (expects \d+% for|rates it)"))
@@ -147,7 +144,7 @@ def test_a_tried_roll_is_chosen_and_board_as_duty_lapses_with_a_mark(go_to):
     key(page, "roll").click()
     page.get_by_label("The roll").select_option("=O6")
     page.get_by_role("button", name="Use this roll").press("Enter")
-    expect(page.locator(".cell.legal")).to_have_attribute("data-cell", "c3")
+    expect(page.locator(".cell.legal")).to_have_count(2)  # Of the sixes, c3 and g3 are beside it.
     expect(advice(page)).to_contain_text("next to the printed OXO")
     page = go_to("game/1-2#3:")
     expect(advice(page)).to_contain_text("Place O or X on any outlined cell.")
@@ -169,7 +166,7 @@ def test_unless_oxos_are_pointed_out_nothing_gives_a_claim_or_a_chain_away(go_to
         expect(key(page, "roll")).to_have_class("primary")
         expect(page.locator(".cell.legal")).to_have_count(0)
         cell(page, "h8").click()
-        refusals.add(page.locator(".words .problem").inner_text())
+        refusals.add(page.locator(".prompt-text .problem").inner_text())
     assert len(refusals) == 1
     page.get_by_label("Point out OXOs").check()
 
@@ -178,22 +175,6 @@ def assert_in_view(page, least_digit_px=11):
     for width, height in SCREENS:
         page.set_viewport_size({"width": width, "height": height})
         assert page.evaluate(OUT_OF_VIEW, least_digit_px) == [], (width, height)
-
-
-@pytest.fixture(scope="module")
-def assert_accessible():
-    if not AXE.exists():
-        complain = pytest.fail if os.environ.get("OXO_NO_SKIPS") else pytest.skip
-        complain("axe-core is missing; `python3 tasks.py lint` installs it")
-
-    def check(page, theme="light"):
-        if not page.evaluate("'axe' in window"):
-            page.evaluate(f"() => {{ {AXE.read_text()} }}")
-        page.emulate_media(color_scheme=theme)
-        found = page.evaluate("axe.run({ resultTypes: ['violations'] })")["violations"]
-        assert [(fault["id"], fault["nodes"][0]["html"]) for fault in found] == []
-
-    return check
 
 
 def test_a_game_with_the_longest_names_fits_every_screen(go_to, site):
@@ -233,11 +214,13 @@ def test_of_four_boards_a_phone_shows_one_with_something_to_do(go_to):
 
 
 def test_axe_finds_nothing_in_any_view_of_a_game(go_to, site, assert_accessible):
+    ann, _ = site.pair("oxo-c", ("cy", "di"))
     for path, ready, theme in [
+        (f"watch/{ann.game_id}", ".stage", "dark"),
         ("play", "[data-key=start]:enabled", "light"),
         ("rules", ".sheet", "dark"),
         ("connect", "pre", "light"),
-        ("game/1-2?review#4", ".summary", "light"),
+        ("game/1-2?review=1#4", ".summary", "light"),
         ("game/1-1#6:", ".suggested", "dark"),
     ]:
         page = go_to(path)

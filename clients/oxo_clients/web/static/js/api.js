@@ -1,4 +1,4 @@
-// The server: questions over HTTP, and OXI over a socket.
+// Questions to the server, over HTTP.
 
 // The server gives up on a question after a minute, so a longer silence is a dead connection.
 const PATIENCE_MS = 70_000;
@@ -20,19 +20,4 @@ export async function ask(path, fields = {}) {
   if (response?.ok && answer) return answer;
   const cause = response ? "the server failed to answer" : "the server cannot be reached";
   throw Object.assign(new Error(plainMessage(answer?.message ?? cause)), { status: response?.status ?? 0 });
-}
-
-export function openSocket(onMessage, onClose) {
-  const socket = new WebSocket(`${location.origin.replace("http", "ws")}/ws`);
-  socket.onmessage = (event) => onMessage(JSON.parse(event.data));
-  socket.onclose = onClose;
-  return {
-    send(type, fields = {}) {
-      if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ type, ...fields }));
-    },
-    close() {
-      socket.onmessage = socket.onclose = null;
-      socket.close();
-    },
-  };
 }

@@ -1,7 +1,6 @@
 // Tables, and lists that come a page at a time.
 
-import { ask } from "./api.js";
-import { h, note } from "./dom.js";
+import { h } from "./dom.js";
 import { PagedTable } from "./paged_table.js";
 import { bodyRow, tableFrame, titleRow } from "./table_parts.js";
 import { gameTitle, named, reasonText, scoreline, when } from "./words.js";
@@ -26,12 +25,6 @@ export const GAME_COLUMNS = [
   ["Game", (game) => `${gameTitle(game.game)}${game.rated ? ", rated" : ""}`, "soft which-game"],
   ["Started", (game) => when(game.started), "soft roomy"],
 ];
-
-export async function gameList(fields) {
-  const page = (offset) => ask("history", { ...fields, offset });
-  const first = await page();
-  return first.games.length ? pagedTable(GAME_COLUMNS, first, "games", page) : note("No games yet.");
-}
 
 export const figures = (pairs) =>
   h("dl", { class: "figures" }, pairs.map(([title, value]) =>

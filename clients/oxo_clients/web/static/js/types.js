@@ -112,12 +112,4 @@
  * @property {string | null} flaw
  */
 
-/**
- * @typedef {object} PageContext
- * @property {string[]} path
- * @property {URLSearchParams} query
- * @property {AbortSignal} signal
- * @property {(address: string, options?: { replace?: boolean }) => Promise<void>} go
- */
-
 export {};

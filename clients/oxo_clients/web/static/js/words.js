@@ -115,14 +115,3 @@ export function scoreline({ winner, reason, forfeit }) {
   if (forfeit && winner === null) return "0–0";
   return reason === "aborted" ? "*" : ["1–0", "0–1"][winner] ?? "½–½";
 }
-
-export function verdict(result, players, ownSeat = null) {
-  const { winner, reason, cause, score, detail } = result;
-  const caused = cause && sentence([reasonText(reason, cause), detail].filter(Boolean).join(": "));
-  if (cause === "house_bot") return { headline: "Aborted", advice: caused };
-  if (reason === "aborted") return { headline: "Aborted", advice: sentence(detail ?? "no result") };
-  let headline = winner === null ? "A draw" : `${players[winner]} wins`;
-  if (winner !== null && winner === ownSeat) headline = "You win";
-  const tally = score ? `, ${Math.max(...score)} to ${Math.min(...score)}` : "";
-  return { headline: headline + tally, advice: caused ?? (detail ? `${detail}.` : sentence(reasonText(reason))) };
-}

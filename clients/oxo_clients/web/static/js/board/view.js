@@ -57,7 +57,7 @@ export class GameView {
   #players = h("div", { class: "seats" });
   #clocks = [h("span", { class: "clock" }), h("span", { class: "clock" })];
   #dice = h("div");
-  #words = h("div", { class: "words", "aria-live": "polite", tabindex: 0 });
+  #words = h("div", { class: "prompt-text", "aria-live": "polite", tabindex: 0 });
   #said = "";
   controls = h("div", { class: "controls" });
 

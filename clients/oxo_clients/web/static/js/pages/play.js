@@ -8,11 +8,11 @@ import { session } from "../play/session.js";
 import { Setup } from "../play/setup.js";
 import { sentence } from "../words.js";
 
-/** @import { PageContext } from "../types.js" */
+/** @import { Visit } from "../main.js" */
 
 const LOBBY_MS = 2000;
 
-/** @param {PageContext} context */
+/** @param {Visit} visit */
 export async function playPage({ signal }) {
   const element = h("div", { tabindex: -1, class: "focus-holder" });
   /** @type {Seat | Setup | null} */

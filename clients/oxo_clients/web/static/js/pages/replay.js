@@ -2,7 +2,7 @@
 // A stored game on the server's page: its replay, its review, and moves tried in it.
 //
 // The address holds the place: `#12` is the position after 12 moves, `#12:e5,d4` tries two moves
-// from there, and `?review` asks for the review.
+// from there, and `?review=1` asks for the review.
 
 import { ask } from "../api.js";
 import { button, fill, h } from "../dom.js";
@@ -11,10 +11,11 @@ import { Review } from "../replay/review.js";
 import { Variation } from "../replay/variation.js";
 import { ReplayView } from "../replay/view.js";
 
-/** @import { PageContext, Replay } from "../types.js" */
+/** @import { Visit } from "../main.js" */
+/** @import { Replay } from "../types.js" */
 
-/** @param {PageContext} context */
-export async function replayPage({ path: [gameId], query, signal }) {
+/** @param {Visit} visit */
+export async function replayPage({ path: [gameId], query, signal, setQuery }) {
   /** @type {Replay} */
   const replay = await ask(`replay/${encodeURIComponent(gameId)}`);
   signal.throwIfAborted();
@@ -24,7 +25,7 @@ export async function replayPage({ path: [gameId], query, signal }) {
   const tryButton = button("try", "Try moves", tryFromHere);
   const links = {
     download: `/download/${id}`,
-    move: (/** @type {number} */ ply) => `/game/${id}${review.isWanted ? "?review" : ""}#${ply}`,
+    move: (/** @type {number} */ ply) => `/game/${id}${location.search}#${ply}`,
   };
   /** @type {ReplayView} */
   const view = new ReplayView(replay, links, signal, {
@@ -40,6 +41,7 @@ export async function replayPage({ path: [gameId], query, signal }) {
   let variationLife = new AbortController();
 
   function showReview() {
+    setQuery(new URLSearchParams({ review: "1" }));
     review.load();
     view.show();
     review.panel.scrollIntoView({ block: "nearest" });

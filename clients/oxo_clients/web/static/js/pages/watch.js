@@ -8,12 +8,12 @@ import { Connection } from "../play/connection.js";
 import { LiveGame } from "../play/game.js";
 import { sentence } from "../words.js";
 
-/** @import { PageContext } from "../types.js" */
+/** @import { Visit } from "../main.js" */
 /** @import { Words } from "../board/view.js" */
 
 const LOST = "Connection lost; trying again…";
 
-/** @param {PageContext} context */
+/** @param {Visit} visit */
 export function watchPage({ path: [gameId], signal, go }) {
   const status = card(null, note("Connecting…"));
   const element = h("div", {}, stack(heading(`Game ${gameId}`), status));

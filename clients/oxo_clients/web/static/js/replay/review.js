@@ -76,10 +76,6 @@ export class Review {
     this.#signal = signal;
   }
 
-  get isWanted() {
-    return !this.panel.hidden;
-  }
-
   /** Asks for the positions that are still missing, a page at a time. */
   async load() {
     const { game, frames } = this.#replay;
