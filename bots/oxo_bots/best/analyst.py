@@ -4,39 +4,20 @@ Unlike `best`, it reports a score for every position: also where a strike is due
 is. Its node limit alone decides the answer, since it keeps no tree between positions.
 """
 
-from __future__ import annotations
-
-from collections.abc import Callable
-from typing import TYPE_CHECKING
-
+from oxo_bots.best.bot import BestBot
 from oxo_bots.best.options import Settings
-from oxo_bots.house import frozen_gc, require_game
 from oxo_bots.options import MIN_MB
-from oxo_clients import Bot, Turn
-from oxo_engine import Game, Position
-
-if TYPE_CHECKING:
-    from oxo_bots.best.engine import Engine
+from oxo_clients import Turn
+from oxo_engine import Position
 
 _SETTINGS = Settings(megabytes=2 * MIN_MB)  # A review's searches are short.
 
 
-class Analyst(Bot):
+class Analyst(BestBot):
     """Answers `go` with a `score`, and with a `pv` unless a roll is due."""
 
-    _engine: Engine
-
-    def prepare(self, say: Callable[[str], None]) -> None:
-        with frozen_gc():
-            from oxo_bots.best.engine import Engine
-
-            self._engine = Engine(say)
-            self._engine.warm_up()
-
-    def new_game(self, game: Game) -> None:
-        require_game("best", game)
-
     def choose(self, position: Position, turn: Turn) -> str:
+        # This loads Numba, which has to wait until `prepare`.
         from oxo_bots.best.analysis import Analyser, SearchLimits
 
         limits = SearchLimits(nodes=turn.nodes or 1)

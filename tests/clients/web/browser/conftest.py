@@ -35,6 +35,13 @@ DISABLED_FEATURES = (
     "OptimizationHints",
     "PaintHolding",
 )
+# This goes through the page's router, which is faster than loading its scripts again. It removes
+# the old content first, so that a test cannot mistake that for the new.
+FOLLOW_A_LINK = """(href) => {
+    const link = Object.assign(document.createElement("a"), { href });
+    document.querySelector("main").replaceChildren(link);
+    link.click();
+}"""
 FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -123,3 +130,26 @@ def assert_accessible():
         assert [(fault["id"], fault["nodes"][0]["html"]) for fault in found] == []
 
     return check
+
+
+@pytest.fixture(scope="module")
+def shared_page(module_pages, site):
+    """A page on the module's own `site`, which is a server."""
+    page = module_pages.open(site, "rules")
+    page.locator("h1").wait_for()
+    return page
+
+
+@pytest.fixture
+def go_to(module_pages, shared_page):
+    """Takes the page that these tests share to a path, and returns it."""
+
+    def follow_link(path):
+        # A link to another place in the same game would not build its page again.
+        for href in ("/nowhere", f"/{path}"):
+            shared_page.evaluate(FOLLOW_A_LINK, href)
+            shared_page.locator("h1").wait_for()
+        return shared_page
+
+    yield follow_link
+    module_pages.check()

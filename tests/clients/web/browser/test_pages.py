@@ -17,13 +17,6 @@ from tests.wire import serving
 pytestmark = pytest.mark.xdist_group("browser")
 
 MARKUP = "<img src=x onerror=alert(1)>"
-# This goes through the page's router, which is faster than loading its scripts again. It removes
-# the old content first, so that a test cannot mistake that for the new.
-FOLLOW_A_LINK = """(href) => {
-    const link = Object.assign(document.createElement("a"), { href });
-    document.querySelector("main").replaceChildren(link);
-    link.click();
-}"""
 
 
 @pytest.fixture(scope="module")
@@ -47,26 +40,6 @@ def site(tmp_path_factory):
     with serving(directory) as server:
         server.sprt, server.table, server.tuned = sprt, table, tuned
         yield server
-
-
-@pytest.fixture(scope="module")
-def shared_page(module_pages, site):
-    page = module_pages.open(site, "rules")
-    page.locator("h1").wait_for()
-    return page
-
-
-@pytest.fixture
-def go_to(module_pages, shared_page):
-    """Takes the page that these tests share to a path, and returns it."""
-
-    def follow_link(path):
-        shared_page.evaluate(FOLLOW_A_LINK, f"/{path}")
-        shared_page.locator("h1").wait_for()
-        return shared_page
-
-    yield follow_link
-    module_pages.check()
 
 
 def test_a_replay_steps_by_key_keeps_its_place_and_downloads(go_to, site, tmp_path):

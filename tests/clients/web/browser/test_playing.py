@@ -186,19 +186,24 @@ def test_oxo_explains_its_dice_and_cards(dice_game):
     assert cat.hears_nothing()
 
 
+def leave_an_oxo_on_e5(rival):
+    """Play the first turn of oxo-a, after which an O on e5 scores."""
+    # Beside the printed O-X-O on d4, e4 and f4, an O on e3 and then on e5 makes another.
+    rival.until("go")
+    for move in ("pick:O@e3", "roll"):
+        rival.send("bestmove", move=move)
+        legal = rival.until("go")["legal"]
+    while "end" not in legal:
+        rival.send("bestmove", move=next(m for m in legal if "@" in m and not m.endswith("e5")))
+        legal = rival.until("go")["legal"]
+    rival.send("bestmove", move="end")
+
+
 def test_an_oxo_left_unstruck_is_pointed_out_and_struck_by_a_click(open_page, shared_server):
     dan, page = shared_server.join("dan"), open_page(shared_server)
     dan.send("seek", game="oxo-a", seat=0)
     key(page, "accept dan").click()
-    # Beside the printed O-X-O on d4, e4 and f4, an O on e3 and then on e5 makes another.
-    dan.until("go")
-    for move in ("pick:O@e3", "roll"):
-        dan.send("bestmove", move=move)
-        legal = dan.until("go")["legal"]
-    while "end" not in legal:
-        dan.send("bestmove", move=next(m for m in legal if "@" in m and not m.endswith("e5")))
-        legal = dan.until("go")["legal"]
-    dan.send("bestmove", move="end")
+    leave_an_oxo_on_e5(dan)
 
     expect(headline(page)).to_have_text("Your turn")
     key(page, "pick").click()

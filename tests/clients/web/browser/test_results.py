@@ -15,6 +15,7 @@ from oxo_server.storage.database import Database
 from oxo_server.storage.event_lock import lock_event
 from oxo_server.storage.game_filter import CAUSES
 from oxo_server.storage.players import LADDER, LOBBY
+from tests.clients.web.browser.conftest import FOLLOW_A_LINK
 from tests.commands import oxo, wait_until
 from tests.report.stored import brief, event_of, lost_by
 from tests.server.support import made_up
@@ -26,12 +27,6 @@ pytestmark = pytest.mark.xdist_group("browser")
 ACCENTED = normalise_version("v2\n\u0301")
 LONG_NAMES, LONG_VERSION = [letter * 40 for letter in "WM"], "W" * 64
 WINDOW = {"width": 1000, "height": 600}
-# A link goes through the page's router, which is faster than loading its scripts again.
-FOLLOW_A_LINK = """(href) => {
-    const link = Object.assign(document.createElement("a"), { href });
-    document.querySelector("main").replaceChildren(link);
-    link.click();
-}"""
 COUNT_REQUESTS = """{
     const send = fetch;
     window.requestsOpen = 0;

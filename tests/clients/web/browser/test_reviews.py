@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 from oxo_engine import GameRecord, Limit, get_game
 from oxo_server.storage.database import Database
 from oxo_server.storage.players import LADDER
-from tests.clients.web.browser.test_pages import FOLLOW_A_LINK
 from tests.clients.web.browser.test_playing import advice, cell, headline, key
+from tests.commands import wait_until
 from tests.wire import serving
 
 pytestmark = pytest.mark.xdist_group("browser")
@@ -66,26 +66,6 @@ def site(tmp_path_factory):
         database.add_games([resigned(game_id, *game) for game_id, game in GAMES.items()])
     with serving(directory) as server:
         yield server
-
-
-@pytest.fixture(scope="module")
-def shared_page(module_pages, site):
-    page = module_pages.open(site, "rules")
-    page.locator("h1").wait_for()
-    return page
-
-
-@pytest.fixture
-def go_to(module_pages, shared_page):
-    def follow_link(path):
-        # A link to another place in the same game does not build its page again.
-        for href in ("/nowhere", f"/{path}"):
-            shared_page.evaluate(FOLLOW_A_LINK, href)
-            shared_page.locator("h1").wait_for()
-        return shared_page
-
-    yield follow_link
-    module_pages.check()
 
 
 def test_a_review_shows_a_mistake_the_better_move_and_the_luck(go_to, site):
@@ -181,9 +161,12 @@ def test_a_game_with_the_longest_names_fits_every_screen(go_to, site):
     rival, page = site.join("W" * 40, version="1234567890" * 4), go_to("play")
     page.get_by_label("Your name").fill("M" * 40)
     page.get_by_label("Your name").blur()
-    expect(page.get_by_text("Online:")).to_be_visible()
-    rival.send("seek", game="oxo-all", seat=1, tc="6000+5")
-    key(page, f"accept {'W' * 40}").click()
+    assert wait_until(lambda: rival.send("list") or "M" * 40 in rival.until("lobby")["clients"])
+    page.set_viewport_size({"width": 375, "height": 553})
+    rival.send("seek", game="oxo-all", opponent="M" * 40, seat=1, tc="6000+5")
+    page.evaluate("scrollTo(0, 0)")
+    expect(page.get_by_role("button", name="Accept")).to_be_in_viewport(ratio=1)
+    page.get_by_role("button", name="Accept").click()
     key(page, "roll").wait_for()
     assert_in_view(page)
     page.keyboard.press("r")

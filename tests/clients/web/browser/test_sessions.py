@@ -12,6 +12,7 @@ from tests.clients.web.browser.test_playing import (
     cell,
     headline,
     key,
+    leave_an_oxo_on_e5,
     record_of,
     resign,
     start,
@@ -265,14 +266,7 @@ def test_a_double_press_chooses_no_symbol_and_makes_one_move(page, shared_server
             (double_tap if how == "tap" else double_enter)(page, target)
 
     rival = challenged(page, shared_server, "oxo-a", seat=0, identity={"live": True})
-    legal = rival.until("go")["legal"]
-    for move in ("pick:O@e3", "roll"):
-        rival.send("bestmove", move=move)
-        legal = rival.until("go")["legal"]
-    while "end" not in legal:
-        rival.send("bestmove", move=next(m for m in legal if "@" in m and not m.endswith("e5")))
-        legal = rival.until("go")["legal"]
-    rival.send("bestmove", move="end")
+    leave_an_oxo_on_e5(rival)
     key(page, "pick").click()
     press_twice(cell(page, "e5"))
     expect(page.locator(".symbol-choice")).to_be_visible()
