@@ -19,6 +19,8 @@ from oxo_protocol import MAX_LINE_BYTES
 from oxo_protocol.handover import HEARTBEAT_S, WebSettings
 
 _NICENESS = 2  # The referee gets the CPU first.
+# Until a browser misses a ping, its opponent is told that it is thinking.
+_PING_S, _PONG_S = 4.0, 20.0
 
 
 async def serve(settings: WebSettings) -> None:
@@ -31,6 +33,8 @@ async def serve(settings: WebSettings) -> None:
         ws="websockets-sansio",
         ws_max_size=MAX_LINE_BYTES,
         ws_per_message_deflate=False,
+        ws_ping_interval=_PING_S,
+        ws_ping_timeout=_PONG_S,
         lifespan="off",
         headers=HEADERS,
         server_header=False,

@@ -14,6 +14,8 @@ from oxo_protocol.readable import describe_ending
 
 Json = dict[str, Any]
 
+_CAUSES_TOLD_BY_DETAIL = ("stall", "shutdown", "server")
+
 
 class GameSoFar:
     """A game's present position, and what only its moves tell: who made each, and who struck."""
@@ -87,8 +89,9 @@ def verdict_of(
     """Return a result's headline, why the game ended, and the seat whose time ran out if any."""
     winner, why = ending.winner, explain_ending(position, names, ending)
     if ending.cause and ending.reason != "time":
-        cause = describe_ending(ending.reason, ending.cause)
-        why = f"{cause[:1].upper()}{cause[1:]}{': ' + why if why else '.'}"
+        if not (why and ending.cause in _CAUSES_TOLD_BY_DETAIL):
+            why = describe_ending(ending.reason, ending.cause) + (f": {why}" if why else ".")
+        why = why[:1].upper() + why[1:]
     if ending.reason == "aborted":
         return {"headline": "Aborted", "why": f"{why} It counts for nobody.".lstrip()}
     if winner is None:

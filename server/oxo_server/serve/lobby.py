@@ -6,7 +6,7 @@ from itertools import islice
 
 from oxo_protocol import ProtocolError
 from oxo_protocol import messages as oxi
-from oxo_protocol.queries import GetProfile, GetStandings, Query
+from oxo_protocol.queries import GetProfile, GetRecord, GetStandings, Query
 from oxo_protocol.reviews import ReviewQuery
 from oxo_protocol.text import name_key
 from oxo_server.queries.client import Ask
@@ -110,6 +110,9 @@ class Lobby:
             case GetStandings(game) | GetProfile(game):
                 conditions = self._ladders.conditions(self._validator.find_game(game))
                 return partial(self._answer, client, LadderQuery(message, conditions))
+            case GetRecord(game_id) if game_id in self._games.referees:
+                advice = "`watch` follows it"
+                raise ProtocolError("unknown", f"game {game_id} is still being played; {advice}")
             case _ if isinstance(message, Query):
                 return partial(self._answer, client, message)
             case _ if isinstance(message, ReviewQuery):

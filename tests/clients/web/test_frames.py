@@ -85,6 +85,8 @@ def test_a_verdict_names_a_fault_and_the_seat_whose_time_ran_out():
     assert verdict_of(start, names, late, 1) == expected
     stopped = Result("1-1", None, "aborted", [], cause="shutdown")
     assert verdict_of(start, names, stopped)["why"] == "The server shut down. It counts for nobody."
+    told = replace(stopped, detail="the server is shutting down")
+    assert verdict_of(start, names, told)["why"].startswith("The server is shutting down. It")
 
 
 def test_a_watcher_who_comes_late_is_given_every_move_and_its_mover():

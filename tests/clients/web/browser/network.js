@@ -2,6 +2,7 @@
 // A network that can die without a word: neither end of an open socket is told.
 
 let isCut = false;
+let lastType = "";
 /** @type {SilentSocket[]} */
 const sockets = [];
 
@@ -15,6 +16,7 @@ class SilentSocket extends WebSocket {
     for (const kind of ["message", "close"]) {
       this.addEventListener(kind, (event) => this.isDead && event.stopImmediatePropagation());
     }
+    this.addEventListener("message", ({ data }) => JSON.parse(data).type === lastType && cut());
   }
 
   /** @param {string} data */
@@ -27,11 +29,17 @@ class SilentSocket extends WebSocket {
   }
 }
 
+function cut() {
+  [isCut, lastType] = [true, ""];
+  for (const socket of sockets) socket.isDead = true;
+}
+
 Object.assign(window, {
   WebSocket: SilentSocket,
-  cutNetwork() {
-    isCut = true;
-    for (const socket of sockets) socket.isDead = true;
+  cutNetwork: cut,
+  /** @param {string} type that of the last message to get through */
+  cutNetworkAfter(type) {
+    lastType = type;
   },
   mendNetwork() {
     isCut = false;

@@ -94,6 +94,10 @@ def test_a_review_shows_a_mistake_the_better_move_and_the_luck(go_to, site):
     assert better != "h1"
     page.get_by_role("button", name="Back to game").click()
     expect(headline(page)).to_have_text("Move 4 of 9")
+    page.get_by_role("button", name="Try moves").click()
+    expect(page.locator(".variation .move").last).to_have_text("O@h1")
+    page.go_back()
+    expect(headline(page)).to_have_text("Move 4 of 9")
 
 
 def test_moves_can_be_tried_and_the_board_says_where_each_one_leads(go_to):

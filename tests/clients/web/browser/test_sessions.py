@@ -1,6 +1,7 @@
 """The page keeps its place: through reloads, dead connections, closed tabs and double clicks."""
 
 import re
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
@@ -79,6 +80,8 @@ def test_a_result_and_its_rematch_outlive_a_reload(page, shared_server):
     expect(headline(page)).to_have_text("best wins")
     page.reload()
     expect(headline(page)).to_have_text("best wins")
+    # The record does not say how much time the player had left when resigning.
+    expect(page.locator(".clock")).to_have_text(["", "30:00"])
     first = record_of(page, shared_server)
     expect(page.get_by_role("link", name="Replay")).to_have_attribute(
         "href", f"/game/{first.game_id}"
@@ -100,7 +103,7 @@ def test_whoever_accepted_keeps_the_clock_in_a_rematch(page, shared_server):
     expect(advice(page)).to_have_text(f"Waiting for {rival.name}…")
     assert rival.hears_nothing()
     rival.send("decline")
-    expect(page.locator(".problem")).to_have_text(f"{rival.name} declined.", ignore_case=True)
+    expect(page.locator(".problem")).to_have_text(f"{rival.name} declined.")
     expect(headline(page)).to_have_text("You win")
 
 
@@ -126,10 +129,8 @@ def test_a_move_and_a_resignation_made_offline_arrive(page, shared_server):
 
 
 def test_a_game_lost_on_time_during_a_break_shows_its_result(page, shared_server):
-    rival = challenged(page, shared_server, seat=0, tc="0.3+30")
-    rival.until("go")
-    page.evaluate("cutNetwork()")
-    rival.send("bestmove", move="e5")
+    page.evaluate("cutNetworkAfter('go')")
+    rival = challenged(page, shared_server, tc="0.3+0")
     assert rival.until("result")["reason"] == "time"
     notice_the_cut(page)
     mend(page)
@@ -141,6 +142,53 @@ def test_a_game_lost_on_time_during_a_break_shows_its_result(page, shared_server
     expect(page.locator("main")).to_contain_text("within 0.3 s and a margin of 0.1 s")
     expect(page.locator("main")).not_to_contain_text(" ms")
     page.go_back()
+
+
+def test_a_game_that_began_and_ended_during_a_break_is_found(page, shared_server):
+    ivy = shared_server.join("ivy", explicit_accept=True)
+    page.clock.fast_forward(2000)
+    with page.expect_response(re.compile("/api/history")):
+        start(page, "oxo-b", "ivy")
+    ivy.until("challenge")
+    page.evaluate("cutNetwork()")
+    ivy.send("accept")
+    ivy.until("newgame")
+    ivy.send("resign")
+    ivy.until("result")
+    mend(page)
+    expect(headline(page)).to_have_text("You win, 0 to 0")
+    assert ivy.hears_nothing()
+
+    # A result that has been seen is not announced again.
+    page.get_by_role("link", name="Rules").click()
+    with page.expect_response(re.compile("/api/replay")) as response:
+        page.reload()
+    response.value.finished()
+    assert page.evaluate("Object.keys(localStorage).filter((key) => /^game/.test(key))") == []
+    expect(page.locator("#reminder")).to_be_empty()
+    page.get_by_role("link", name="Play").click()
+
+    key(page, "new").click()
+    ivy.send("seek", game="oxo-b", opponent=name_of(page))
+    page.locator(".challenge").wait_for()
+    page.evaluate("cutNetwork()")
+    with page.expect_response(re.compile("/api/history")):
+        page.get_by_role("button", name="Accept").click()
+    mend(page)
+    expect(page.locator(".problem")).to_contain_text("lost before a game could begin")
+
+
+def test_a_page_says_when_it_is_kept_waiting(page):
+    held = []
+    page.route("**/api/server*", lambda route: held.append(route), times=1)
+    with page.expect_request("**/api/server*"):
+        page.get_by_role("link", name="Connect").click()
+    page.clock.fast_forward(5000)
+    expect(page.locator("#waiting")).to_have_text("Waiting for the server…")
+    held[0].continue_()
+    expect(page.locator("h1")).to_have_text("Connect a bot")
+    expect(page.locator("#waiting")).to_be_empty()
+    page.get_by_role("link", name="Play").click()
 
 
 def test_a_disconnected_opponent_is_not_thinking(page, shared_server):
@@ -180,7 +228,7 @@ def test_a_closed_tabs_game_goes_to_the_next_tab_and_an_open_ones_does_not(
 
 def test_watching_goes_on_after_a_break_with_the_right_clock(open_page, shared_server):
     ann, bob = shared_server.pair("ultimate", ("ann", "bob"), tc="600+100")
-    page = open_page(shared_server, f"watch/{ann.game_id}", prepare=with_fallible_network)
+    page = open_page(shared_server, f"game/{ann.game_id}", prepare=with_fallible_network)
     expect(headline(page)).to_have_text("ann to move")
     page.evaluate("cutNetwork()")
     ann.send("bestmove", move="e5")
@@ -213,7 +261,7 @@ def test_a_seek_that_has_gone_is_not_answered_with_a_challenge(page, shared_serv
     gil.send("isready")
     gil.until("readyok")
     stale.evaluate("(button) => button.click()")
-    expect(page.locator(".problem")).to_have_text("Gil is not seeking that game now.")
+    expect(page.locator(".problem")).to_have_text("gil is not seeking that game now.")
     assert gil.hears_nothing()
 
 
@@ -241,25 +289,35 @@ def test_a_chosen_opponent_stays_chosen_while_offline(page, shared_server):
         hal.until("cancelled")
 
 
+@contextmanager
+def in_one_instant(page):
+    """Stop the page's clock, so that two presses are a double one however slow the machine is."""
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 2)
+    yield
+    page.clock.resume()
+
+
 def double_enter(page, target):
     target.focus()
-    page.keyboard.press("Enter", delay=30)
-    page.keyboard.press("Enter")
+    with in_one_instant(page):
+        page.keyboard.press("Enter", delay=50)
+        page.keyboard.press("Enter")
 
 
 def double_tap(page, target):
     """Click twice in one place, with no count, as a browser that does not count taps would."""
     target.hover()
-    for _ in range(2):
-        page.mouse.down()
-        page.mouse.up()
-        page.wait_for_timeout(30)
+    with in_one_instant(page):
+        for _ in range(2):
+            page.mouse.down()
+            page.mouse.up()
+            page.wait_for_timeout(50)
 
 
 @pytest.mark.parametrize("how", ["click", "tap", "Enter"])
 def test_a_double_press_chooses_no_symbol_and_makes_one_move(page, shared_server, how):
     def press_twice(target):
-        page.keyboard.press("Shift")
+        page.keyboard.press("Shift")  # Another key parts this press from the last.
         if how == "click":
             target.dblclick(delay=50)
         else:

@@ -6,7 +6,6 @@ import { ignoreDoubleInput } from "../double_input.js";
 import { Seat } from "../play/seat.js";
 import { session } from "../play/session.js";
 import { Setup } from "../play/setup.js";
-import { sentence } from "../words.js";
 
 /** @import { Visit } from "../main.js" */
 
@@ -47,8 +46,8 @@ export async function playPage({ signal }) {
 }
 
 function returning() {
-  const lost = session.state === "lost" && "the server cannot be reached; trying again";
+  const lost = session.state === "lost" && "The server cannot be reached; trying again.";
   const problem = session.problem || lost;
-  const words = problem && h("p", { class: "problem" }, sentence(problem));
+  const words = problem && h("p", { class: "problem" }, problem);
   return stack(heading("Play"), card(null, note("Going back to your game…"), words));
 }

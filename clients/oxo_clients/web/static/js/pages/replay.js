@@ -15,26 +15,33 @@ import { ReplayView } from "../replay/view.js";
 /** @import { Replay } from "../types.js" */
 
 /** @param {Visit} visit */
-export async function replayPage({ path: [gameId], query, signal, setQuery }) {
+export async function replayPage({ path: [gameId], query, signal, go, setQuery }) {
   /** @type {Replay} */
-  const replay = await ask(`replay/${encodeURIComponent(gameId)}`);
+  const replay = await ask(`replay/${encodeURIComponent(gameId)}`).catch((error) => {
+    if (error.message.endsWith("is still being played")) go(`/watch/${gameId}`, { replace: true });
+    throw error;
+  });
   signal.throwIfAborted();
   const id = replay.game.game_id;
   const element = h("div", { tabindex: -1, class: "focus-holder" });
   const review = new Review(replay, (ply) => view.show(ply), signal);
-  const tryButton = button("try", "Try moves", tryFromHere);
+  const reviewButton = button("review", "Review", showReview);
+  const betterButton = button("better", "Try the better move", () =>
+    enterVariation(view.ply - 1, review.betterMoves(view.ply).slice(0, 1)),
+  );
+  const tryButton = button("try", "Try moves", () => enterVariation(view.ply, []));
   const links = {
     download: `/download/${id}`,
     move: (/** @type {number} */ ply) => `/game/${id}${location.search}#${ply}`,
   };
   /** @type {ReplayView} */
   const view = new ReplayView(replay, links, signal, {
-    controls: h("div", { class: "actions" }, button("review", "Review", showReview), tryButton),
+    controls: h("div", { class: "actions" }, reviewButton, betterButton, tryButton),
     panel: review.panel,
     commentOn(ply) {
-      const hasBetter = review.betterMoves(ply).length > 0;
-      tryButton.textContent = hasBetter ? "Try the better move" : "Try moves";
-      tryButton.disabled = !hasBetter && replay.frames[ply].seat === null;
+      reviewButton.hidden = review.betterMoves(ply).length > 0;
+      betterButton.hidden = !reviewButton.hidden;
+      tryButton.disabled = replay.frames[ply].seat === null;
       return review.commentOn(ply);
     },
   });
@@ -47,10 +54,20 @@ export async function replayPage({ path: [gameId], query, signal, setQuery }) {
     review.panel.scrollIntoView({ block: "nearest" });
   }
 
-  function tryFromHere() {
-    const [better] = review.betterMoves(view.ply);
-    if (better) showVariation(view.ply - 1, [better]);
-    else showVariation(view.ply, []);
+  /**
+   * Tried moves get an entry in the history, so that the browser's Back leads to the game.
+   * @param {number} ply
+   * @param {string[]} moves
+   */
+  function enterVariation(ply, moves) {
+    history.replaceState(history.state, "", links.move(view.ply));
+    history.pushState({ followsGame: true }, "", `#${ply}:${moves.join(",")}`);
+    showVariation(ply, moves);
+  }
+
+  function leaveVariation() {
+    if (history.state?.followsGame) history.back();
+    else showGame(view.ply);
   }
 
   /**
@@ -61,7 +78,7 @@ export async function replayPage({ path: [gameId], query, signal, setQuery }) {
     variationLife.abort();
     variationLife = new AbortController();
     const life = AbortSignal.any([signal, variationLife.signal]);
-    const variation = new Variation(replay, ply, () => showGame(view.ply), life);
+    const variation = new Variation(replay, ply, leaveVariation, life);
     variation.show();
     fill(element, variation.element);
     scrollTo(0, 0);

@@ -88,8 +88,9 @@ export class LiveGame {
     this.frame = frames[frames.length - 1];
     [this.moves, this.movers, this.verdict] = [game.moves, movers, verdict];
     [this.go, this.isStale] = [null, false];
-    // After a forfeit, the record does not say how much of the last move's time had gone.
-    this.#times = finalTimes(this.frame.time_ms ?? [null, null], verdict);
+    // After a forfeit, the record does not say how much time the player to move had left.
+    const { seat: toMove, time_ms: times = [] } = this.frame;
+    this.#times = finalTimes(times, verdict).map((ms, seat) => (ms && seat === toMove ? null : ms));
   }
 
   loseTouch() {

@@ -12,6 +12,7 @@
  * @property {string} resume the secret that lets it back into its game
  * @property {About | null} about its present game, or the one whose result it shows
  * @property {boolean} isResigning
+ * @property {boolean} hasSeenResult
  */
 
 const PREFIX = "game:";
@@ -36,16 +37,15 @@ export const newPlayer = (name = localStorage.name ?? guestName()) => ({
   resume: randomHex(16),
   about: null,
   isResigning: false,
+  hasSeenResult: false,
 });
 
 /** @returns {Player | null} */
 const ownPlayer = () => JSON.parse(sessionStorage.player ?? "null");
 
-/**
- * @param {Player} player
- * @param {boolean} isUnfinished whether it has a game whose result it has not seen
- */
-export function savePlayer(player, isUnfinished) {
+/** @param {Player} player */
+export function savePlayer(player) {
+  const isUnfinished = player.about !== null && !player.hasSeenResult;
   sessionStorage.player = JSON.stringify(player);
   const key = PREFIX + player.resume;
   if (isUnfinished) localStorage.setItem(key, JSON.stringify({ player, savedAt: Date.now() }));

@@ -8,11 +8,12 @@ let section = "";
 let shown = "";
 
 function reminder() {
-  const { game, challenge, hasSeenResult } = session;
+  const { game, challenge } = session;
+  const { hasSeenResult } = session.player;
   if (game && !game.verdict && !game.isStale) return "Your game is still on, and its clock runs.";
   if (challenge) return `${challenge.name} challenges you.`;
   if (game?.verdict && !hasSeenResult) return "Your game is over.";
-  const isCutOff = game?.isStale && session.state === "lost";
+  const isCutOff = game?.isStale && !hasSeenResult && session.state === "lost";
   return isCutOff ? "The connection to your game is lost; trying again." : "";
 }
 

@@ -4,7 +4,6 @@
 import { controlsFor } from "../board/turn.js";
 import { GameView } from "../board/view.js";
 import { button, every, fill, h, onKeys } from "../dom.js";
-import { sentence } from "../words.js";
 import { challengeRow } from "./challenge.js";
 import { session } from "./session.js";
 
@@ -71,7 +70,7 @@ export class Seat {
     const problem = session.problem || (this.turn && session.notice);
     const words = verdict ? this.#result(verdict) : this.#meanwhile();
     this.#view.showClocks(times, !verdict);
-    this.#view.say({ ...words, problem: problem && sentence(problem) });
+    this.#view.say({ ...words, problem });
   }
 
   /** @returns {Words} */
@@ -100,7 +99,7 @@ export class Seat {
   #result({ headline, why }) {
     const { seek, notice, state } = session;
     if (!seek) return { headline, advice: why };
-    const waiting = notice ? sentence(notice) : `Waiting for ${seek.opponent}…`;
+    const waiting = notice || `Waiting for ${seek.opponent}…`;
     return { headline, advice: state === "lost" ? "Connection lost; trying again…" : waiting };
   }
 
@@ -108,7 +107,8 @@ export class Seat {
     const { game_id: id, rematch } = this.game.about;
     const first = session.seek
       ? button("again", "Cancel", () => session.stopSeeking())
-      : button("again", "Rematch", () => session.startSeeking(rematch), { class: "primary" });
+      : rematch &&
+        button("again", "Rematch", () => session.startSeeking(rematch), { class: "primary" });
     const replay = h("a", { class: "button", href: `/game/${id}`, "data-key": "replay" }, "Replay");
     const close = button("new", "New game", () => session.closeGame());
     return [h("div", { class: "actions" }, first, close, replay), challengeRow()];

@@ -5,8 +5,10 @@
 // resignation. Each new connection first learns whether the game is still on, and then repeats it.
 
 import { ask, plainMessage } from "../api.js";
+import { sentence } from "../words.js";
 import { Connection } from "./connection.js";
 import { LiveGame } from "./game.js";
+import { watchForGame } from "./missed_game.js";
 import { findPlayer, guestName, newPlayer, savePlayer } from "./player.js";
 
 /** @import { Replay } from "../types.js" */
@@ -42,8 +44,7 @@ class Session extends EventTarget {
   cancelled = null;
   /** @type {LiveGame | null} */
   game = null;
-  /** Whether the player has been shown the result of `game`. */
-  hasSeenResult = false;
+  /** This and `notice` are whole sentences. */
   problem = "";
   notice = "";
   player = newPlayer();
@@ -53,6 +54,8 @@ class Session extends EventTarget {
   #connection = null;
   /** @type {{ move: string, ply: number, go: LiveGame["go"] } | null} */
   #unconfirmed = null;
+  /** @type {ReturnType<typeof watchForGame> | null} set while a game may begin at any moment */
+  #findMissedGame = null;
   #nextFrame = 0;
 
   connect() {
@@ -66,7 +69,7 @@ class Session extends EventTarget {
   rename(name) {
     localStorage.name = this.player.name = name;
     this.#connection?.close();
-    this.#connection = this.seek = this.challenge = null;
+    this.#connection = this.seek = this.challenge = this.#findMissedGame = null;
     this.state = "connecting";
     this.connect();
     this.#clearAndUpdate();
@@ -80,7 +83,7 @@ class Session extends EventTarget {
   }
 
   stopSeeking() {
-    this.seek = null;
+    this.seek = this.#findMissedGame = null;
     this.#act("leave");
   }
 
@@ -103,14 +106,14 @@ class Session extends EventTarget {
 
   resign() {
     this.player.isResigning = true;
-    this.#save();
+    savePlayer(this.player);
     this.#act("resign", { game_id: this.game?.about.game_id });
   }
 
   seeResult() {
-    if (this.hasSeenResult || document.hidden) return;
-    this.hasSeenResult = true;
-    this.#save();
+    if (this.player.hasSeenResult || document.hidden) return;
+    this.player.hasSeenResult = true;
+    savePlayer(this.player);
   }
 
   /** Puts a finished game away. */
@@ -132,18 +135,18 @@ class Session extends EventTarget {
       this.game.loseTouch();
       this.connect();
     }
-    this.#save();
-  }
-
-  #save() {
-    savePlayer(this.player, this.game !== null && !this.hasSeenResult);
+    savePlayer(this.player);
   }
 
   /** @param {LiveGame | null} game */
   #setGame(game) {
-    [this.game, this.hasSeenResult, this.#unconfirmed] = [game, false, null];
-    Object.assign(this.player, { about: game?.about ?? null, isResigning: false });
-    this.#save();
+    [this.game, this.#unconfirmed, this.#findMissedGame] = [game, null, null];
+    Object.assign(this.player, {
+      about: game?.about ?? null,
+      isResigning: false,
+      hasSeenResult: false,
+    });
+    savePlayer(this.player);
   }
 
   /**
@@ -151,8 +154,23 @@ class Session extends EventTarget {
    * @param {object} [fields]
    */
   #act(type, fields) {
-    if (this.state === "online") this.#connection?.send(type, fields);
+    if (this.state === "online") this.#send(type, fields);
     this.#clearAndUpdate();
+  }
+
+  /**
+   * @param {string} type
+   * @param {object} [fields]
+   */
+  #send(type, fields) {
+    if (type === "seek" || type === "accept") this.#findMissedGame = watchForGame(this.player.name);
+    this.#connection?.send(type, fields);
+  }
+
+  /** @param {string} text the server's words, which may start with the opponent's name */
+  #sentence(text) {
+    const [plain, opponent] = [plainMessage(text), this.seek?.opponent];
+    return opponent && plain.startsWith(opponent) ? `${plain}.` : sentence(plain);
   }
 
   #clearAndUpdate() {
@@ -174,7 +192,7 @@ class Session extends EventTarget {
       case "welcome":
         this.state = "joining";
         this.player.name = message.name;
-        this.#save();
+        savePlayer(this.player);
         // If our game is still on, its position comes before the answer to this.
         this.#connection?.send("isready");
         return;
@@ -193,7 +211,7 @@ class Session extends EventTarget {
         this.cancelled = message;
         break;
       case "notice":
-        this.notice = plainMessage(message.message);
+        this.notice = this.#sentence(message.message);
         break;
       case "error":
         this.#refused(message);
@@ -240,8 +258,35 @@ class Session extends EventTarget {
       if (this.player.isResigning) this.resign();
       else if (this.#unconfirmed?.ply === game.moves.length) this.move(this.#unconfirmed.move);
     }
-    if (this.seek) this.#connection?.send("seek", this.seek);
     this.refreshLobby();
+    this.#resumeSeeking();
+  }
+
+  /** Asks for a game again, unless the request has already led to one. */
+  async #resumeSeeking() {
+    const [find, seek] = [this.#findMissedGame, this.seek];
+    if (!find) {
+      if (seek) this.#send("seek", seek);
+      return;
+    }
+    const about = await find().catch((error) => {
+      console.warn("a game that was played meanwhile cannot be looked for:", error);
+      return null;
+    });
+    if (this.#findMissedGame !== find || this.state !== "online") return;
+    this.#findMissedGame = null;
+    if (about) {
+      const game = new LiveGame(about);
+      game.loseTouch();
+      this.seek = null;
+      this.#setGame(game);
+      this.#fetchResult(game);
+    } else if (this.seek) {
+      this.#send("seek", this.seek);
+    } else {
+      this.problem = "The connection was lost before a game could begin.";
+    }
+    this.#update();
   }
 
   /**
@@ -262,31 +307,31 @@ class Session extends EventTarget {
       this.problem = "";
     } catch (/** @type {any} */ error) {
       isGone = error.status === 404 && tries >= RESULT_TRIES;
-      if (error.status !== 404) this.problem = `its result cannot be read yet: ${error.message}`;
+      if (error.status !== 404) this.problem = `Its result cannot be read yet: ${error.message}.`;
       if (!isGone) setTimeout(() => this.#fetchResult(game, tries + 1), RESULT_RETRY_MS);
     }
     if (isGone && isWanted()) {
       this.#setGame(null);
-      this.problem = "your last game is over, and this server has no record of it";
+      this.problem = "Your last game is over, and this server has no record of it.";
     }
     this.#update();
   }
 
   /** @param {{ code: string, message: string, request?: string }} error */
   #refused({ code, message, request }) {
-    this.problem = plainMessage(message);
+    this.problem = this.#sentence(message);
     if (request === "id") {
       this.#refusedName(code);
     } else if (code === "name_taken") {
       // Another tab has taken over. To come back as the same player would throw that one out.
       this.player = newPlayer(guestName());
       this.#setGame(null);
-      this.problem = "you have gone on in another tab, so this one has a new name";
+      this.problem = "You have gone on in another tab, so this one has a new name.";
     } else if (request === "seek") {
-      this.seek = null;
+      this.seek = this.#findMissedGame = null;
       this.refreshLobby();
     } else if (request === "accept" || request === "decline") {
-      this.problem = "that challenge has ended";
+      [this.problem, this.#findMissedGame] = ["That challenge has ended.", null];
     } else if (request === "resign") {
       this.problem = ""; // The game ended first, and its result says how.
     } else if (code === "illegal" && this.game) {
@@ -302,7 +347,7 @@ class Session extends EventTarget {
       return;
     }
     if (code === "malformed") localStorage.removeItem("name");
-    if (code === "unauthorized") this.problem = `the name ${this.player.name} is registered`;
+    if (code === "unauthorized") this.problem = `The name ${this.player.name} is registered.`;
     [this.player.name, this.seek] = [guestName(), null];
     this.#logIn();
   }

@@ -3,7 +3,7 @@
 
 import { button, card, fill, h, heading, note, stack } from "../dom.js";
 import { table } from "../tables.js";
-import { clockName, GAMES, gameTitle, named, sentence } from "../words.js";
+import { clockName, GAMES, gameTitle, named } from "../words.js";
 import { challengeRow } from "./challenge.js";
 import { session } from "./session.js";
 
@@ -132,10 +132,10 @@ export class Setup {
     fill(
       this.#status,
       state === "lost" && h("p", { class: "problem" }, "The connection is lost; trying again."),
-      problem && h("p", { class: "problem" }, sentence(problem)),
+      problem && h("p", { class: "problem" }, problem),
       challengeRow(),
       h("div", { class: "row" }, row),
-      seek && notice && note(sentence(notice)),
+      seek && notice && note(notice),
     );
   }
 

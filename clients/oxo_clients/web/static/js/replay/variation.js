@@ -34,7 +34,8 @@ export class Variation {
   /** @type {Evaluation | string | null} or why there is none, or null while `best` searches */
   #evaluation = null;
   #problem = "";
-  #isWaiting = false;
+  /** Counts the requests for a position, of which only the latest is shown. */
+  #requests = 0;
   #isEvaluating = false;
   /** @type {HTMLElement | null} the choice of a roll, which is kept while an evaluation comes in */
   #rolls = null;
@@ -90,16 +91,17 @@ export class Variation {
 
   /** @param {string[]} moves all that follow the game's own */
   async tryMoves(moves) {
-    if (this.#isWaiting) return;
-    this.#isWaiting = true;
-    try {
-      this.#reached = await ask("variation", this.#question(moves));
+    this.#requests += 1;
+    const request = this.#requests;
+    /** @type {Reached | Error} */
+    const answer = await ask("variation", this.#question(moves)).catch((error) => error);
+    if (request !== this.#requests || this.#signal.aborted) return;
+    if (answer instanceof Error) {
+      this.#problem = sentence(answer.message);
+    } else {
+      this.#reached = answer;
       [this.#problem, this.#evaluation, this.#rolls] = ["", null, this.#rollChoice()];
-    } catch (/** @type {any} */ error) {
-      this.#problem = sentence(error.message);
     }
-    this.#isWaiting = false;
-    if (this.#signal.aborted) return;
     history.replaceState(history.state, "", `#${this.#ply}:${this.#tried.join(",")}`);
     this.show();
     // Moves from a mistyped address are refused, and then we start from the game's own position.
@@ -134,7 +136,9 @@ export class Variation {
           disabled: this.#tried.length === 0,
           "data-repeatable": true,
         }),
-        button("best", "Best move", () => this.move(line[0]), { disabled: line.length === 0 }),
+        typeof this.#evaluation === "string"
+          ? button("best", "Evaluate", () => this.tryMoves(this.#tried))
+          : button("best", "Best move", () => this.move(line[0]), { disabled: line.length === 0 }),
         button("back", "Back to game", this.#onLeave),
       ),
     );
