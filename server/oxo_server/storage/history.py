@@ -23,6 +23,7 @@ from oxo_server.storage.roster import ALL_KINDS, IN_LIST, Roster, as_list
 from oxo_server.storage.schema import IS_PLAYED
 
 MAX_SEARCHED = 20_000
+_MAX_LOOKED_UP = 8
 _GROWTH = 8  # Most filters fill a page soon, so a search reads few games at first, and then more.
 
 _Source = Callable[[int | None, int], list[int]]
@@ -42,13 +43,13 @@ def search(
 
     The filter has at most one event, one player and one opponent.
     """
-    source = _source(database, chosen)
+    source, others = _source(database, chosen)
     pick = _picker(database, chosen, rated, conditions)
     found: list[int] = []
     size, left = limit + 1, MAX_SEARCHED
     while left:
         candidates = source(before, size := min(size, left))
-        found += islice(pick(candidates), limit + 1 - len(found))
+        found += islice(pick(_against(database, candidates, others)), limit + 1 - len(found))
         if len(found) > limit:
             return found[:limit], found[limit - 1]
         if len(candidates) < size:
@@ -57,19 +58,39 @@ def search(
     return found, before
 
 
-def _source(database: Database, chosen: GameFilter) -> _Source:
+def _source(database: Database, chosen: GameFilter) -> tuple[_Source, list[int]]:
+    """Return the games to search, and the other side's players if the filter names two sides."""
     if chosen.events:
-        return partial(rows_of_event, database, chosen.events[0])
+        return partial(rows_of_event, database, chosen.events[0]), []
     if not chosen.players:
-        return partial(_rows_of_latest, database)
+        return partial(_rows_of_latest, database), []
     roster = Roster(database, ALL_KINDS)
     sides = [
         [entry.row for entry in roster.rows_of(side, chosen.game)]
         for side in (*chosen.players, *chosen.opponents)
     ]
+    if not chosen.opponents:
+        return partial(_rows_of_players, database, sides[0]), []
     # The games between two players are among those of either, so we read the shorter list.
-    players = min(sides, key=partial(_games_played, database)) if chosen.opponents else sides[0]
-    return partial(_rows_of_players, database, players)
+    players, others = sorted(sides, key=partial(_games_played, database))
+    return partial(_rows_of_players, database, players), others
+
+
+def _against(database: Database, rows: list[int], others: Sequence[int]) -> list[int]:
+    """Drop the games that none of `others` played, if there are few enough of them to look up.
+
+    A player's index entries lie together, so they are far quicker to read than its games.
+    """
+    if not 0 < len(others) <= _MAX_LOOKED_UP:
+        return rows
+    query = " UNION ".join(
+        f"SELECT id FROM games INDEXED BY games_by_player{seat}"
+        f" WHERE player{seat} {IN_LIST} AND id {IN_LIST}"
+        for seat in (0, 1)
+    )
+    return _column(
+        database.select(f"{query} ORDER BY id DESC", *[as_list(others), as_list(rows)] * 2)
+    )
 
 
 def _picker(
