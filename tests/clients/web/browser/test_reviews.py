@@ -192,9 +192,15 @@ def test_of_four_boards_a_phone_shows_one_with_something_to_do(go_to):
     page.set_viewport_size({"width": 375, "height": 553})
     current = page.locator(".framed.current .board-letter")
     expect(current).to_have_text("D")
-    page = go_to("game/1-4#4:pick:X@k10,roll,=O3")
+    held = []
+    page.route("**/api/evaluation*", lambda route: held.append(route), times=1)
+    with page.expect_request("**/api/evaluation*"):
+        go_to("game/1-4#4:pick:X@k10,roll,=O3")
     expect(page.locator(".current .legal .gain")).to_have_count(1)
     page.get_by_role("button", name=re.compile(r"Board C, \d+ playable")).click()
+    held[0].continue_()
+    expect(page.locator(".remark")).to_contain_text("Its choice is")
+    expect(current).to_have_text("C")
     page.locator(".current .legal").first.click()
     expect(page.locator(".move").last).to_have_text(re.compile("O@[a-h](9|1.)"))
     assert_in_view(page)

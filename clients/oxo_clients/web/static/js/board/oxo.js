@@ -83,7 +83,8 @@ export class OxoBoard {
       ...struck.map(([strike, seat]) => [strike, seat === null ? "printed" : `seat${seat}`]),
     ]);
 
-    const shown = JSON.stringify([ply, rows, isActing, offered, suggested, hidesOxos]);
+    // A suggestion that arrives late must not take away a board or a symbol that is being chosen.
+    const shown = JSON.stringify([ply, rows, isActing, offered, hidesOxos]);
     if (shown === this.#shown) return;
     this.#shown = shown;
     this.#dismissChoice();
