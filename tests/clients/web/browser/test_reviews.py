@@ -65,6 +65,9 @@ def site(tmp_path_factory):
         database.add_event(LADDER, "{}")
         database.add_games([resigned(game_id, *game) for game_id, game in GAMES.items()])
     with serving(directory) as server:
+        # On a new machine `best` compiles first, which can take longer than a question may wait.
+        early = server.join("early")
+        wait_until(lambda: "score" in early.ask("evaluation", game_id="1-1"))
         yield server
 
 
@@ -119,7 +122,12 @@ def test_moves_can_be_tried_and_the_board_says_where_each_one_leads(go_to):
     expect(page.locator(".move").last).to_have_text("a7")
     page.get_by_role("button", name="Undo").click()
     expect(page.locator(".move").last).to_have_text("h2")
-    expect(go_to("game/1-1#2:z9").locator(".problem")).to_contain_text("is not a move")
+    held = []
+    page.route("**/api/evaluation*ply=2*", lambda route: held.append(route), times=1)
+    with page.expect_request("**/api/evaluation*ply=2*"):
+        go_to("game/1-1#2:z9")
+    expect(page.locator(".problem")).to_contain_text("is not a move")
+    held[0].continue_()
 
 
 def test_a_tried_roll_is_chosen_and_board_as_duty_lapses_with_a_mark(go_to):
@@ -203,6 +211,7 @@ def test_of_four_boards_a_phone_shows_one_with_something_to_do(go_to):
     expect(current).to_have_text("C")
     page.locator(".current .legal").first.click()
     expect(page.locator(".move").last).to_have_text(re.compile("O@[a-h](9|1.)"))
+    expect(page.locator(".remark")).to_contain_text("Its choice is")
     assert_in_view(page)
 
 

@@ -89,8 +89,11 @@ export class Variation {
     this.tryMoves([...this.#tried, move]);
   }
 
-  /** @param {string[]} moves all that follow the game's own */
-  async tryMoves(moves) {
+  /**
+   * @param {string[]} moves all that follow the game's own
+   * @param {string} problem what to say beside the position that they reach
+   */
+  async tryMoves(moves, problem = "") {
     this.#requests += 1;
     const request = this.#requests;
     /** @type {Reached | Error} */
@@ -100,13 +103,13 @@ export class Variation {
       this.#problem = sentence(answer.message);
     } else {
       this.#reached = answer;
-      [this.#problem, this.#evaluation, this.#rolls] = ["", null, this.#rollChoice()];
+      [this.#problem, this.#evaluation, this.#rolls] = [problem, null, this.#rollChoice()];
     }
     history.replaceState(history.state, "", `#${this.#ply}:${this.#tried.join(",")}`);
     this.show();
     // Moves from a mistyped address are refused, and then we start from the game's own position.
-    if (!this.turn && !this.#reached.verdict && moves.length > 0) await this.#startAfresh();
-    else await this.#evaluate();
+    const isRefused = !this.turn && !this.#reached.verdict && moves.length > 0;
+    await (isRefused ? this.tryMoves([], this.#problem) : this.#evaluate());
   }
 
   show() {
@@ -148,13 +151,6 @@ export class Variation {
   /** @param {string[]} moves */
   #question(moves) {
     return { game_id: this.#game.game_id, ply: this.#ply, moves: moves.join(" ") };
-  }
-
-  async #startAfresh() {
-    const problem = this.#problem;
-    await this.tryMoves([]);
-    this.#problem ||= problem;
-    this.show();
   }
 
   /** Asks about one position at a time, so that quick moves leave no queue on the server. */
