@@ -1,7 +1,7 @@
 """Playing and watching, in Chromium. The tests share a server, so each has names of its own."""
 
 import re
-from contextlib import closing
+from contextlib import closing, contextmanager
 from random import Random
 
 import pytest
@@ -114,6 +114,17 @@ def resign(page):
 
 def fits_the_screen(page):
     return page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+
+
+@contextmanager
+def request_held(page, address, action):
+    """Run an action, and keep the request that it makes from the server until the block ends."""
+    held = []
+    page.route(address, lambda route: held.append(route), times=1)
+    with page.expect_request(address):
+        action()
+    yield
+    held[0].continue_()
 
 
 @pytest.mark.parametrize("game", GAMES)

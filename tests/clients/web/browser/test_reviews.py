@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from oxo_engine import GameRecord, Limit, get_game
 from oxo_server.storage.database import Database
 from oxo_server.storage.players import LADDER
-from tests.clients.web.browser.test_playing import advice, cell, headline, key
+from tests.clients.web.browser.test_playing import advice, cell, headline, key, request_held
 from tests.commands import wait_until
 from tests.wire import serving
 
@@ -122,12 +122,8 @@ def test_moves_can_be_tried_and_the_board_says_where_each_one_leads(go_to):
     expect(page.locator(".move").last).to_have_text("a7")
     page.get_by_role("button", name="Undo").click()
     expect(page.locator(".move").last).to_have_text("h2")
-    held = []
-    page.route("**/api/evaluation*ply=2*", lambda route: held.append(route), times=1)
-    with page.expect_request("**/api/evaluation*ply=2*"):
-        go_to("game/1-1#2:z9")
-    expect(page.locator(".problem")).to_contain_text("is not a move")
-    held[0].continue_()
+    with request_held(page, "**/api/evaluation*ply=2*", lambda: go_to("game/1-1#2:z9")):
+        expect(page.locator(".problem")).to_contain_text("is not a move")
 
 
 def test_a_tried_roll_is_chosen_and_board_as_duty_lapses_with_a_mark(go_to):
@@ -200,13 +196,9 @@ def test_of_four_boards_a_phone_shows_one_with_something_to_do(go_to):
     page.set_viewport_size({"width": 375, "height": 553})
     current = page.locator(".framed.current .board-letter")
     expect(current).to_have_text("D")
-    held = []
-    page.route("**/api/evaluation*", lambda route: held.append(route), times=1)
-    with page.expect_request("**/api/evaluation*"):
-        go_to("game/1-4#4:pick:X@k10,roll,=O3")
-    expect(page.locator(".current .legal .gain")).to_have_count(1)
-    page.get_by_role("button", name=re.compile(r"Board C, \d+ playable")).click()
-    held[0].continue_()
+    with request_held(page, "**/api/evaluation*", lambda: go_to("game/1-4#4:pick:X@k10,roll,=O3")):
+        expect(page.locator(".current .legal .gain")).to_have_count(1)
+        page.get_by_role("button", name=re.compile(r"Board C, \d+ playable")).click()
     expect(page.locator(".remark")).to_contain_text("Its choice is")
     expect(current).to_have_text("C")
     page.locator(".current .legal").first.click()

@@ -15,6 +15,7 @@ from tests.clients.web.browser.test_playing import (
     key,
     leave_an_oxo_on_e5,
     record_of,
+    request_held,
     resign,
     start,
 )
@@ -179,13 +180,9 @@ def test_a_game_that_began_and_ended_during_a_break_is_found(page, shared_server
 
 
 def test_a_page_says_when_it_is_kept_waiting(page):
-    held = []
-    page.route("**/api/server*", lambda route: held.append(route), times=1)
-    with page.expect_request("**/api/server*"):
-        page.get_by_role("link", name="Connect").click()
-    page.clock.fast_forward(5000)
-    expect(page.locator("#waiting")).to_have_text("Waiting for the server…")
-    held[0].continue_()
+    with request_held(page, "**/api/server*", page.get_by_role("link", name="Connect").click):
+        page.clock.fast_forward(5000)
+        expect(page.locator("#waiting")).to_have_text("Waiting for the server…")
     expect(page.locator("h1")).to_have_text("Connect a bot")
     expect(page.locator("#waiting")).to_be_empty()
     page.get_by_role("link", name="Play").click()
