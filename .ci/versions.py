@@ -16,7 +16,7 @@ from packaging.specifiers import SpecifierSet
 
 ROOT = Path(__file__).resolve().parent.parent
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-EXTRAS = ["--extra=dev", "--extra=cluster"]
+EXTRAS = ["--extra=dev", "--extra=cluster", "--extra=learn"]
 INTEL_MAC = "x86_64-apple-darwin"
 SYSTEMS = [INTEL_MAC, "aarch64-apple-darwin", "x86_64-manylinux_2_28", "aarch64-manylinux_2_28"]
 PYTHONS = ["3.11", "3.12", "3.13", "3.14"]
@@ -47,7 +47,8 @@ def install_lowest(folder: str) -> None:
     # The oldest libraries have no wheels for later Pythons.
     python = lower_bound(SpecifierSet(PROJECT["requires-python"]))
     # Without the pins, uv would pass over a bound that cannot be installed, and say nothing.
-    pins = lowest_pins(PROJECT["dependencies"] + PROJECT["optional-dependencies"]["cluster"])
+    extras = PROJECT["optional-dependencies"]
+    pins = lowest_pins(PROJECT["dependencies"] + extras["cluster"] + extras["learn"])
     install = ["pip", "install", "--python", folder, "--resolution=lowest-direct"]
     for step in (
         ["venv", "--clear", f"--python={python}", folder],

@@ -14,7 +14,8 @@ PROMISED = {
         SetOption Stop Watch Welcome decode_client_message decode_server_message encode
         Accept Cancelled Decline Presence Withdraw""",
     "oxo_clients": "Bot Option Turn run_bot",
-    "oxo_bots": "HOUSE_BOTS",
+    "oxo_bots": "HOUSE_BOTS analyse",
+    "oxo_envs": "Batch Encoding IllegalMoveError Symmetry env get_encoding gym_env policy_bot",
     "oxo_server": "",
 }
 

@@ -12,9 +12,12 @@ import gc
 import sys
 from collections.abc import Iterator
 from importlib import import_module
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from oxo_engine import GAMES, Game, InputError
+
+if TYPE_CHECKING:
+    from oxo_clients import Bot
 
 # The games whose rules the kernels implement, by family.
 NESTED_GAMES = ("oxomium", "ultimate", "ultimate-count")
@@ -56,14 +59,18 @@ def require_game(name: str, game: Game) -> None:
         raise UnsupportedGameError(f"{name} does not play {game.name}; it plays {played}")
 
 
+def new_house_bot(name: str) -> "Bot":
+    module, class_name, _ = _BOTS[name]
+    bot: Bot = getattr(import_module(module), class_name)()
+    return bot
+
+
 def run_house_bot(name: str) -> None:
     """Run a house bot in this process, on standard input and output."""
     from oxo_clients import run_bot
 
-    module, class_name, games = _BOTS[name]
-    bot = getattr(import_module(module), class_name)()
     try:
-        run_bot(bot, name=name, author="OXO Arena", games=games, argv=[])
+        run_bot(new_house_bot(name), name=name, author="OXO Arena", games=games_of(name), argv=[])
     except UnsupportedGameError as error:  # The referee ignored the games in our `id`.
         sys.exit(str(error))
 

@@ -85,7 +85,8 @@ class Position(msgspec.Struct, frozen=True):
     def legal_moves(self) -> tuple[str, ...]:
         """Return the player's legal moves, of which there are none once the game is over.
 
-        If a roll is due, return each distinct roll instead. Rolls are not equally likely.
+        If a roll is due, return each distinct roll instead. Rolls are not equally likely: see
+        `roll_probabilities`.
         """
 
     @abstractmethod
@@ -107,6 +108,10 @@ class Position(msgspec.Struct, frozen=True):
 
     def roll_for(self, value: int) -> str:
         """Return the roll that a large random number gives. A roll must be due."""
+        raise ValueError("no roll is due")
+
+    def roll_probabilities(self) -> dict[str, float]:
+        """Return the probability of each roll in `legal_moves`. A roll must be due."""
         raise ValueError("no roll is due")
 
     @property

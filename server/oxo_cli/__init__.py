@@ -24,6 +24,7 @@ _COMMANDS = {
         "tune": ("events", "Tune a bot's parameters by SPSA."),
         "suite": ("suite", "Run a bot on test positions."),
         "make-suite": ("suite", "Make test positions, proven or from a bot's losses."),
+        "dataset": ("dataset", "Turn stored games into training data."),
         "convert": ("convert", "Rewrite moves and positions in another notation."),
         "perft": ("perft", "Count move sequences."),
         "stats": ("stats", "Work out Elo and the SPRT from counts of results."),

@@ -94,11 +94,11 @@ def print_json(fields: object) -> None:
 def print_csv(rows: Sequence[Mapping[str, object]], columns: Sequence[str]) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(columns)
-    writer.writerows([_escape_formula(row.get(column)) for column in columns] for row in rows)
+    writer.writerows([escape_formula(row.get(column)) for column in columns] for row in rows)
     sys.stdout.flush()
 
 
-def _escape_formula(cell: object) -> object:
+def escape_formula(cell: object) -> object:
     """Quote text that starts like a formula, which a spreadsheet would otherwise run."""
     starts_formula = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
     return f"'{cell}" if starts_formula else cell

@@ -1,14 +1,13 @@
 """The luck of a game's rolls: that it has mean zero, and depends on nothing but the record."""
 
-from collections import Counter
 from random import Random
 
 import pytest
 from msgspec.structs import replace
 
-from oxo_bots.best.luck import LuckMeter, roll_chances
+from oxo_bots.best.luck import LuckMeter
 from oxo_engine import GameRecord, MoveError, Playthrough, get_game
-from tests.bots.support import NEEDS_KERNELS, OXO_GAMES, after, random_sheet_game
+from tests.bots.support import NEEDS_KERNELS, OXO_GAMES, random_sheet_game
 
 pytestmark = NEEDS_KERNELS
 
@@ -65,17 +64,6 @@ def sheet_of(*top_rows):
 
 def luck_after(meter, game, moves):
     return meter.luck_of(record_of(game, moves.split()))
-
-
-def test_the_chances_are_those_of_the_dice():
-    both = after("oxo-a", "roll")
-    alone = sheet_of().start().play("roll").play("=O2").play("roll")
-    for position, outcomes in (both, 27), (alone, 9):
-        throws = Counter(position.roll_for(value) for value in range(THROWS))
-        assert len(throws) == outcomes
-        assert roll_chances(position) == pytest.approx({r: n / THROWS for r, n in throws.items()})
-    assert roll_chances(both)["=XJ"] == pytest.approx(2 / 6 * 2 / 10)
-    assert roll_chances(alone)["=7"] == pytest.approx(1 / 10)
 
 
 @pytest.mark.parametrize("name", OXO_GAMES)

@@ -6,7 +6,6 @@ are, and their quality decides only how much of a result it explains.
 """
 
 import math
-from collections import Counter
 from collections.abc import Callable
 
 import numpy as np
@@ -22,26 +21,13 @@ from oxo_bots.kernels.oxo.state import Sheet
 from oxo_bots.options import MIN_MB
 from oxo_engine import GameRecord, get_game
 from oxo_engine.oxo.game import OxoGame
-from oxo_engine.oxo.position import NUMBER_DIE, SYMBOL_DIE, OxoPosition
+from oxo_engine.oxo.position import OxoPosition
 
 # Real games are less decided than the network expects, so its odds are raised to this power. Of the
 # powers from 0.4 to 1.2, this one explained the most in games of `best` against `mcts`.
 _ODDS_POWER = 0.7
 _SEED = np.uint64(0)
 _FIRST_CHILD = pool.ROOT + 1  # In a cleared tree, the root's children take the first slots.
-
-
-def _chances(throws: list[str]) -> dict[str, float]:
-    return {roll: count / len(throws) for roll, count in Counter(throws).items()}
-
-
-_NUMBER_CHANCES = _chances([f"={number}" for number in NUMBER_DIE])
-_BOTH_CHANCES = _chances([f"={symbol}{number}" for symbol in SYMBOL_DIE for number in NUMBER_DIE])
-
-
-def roll_chances(position: OxoPosition) -> dict[str, float]:
-    """The probability of each outcome of the roll that this position awaits."""
-    return _NUMBER_CHANCES if position.dice else _BOTH_CHANCES
 
 
 class LuckMeter:
@@ -79,7 +65,8 @@ class LuckMeter:
     def _luck_by_roll(
         self, sheet: Sheet, cache: Summaries, position: OxoPosition
     ) -> dict[str, float]:
-        values, chances = self._values_by_roll(sheet, cache, position), roll_chances(position)
+        values = self._values_by_roll(sheet, cache, position)
+        chances = position.roll_probabilities()
         mean = sum(chances[roll] * value for roll, value in values.items())
         sign = -1 if position.seat else 1
         return {roll: sign * (value - mean) for roll, value in values.items()}

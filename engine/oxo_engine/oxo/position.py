@@ -7,6 +7,7 @@ terms: die mark, chain, claim, strike and x2 mark.
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec.structs import replace
@@ -26,8 +27,16 @@ NUMBER_DIE = "12345678JJ"
 X2_MARKS = 2
 MAX_IDLE_TURNS = 20
 
-_NUMBER_ROLLS = tuple(f"={number}" for number in NUMBERS + "J")
-_BOTH_ROLLS = tuple(f"={symbol}{number}" for symbol in SYMBOLS + "J" for number in NUMBERS + "J")
+
+def _probabilities(throws: list[str]) -> dict[str, float]:
+    return {roll: count / len(throws) for roll, count in Counter(throws).items()}
+
+
+_NUMBER_ODDS = _probabilities([f"={number}" for number in NUMBER_DIE])
+_BOTH_ODDS = _probabilities(
+    [f"={symbol}{number}" for symbol in SYMBOL_DIE for number in NUMBER_DIE]
+)
+_NUMBER_ROLLS, _BOTH_ROLLS = tuple(_NUMBER_ODDS), tuple(_BOTH_ODDS)
 
 Phase = Literal["start", "rolling", "rolled", "placed", "over"]
 Hand = tuple[str, ...]
@@ -90,6 +99,11 @@ class OxoPosition(Position, frozen=True):
             return super().roll_for(value)
         symbol = "" if self.dice else SYMBOL_DIE[value % 6]
         return f"={symbol}{NUMBER_DIE[value // 6 % 10]}"
+
+    def roll_probabilities(self) -> dict[str, float]:
+        if not self.awaits_roll:
+            return super().roll_probabilities()
+        return dict(_NUMBER_ODDS if self.dice else _BOTH_ODDS)
 
     # What is legal
 

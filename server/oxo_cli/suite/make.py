@@ -17,8 +17,8 @@ from msgspec.structs import replace
 from oxo_bots.best.options import Settings
 from oxo_bots.house import NESTED_GAMES, require_game
 from oxo_cli.output import print_json
+from oxo_cli.progress import progress_bar
 from oxo_cli.search import notify
-from oxo_cli.suite.progress import progress_bar
 from oxo_cli.values import MAX_COUNT, read_game, within
 from oxo_engine import Game, GameRecord, InputError, MoveError, RecordError, get_game
 from oxo_engine.errors import format_path, quote

@@ -19,8 +19,8 @@ from oxo_cli.probing import (
     info_fields,
     limit_warnings,
 )
+from oxo_cli.progress import progress_bar
 from oxo_cli.search import notify
-from oxo_cli.suite.progress import progress_bar
 from oxo_cli.values import ANY_CASE, read_game, within
 from oxo_engine.notations import Notation, require_notation, write_move, write_position
 from oxo_protocol.queries import ResultWarning

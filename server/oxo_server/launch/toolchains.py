@@ -22,7 +22,7 @@ SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 _RUNTIMES = ("node", "java")
 _BUILD_TOOLS = (*_RUNTIMES, "cc", "c++", "make", "rustc", "cargo", "javac")
 _PYTHON_NAMES = ("python", "python3")
-_KIT_PACKAGES = ("oxo_clients", "oxo_protocol", "oxo_engine", "msgspec")
+_KIT_PACKAGES = ("oxo_clients", "oxo_protocol", "oxo_engine", "oxo_envs", "msgspec")
 _PREFIX_PARTS = ("bin", "lib", "lib64", "libexec", "include", "conf", "pyvenv.cfg")
 _SYSTEM_PATTERNS = (
     *("bin", "lib", "lib64", "usr/bin", "usr/lib", "usr/lib64", "usr/libexec", "usr/include"),

@@ -89,9 +89,13 @@ class GameFilter:
             forfeits = " OR forfeit" if "forfeit" in self.causes else ""
             parts.append(f"(cause IN ({words}) OR reason IN ({words}){forfeits})")
         if self.players or self.opponents or self.results:
-            own, other = (rows_of(database, side) for side in (self.players, self.opponents))
-            parts.append(f"({self._side(0, own, other)} OR {self._side(1, own, other)})")
+            parts.append(f"({' OR '.join(self.seat_conditions(database))})")
         return " AND ".join(parts)
+
+    def seat_conditions(self, database: Database) -> list[str]:
+        """Return SQL for each seat, on whether the player that the filter is about sits there."""
+        own, other = (rows_of(database, side) for side in (self.players, self.opponents))
+        return [self._side(seat, own, other) or "1" for seat in (0, 1)]
 
     def _scope(self, database: Database) -> str:
         if not self.events:
@@ -141,6 +145,25 @@ def exported_games(database: Database, chosen: GameFilter) -> Iterator[bytes]:
         )
     for row, _ in database.select(query):
         yield database.json_of(row)
+
+
+def games_with_seats(
+    database: Database, chosen: GameFilter
+) -> Iterator[tuple[bytes, tuple[int, ...]]]:
+    """Yield each chosen game's JSON, with the seats of the players that the filter is about."""
+    seats, condition = ", ".join(chosen.seat_conditions(database)), chosen.condition(database)
+    query = f"SELECT id, {seats} FROM games WHERE {condition} ORDER BY event, number"
+    for row, *is_chosen in database.select(query):
+        yield database.json_of(row), tuple(seat for seat in (0, 1) if is_chosen[seat])
+
+
+def count_by_game(database: Database, chosen: GameFilter) -> dict[str, int]:
+    """Return how many of the chosen games were played at each game, such as `ultimate`."""
+    query = (
+        "SELECT (SELECT game FROM players WHERE players.id = player0), count(*)"
+        f" FROM games WHERE {chosen.condition(database)} GROUP BY 1"
+    )
+    return dict(database.select(query))
 
 
 def read_results(texts: Sequence[str]) -> tuple[str, ...]:

@@ -21,7 +21,7 @@ class SeenGames:
             " WITHOUT ROWID"
         )
 
-    def add(self, digest: int, players: tuple[int, int]) -> tuple[bool, bool]:
+    def add(self, digest: int, players: tuple[int, int] = (0, 0)) -> tuple[bool, bool]:
         """Add a game. Return whether it is new, and whether it is new for these players' seats."""
         execute = self._connection.execute
         try:

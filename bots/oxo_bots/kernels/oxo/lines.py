@@ -9,13 +9,13 @@ _INNER = _INNER_COLUMNS & _INNER_ROWS
 # For each direction, this holds the step between cells and the cells that can be a line's middle.
 # No middle is within a step of the sign bit, so the bits that `>>` copies from it are always masked
 # away.
-_DIRECTIONS = ((1, _INNER_COLUMNS), (8, _INNER_ROWS), (7, _INNER), (9, _INNER))
+DIRECTIONS = ((1, _INNER_COLUMNS), (8, _INNER_ROWS), (7, _INNER), (9, _INNER))
 
 
 @inlined
 def count_lines(noughts: int, crosses: int) -> int:
     count = 0
-    for step, middles in _DIRECTIONS:
+    for step, middles in DIRECTIONS:
         count += count_bits(noughts << step & noughts >> step & crosses & middles)
     return count
 
@@ -24,7 +24,7 @@ def count_lines(noughts: int, crosses: int) -> int:
 def line_ends(centres: int, other_ends: int) -> int:
     """The cells that end a line whose middle and other end are in these sets."""
     ends = 0
-    for step, middles in _DIRECTIONS:
+    for step, middles in DIRECTIONS:
         ends |= (other_ends << step & centres & middles) << step
         ends |= (other_ends >> step & centres & middles) >> step
     return ends
@@ -34,7 +34,7 @@ def line_ends(centres: int, other_ends: int) -> int:
 def _middles(one_end: int, other_end: int) -> int:
     """The cells between a cell of each set."""
     between = 0
-    for step, middles in _DIRECTIONS:
+    for step, middles in DIRECTIONS:
         either_way = one_end << step & other_end >> step | one_end >> step & other_end << step
         between |= either_way & middles
     return between
@@ -75,7 +75,7 @@ def cross_set_ups(noughts: int, crosses: int) -> tuple[int, int, int]:
     """The cells on which an O would let Xs complete at least one, two and three more lines."""
     free = ~(noughts | crosses)
     one = two = three = 0
-    for step, middles in _DIRECTIONS:
+    for step, middles in DIRECTIONS:
         for cells in (
             (noughts << step & free & middles) << step,
             (noughts >> step & free & middles) >> step,
