@@ -60,7 +60,7 @@ class Batch:
             else NestedGames(encoding, self.size)
         )
         # Actions are checked against these bit sets, since the caller may have changed `masks`.
-        self._legal = np.empty((self.size, encoding.num_actions // 64 + 2), np.int64)
+        self._legal = np.empty((self.size, encoding.num_actions // 64 + 1), np.int64)
         self._observe()
 
     def __len__(self) -> int:

@@ -2,15 +2,17 @@
 
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
+import oxo_bots
 from oxo_bots.best.analysis import Analyser, SearchLimits
 from oxo_bots.best.options import Settings
 from oxo_bots.best.weights import SHIPPED
 from oxo_bots.training.book import balanced_openings
-from oxo_engine import get_game
+from oxo_engine import InputError, get_game
 from tests.bots.support import NEEDS_KERNELS, after, oxo_position
 from tests.commands import oxo, refusal, stored
 from tests.suites.support import codingame, picky
@@ -170,3 +172,29 @@ def test_a_book_keeps_the_openings_that_are_nearest_to_even(engine):
         return abs(analyser.analyse(after(game.name, " ".join(line))).score - 0.5)
 
     assert max(map(imbalance, kept)) <= min(map(imbalance, set(everything) - set(kept)))
+
+
+def test_the_python_call_gives_what_the_command_does():
+    position = after("ultimate", "e5 d4")
+    found = oxo_bots.analyse(position, nodes=2000)
+    expected = analysis("--game", "ultimate", "--fen", position.fen(), "--top", 81)
+    assert [choice._asdict() for choice in found.choices] == expected["moves"]
+    assert (found.score, found.nodes) == (expected["score"], 2000)
+    assert {choice.move for choice in found.choices} == {*position.legal_moves()}
+
+
+def test_the_python_call_repeats_itself_whatever_was_asked_before_or_beside_it():
+    moves = {"ultimate": "e5 d4", "oxomium": "e5", "oxo-d": "roll =X4", "oxo-all": "roll"}
+    positions = [after(*item) for item in moves.items()]
+    with ThreadPoolExecutor(3) as threads:
+        found = [*threads.map(lambda each: oxo_bots.analyse(each, nodes=300), positions * 3)]
+    assert found == found[:4] * 3
+    assert [bool(each.choices) for each in found[:4]] == [True, True, True, False]
+    assert all(0 < each.score < 1 for each in found)
+
+
+def test_the_python_call_refuses_what_it_cannot_search():
+    with pytest.raises(InputError, match="takes a Position, not a value of type str"):
+        oxo_bots.analyse("e5")
+    with pytest.raises(InputError, match="nodes must be from 1"):
+        oxo_bots.analyse(after("ultimate", ""), nodes=0)

@@ -1,5 +1,6 @@
 """What every game must do, whatever its rules."""
 
+from collections import Counter
 from contextlib import suppress
 from itertools import product
 from random import Random
@@ -138,3 +139,25 @@ def test_a_damaged_position_is_refused_or_playable(game, data):
     assert bool(position.legal_moves()) == (position.outcome is None)
     for move in position.legal_moves()[:5]:
         assert position.play(move).draw()
+
+
+def test_each_roll_has_the_probability_that_the_dice_give_it(game):
+    throws, sizes = (
+        60,
+        set(),
+    )  # The dice have 6 and 10 faces, so they repeat after this many values.
+    for position in (each for seed in range(3) for each in positions_of(game, seed)):
+        if not position.awaits_roll:
+            with pytest.raises(ValueError, match="no roll is due"):
+                position.roll_probabilities()
+        elif len(position.legal_moves()) not in sizes:
+            sizes.add(len(position.legal_moves()))
+            position.roll_probabilities().clear()  # The caller may change its copy.
+            odds, counts = (
+                position.roll_probabilities(),
+                Counter(map(position.roll_for, range(throws))),
+            )
+            assert odds == {roll: count / throws for roll, count in counts.items()}
+            assert tuple(odds) == position.legal_moves()
+    assert (27 in sizes) == game.has_dice
+    assert 9 in sizes or game.name != "oxo-a"  # Its first mark often fits nowhere.

@@ -18,20 +18,6 @@ Rngs = Annotated[Array, Rng]
 
 
 @inlined
-def add_bits(words: Words, row: int, start: int, bits: int) -> None:
-    """Set up to 63 bits of a row, from bit `start` on. The row must have a word to spare."""
-    word, shift = start >> 6, start & 63
-    words[row, word] |= bits << shift
-    words[row, word + 1] |= bits >> 63 - shift >> 1  # One shift by 64 would be undefined.
-
-
-@inlined
-def clear_row(words: Words, row: int) -> None:
-    for word in range(words.shape[1]):
-        words[row, word] = 0
-
-
-@inlined
 def reward(rewards: Rewards, row: int, result: float) -> None:
     """Turn seat 0's share of the point into a reward from -1 to 1 for each seat."""
     rewards[row, 0] = 2 * result - 1

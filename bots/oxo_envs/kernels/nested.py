@@ -6,6 +6,7 @@ three boards side by side, which are 27 consecutive cells of an observation.
 
 from typing import Annotated
 
+import numba
 import numpy as np
 
 from oxo_bots.kernels.jit import entry_point, inlined
@@ -15,17 +16,13 @@ from oxo_bots.kernels.nested.rules import ALL_NINE, ANY_BOARD, State
 from oxo_bots.kernels.structs import Array, dtype_of
 from oxo_engine.nested.position import NestedPosition
 from oxo_envs.encoding.base import Encoding, Observations
-from oxo_envs.kernels.actions import (
-    Flags,
-    Integers,
-    Rewards,
-    Words,
-    add_bits,
-    clear_row,
-    reward,
-)
+from oxo_envs.kernels.actions import Flags, Integers, Rewards, Words, reward
 
 States = Annotated[Array, State]
+Plane = tuple[int, int]
+"""A bit for each cell in reading order: the first 64 cells, and then the other 17."""
+Bytes = Annotated[Array, numba.int8[:, ::1]]
+BytesByGame = Annotated[Array, numba.int8[:, :, ::1]]
 
 _CELLS, _BAND_CELLS = 81, 27
 _ROWS, _COLUMNS = np.divmod(np.arange(_CELLS), 9)
@@ -40,10 +37,20 @@ def _in_band(cells: int, place: int) -> int:
 
 
 @inlined
-def _band_of_boards(boards: int, band: int) -> int:
-    """All the cells of those of these boards that are in this band."""
-    three = boards >> 3 * band
-    return (three & 1 | (three & 2) << 2 | (three & 4) << 4) * _in_band(ALL_NINE, 0)
+def _join_bands(top: int, middle: int, bottom: int) -> Plane:
+    return top | middle << _BAND_CELLS | bottom << 2 * _BAND_CELLS, bottom >> 64 - 2 * _BAND_CELLS
+
+
+@inlined
+def _band_of_boards(boards: int) -> int:
+    """All the cells of a band's boards. The lowest three bits say which of its boards count."""
+    return (boards & 1 | (boards & 2) << 2 | (boards & 4) << 4) * _in_band(ALL_NINE, 0)
+
+
+@inlined
+def _plane_of_boards(boards: int) -> Plane:
+    top, middle, bottom = boards, boards >> 3, boards >> 6
+    return _join_bands(_band_of_boards(top), _band_of_boards(middle), _band_of_boards(bottom))
 
 
 @inlined
@@ -54,31 +61,39 @@ def _band_of_marks(state: State, seat: int, band: int) -> int:
     return cells
 
 
+@inlined
+def _plane_of_marks(state: State, seat: int) -> Plane:
+    top, middle = _band_of_marks(state, seat, 0), _band_of_marks(state, seat, 1)
+    return _join_bands(top, middle, _band_of_marks(state, seat, 2))
+
+
+@inlined
+def _write(out: Bytes, number: int, plane: Plane) -> None:
+    low, high = plane
+    for cell in range(64):
+        out[number, cell] = low >> cell & 1
+    for cell in range(_CELLS - 64):
+        out[number, 64 + cell] = high >> cell & 1
+
+
 @entry_point
-def observe(states: States, planes: Words, legal: Words, seats: Integers) -> None:
-    """Write each game's observation and legal actions as bit sets, and its mover."""
+def observe(states: States, observations: BytesByGame, legal: Words, seats: Integers) -> None:
+    """Write each game's observation, its legal actions as a bit set, and its mover."""
     for row in range(len(states)):
-        state = states[row]
-        seat = seats[row] = state.seat
+        state, out = states[row], observations[row]
+        seat = seats[row] = state.seat & 1
+        own, opponent = _plane_of_marks(state, seat), _plane_of_marks(state, seat ^ 1)
+        playable = _plane_of_boards(rules.playable_boards(state))
+        for word in range(2):
+            legal[row, word] = playable[word] & ~(own[word] | opponent[word])
         targets = ALL_NINE if state.target == ANY_BOARD else 1 << state.target
-        clear_row(planes, row)
-        clear_row(legal, row)
-        for band in range(3):
-            own, opponent = _band_of_marks(state, seat, band), _band_of_marks(state, seat ^ 1, band)
-            start = band * _BAND_CELLS
-            playable = _band_of_boards(rules.playable_boards(state), band)
-            add_bits(legal, row, start, playable & ~(own | opponent))
-            for cells in (
-                own,
-                opponent,
-                _band_of_boards(state.won[seat], band),
-                _band_of_boards(state.won[seat ^ 1], band),
-                _band_of_boards(state.closed, band),
-                _band_of_boards(targets, band),
-                _band_of_boards(ALL_NINE, band),
-            ):
-                add_bits(planes, row, start, cells)
-                start += _CELLS
+        _write(out, 0, own)
+        _write(out, 1, opponent)
+        _write(out, 2, _plane_of_boards(state.won[seat]))
+        _write(out, 3, _plane_of_boards(state.won[seat ^ 1]))
+        _write(out, 4, _plane_of_boards(state.closed))
+        _write(out, 5, _plane_of_boards(targets))
+        _write(out, 6, _plane_of_boards(ALL_NINE))
 
 
 @entry_point
@@ -107,8 +122,7 @@ class NestedGames:
         step(self._states, self._start, actions, rewards, done)
 
     def observe(self, rows: slice, legal: Array, seats: Array) -> Observations:
-        states, bits = self._states[rows], self._shape[0] * _CELLS
-        planes = np.empty((len(states), bits // 64 + 2), np.int64)
-        observe(states, planes, legal, seats)
-        unpacked = np.unpackbits(planes.view(np.uint8), axis=1, count=bits, bitorder="little")
-        return unpacked.view(np.int8).reshape(len(states), *self._shape)
+        states = self._states[rows]
+        observations = np.empty((len(states), *self._shape), np.int8)
+        observe(states, observations.reshape(len(states), -1, _CELLS), legal, seats)
+        return observations

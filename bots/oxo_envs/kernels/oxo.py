@@ -9,6 +9,7 @@ An observation is written eight cells at a time. Those are one row of one board,
 
 from typing import Annotated
 
+import numba
 import numpy as np
 
 from oxo_bots.kernels.intrinsics import lowest_bit
@@ -23,7 +24,7 @@ from oxo_bots.kernels.rng import Rng, random_below
 from oxo_bots.kernels.structs import Array, Int64, Struct, dtype_of
 from oxo_envs.encoding.base import Observations
 from oxo_envs.encoding.oxo import OxoEncoding
-from oxo_envs.kernels.actions import Flags, Integers, Rewards, Rngs, Words, clear_row, reward
+from oxo_envs.kernels.actions import Flags, Integers, Rewards, Rngs, Words, reward
 
 _SIDE = 8
 # These are in the order of the planes: row, column, diagonal and antidiagonal.
@@ -36,7 +37,6 @@ _STRIKE = codes.NUMBER_DIE + codes.DETAIL_MASK + 1
 """The kind of move after the search's own. Its detail is `direction << 8 | board << 6 | middle`."""
 _NUM_CODES = _STRIKE + codes.DETAIL_MASK + 1
 _MAX_ACTIONS = 2048
-_MAX_SHEET_WORDS = 16 * _SIDE * MAX_BOARDS
 _EVERY_BYTE = 0x0101_0101_0101_0101
 # `_BYTES_OF[bits]` is the word whose eight bytes are those eight bits.
 _BYTES_OF = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.int64)
@@ -55,8 +55,6 @@ class Tables(Struct):
 
     sheet: Sheet
     target: Int64
-    sheet_words: Int64
-    sheet_planes: Annotated[Array, (np.int64, _MAX_SHEET_WORDS)]
     code_of: Annotated[Array, (np.int16, _MAX_ACTIONS)]
     action_of: Annotated[Array, (np.int16, _NUM_CODES)]
     moves: MoveList
@@ -65,6 +63,8 @@ class Tables(Struct):
 
 Games = Annotated[Array, Game]
 SharedTables = Annotated[Array, Tables]
+Planes = Annotated[Array, numba.int64[:, ::1]]
+PlanesByGame = Annotated[Array, numba.int64[:, :, ::1]]
 
 
 @inlined
@@ -160,7 +160,8 @@ def step(
 def _write_legal(tables: Tables, game: Game, legal: Words, row: int) -> None:
     moves = tables.moves
     rules.legal_moves(tables.sheet, game.state, moves)
-    clear_row(legal, row)
+    for word in range(legal.shape[1]):
+        legal[row, word] = 0
     for index in range(moves.count):
         action = tables.action_of[moves.codes[index]]
         legal[row, action >> 6] |= 1 << (action & 63)
@@ -177,58 +178,61 @@ def _write_legal(tables: Tables, game: Game, legal: Words, row: int) -> None:
 
 
 @inlined
-def _write_cells(out: Words, row: int, boards: int, plane: int, board: int, cells: int) -> None:
+def _write_cells(out: Planes, plane: int, board: int, cells: int) -> None:
     """Write one board's part of a plane. On a sheet of four, two boards share each row."""
-    across = 1 if boards == 1 else 2
-    word = plane * _SIDE * boards + board // 2 * _SIDE * across + board % 2
-    for line in range(_SIDE):
-        out[row, word + line * across] = _BYTES_OF[cells >> line * _SIDE & 255]
+    if out.shape[1] == _SIDE:
+        for line in range(_SIDE):
+            out[plane, line] = _BYTES_OF[cells >> line * _SIDE & 255]
+    else:
+        for line in range(_SIDE):
+            word = (board & 2) * _SIDE + 2 * line + (board & 1)
+            out[plane, word] = _BYTES_OF[cells >> line * _SIDE & 255]
 
 
 @numba_inlined
-def _write_sets(game: Game, boards: int, out: Words, row: int, first: int) -> int:
+def _write_sets(game: Game, boards: int, out: Planes, first: int) -> int:
     """Write the planes of marks and lines. Return the number of the next plane."""
     state, plane = game.state, first
     for board in range(boards):
         plane = first
         for marks in state.placed, state.scoring, state.claims, state.forgotten:
-            for symbol in NOUGHT, CROSS:
-                _write_cells(out, row, boards, plane, board, marks[symbol, board])
+            for symbol in range(2):
+                _write_cells(out, plane, board, marks[symbol, board])
                 plane += 1
-        for age in _NEW, _OLD:
+        for age in range(2):
             for direction in range(_NUM_DIRECTIONS):
-                _write_cells(out, row, boards, plane, board, game.lines[age, direction, board])
+                _write_cells(out, plane, board, game.lines[age, direction, board])
                 plane += 1
     return plane
 
 
 @inlined
-def _fill(out: Words, row: int, boards: int, plane: int, value: int) -> int:
+def _fill(out: Planes, plane: int, value: int) -> int:
     """Fill a plane with one number. Return the number of the next plane."""
-    for board in range(boards):
-        word = (plane * boards + board) * _SIDE
+    for board in range(out.shape[1] // _SIDE):
         for line in range(_SIDE):
-            out[row, word + line] = value * _EVERY_BYTE
+            # The `&` shows the compiler that the index is not negative, so it can use vectors.
+            out[plane, (board & 3) * _SIDE + line] = value * _EVERY_BYTE
     return plane + 1
 
 
 @numba_inlined
-def _write_numbers(state: State, boards: int, out: Words, row: int, first: int) -> None:
-    plane = _fill(out, row, boards, first, 1)
+def _write_numbers(state: State, out: Planes, first: int) -> None:
+    plane = _fill(out, first, 1)
     for side in range(2):
         for by_seat in state.points, state.picks, state.changes, state.rerolls:
-            plane = _fill(out, row, boards, plane, by_seat[state.seat ^ side])
+            plane = _fill(out, plane, by_seat[state.seat ^ side])
     for phase in codes.START, codes.ROLLED, codes.PLACED:
-        plane = _fill(out, row, boards, plane, state.phase == phase)
+        plane = _fill(out, plane, state.phase == phase)
     for shown, joker in (state.symbol, codes.ANY_SYMBOL), (state.number, codes.ANY_NUMBER):
         for face in range(joker):
-            plane = _fill(out, row, boards, plane, (shown == face) | (shown == joker))
-    for symbol in NOUGHT, CROSS:
-        plane = _fill(out, row, boards, plane, state.chain == symbol)
-    for symbol in NOUGHT, CROSS:
-        plane = _fill(out, row, boards, plane, state.x2 * (state.x2_symbol == symbol))
+            plane = _fill(out, plane, (shown == face) | (shown == joker))
+    for symbol in range(2):
+        plane = _fill(out, plane, state.chain == symbol)
+    for symbol in range(2):
+        plane = _fill(out, plane, state.x2 * (state.x2_symbol == symbol))
     for turns in state.first_turns, state.idle_turns:
-        plane = _fill(out, row, boards, plane, turns)
+        plane = _fill(out, plane, turns)
     for flag in (
         state.marked,
         state.blue_played,
@@ -236,22 +240,29 @@ def _write_numbers(state: State, boards: int, out: Words, row: int, first: int) 
         state.may_roll_number,
         state.may_roll_again,
     ):
-        plane = _fill(out, row, boards, plane, flag)
+        plane = _fill(out, plane, flag)
 
 
 @entry_point
-def observe(shared: SharedTables, games: Games, out: Words, legal: Words, seats: Integers) -> None:
+def observe(
+    shared: SharedTables,
+    sheet_planes: Planes,
+    games: Games,
+    observations: PlanesByGame,
+    legal: Words,
+    seats: Integers,
+) -> None:
     """Write each game's observation, its legal actions as a bit set, and its mover."""
-    tables = shared[0]
-    boards, sheet_words = tables.sheet.boards, tables.sheet_words
+    tables, sheet_words = shared[0], sheet_planes.reshape(-1)
     for row in range(len(games)):
-        game = games[row]
+        game, out = games[row], observations[row]
         seats[row] = game.state.seat
         _write_legal(tables, game, legal, row)
-        for word in range(sheet_words):
-            out[row, word] = tables.sheet_planes[word]
-        plane = _write_sets(game, boards, out, row, sheet_words // (_SIDE * boards))
-        _write_numbers(game.state, boards, out, row, plane)
+        words = out.reshape(-1)
+        for word in range(len(sheet_words)):
+            words[word] = sheet_words[word]
+        plane = _write_sets(game, tables.sheet.boards, out, len(sheet_planes))
+        _write_numbers(game.state, out, plane)
 
 
 class OxoGames:
@@ -261,6 +272,7 @@ class OxoGames:
         self._shape = encoding.shape
         self._rngs = rngs
         self._tables = _tables_for(encoding)
+        self._sheet_planes = encoding.sheet_planes.view(np.int64)
         self._start = np.zeros(1, dtype_of(Game))
         self._start["state"] = encode_position(encoding.game.start())
         self._games = self._start.repeat(len(rngs))
@@ -271,8 +283,8 @@ class OxoGames:
     def observe(self, rows: slice, legal: Array, seats: Array) -> Observations:
         games = self._games[rows]
         observations = np.empty((len(games), *self._shape), np.int8)
-        words = observations.reshape(len(games), -1).view(np.int64)
-        observe(self._tables, games, words, legal, seats)
+        words = observations.reshape(*observations.shape[:2], -1).view(np.int64)
+        observe(self._tables, self._sheet_planes, games, words, legal, seats)
         return observations
 
 
@@ -285,15 +297,12 @@ def _tables_for(encoding: OxoEncoding) -> Array:
         place = code_of[f"O@{sheet.notation.cell_names[middle]}"]
         code_of[line] = _STRIKE | direction << codes.SYMBOL_SHIFT | place
     action_codes = [code_of[move] for move in encoding.moves]
-    words = encoding.sheet_planes.ravel().view(np.int64)
 
     shared = np.zeros(1, dtype_of(Tables))
     tables = shared[0]
     tables["sheet"] = encode_sheet(game)
     tables["sheet"]["target"] = _UNREACHABLE_TARGET
     tables["target"] = game.target
-    tables["sheet_words"] = len(words)
-    tables["sheet_planes"][: len(words)] = words
     tables["code_of"][: len(action_codes)] = action_codes
     tables["action_of"][action_codes] = range(len(action_codes))
     return shared

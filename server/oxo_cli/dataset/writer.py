@@ -16,6 +16,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from numpy.lib.format import header_data_from_array_1_0, write_array_header_1_0
 from numpy.typing import NDArray
 
 from oxo_cli.dataset.folder import MANIFEST, TABLE, part_name
@@ -113,14 +114,19 @@ class DatasetWriter:
         self._table.write(text.getvalue().encode())
 
     def _write_part(self) -> None:
-        # This is what `np.savez_compressed` writes, but that has no choice of level.
+        # This is what `np.savez_compressed` writes. That has no choice of level, and would need
+        # the games' arrays to be joined first, in twice the memory.
         path = self._folder / part_name(self._parts)
         with zipfile.ZipFile(
             path, "w", zipfile.ZIP_DEFLATED, compresslevel=_COMPRESSION_LEVEL
         ) as archive:
             for name, arrays in self._arrays.items():
+                header = header_data_from_array_1_0(arrays[0])
+                header["shape"] = (self._part_rows, *arrays[0].shape[1:])
                 with archive.open(f"{name}.npy", "w") as file:
-                    np.save(file, np.concatenate(arrays))
+                    write_array_header_1_0(file, header)
+                    for array in arrays:
+                        file.write(array.tobytes())
         self._arrays.clear()
         self._parts += 1
         self._part_rows = 0
