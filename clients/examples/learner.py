@@ -1,7 +1,7 @@
 """Train a small policy by self-play, with NumPy alone, and then play it as a bot.
 
 python learner.py --train
-oxo match "cmd:python learner.py" greedy --game ultimate --games 1000
+oxo match "cmd:python learner.py --weights policy.npz" greedy --game ultimate --games 1000
 
 It is for the nested games. One small network looks at each of the nine boards in turn, and learns
 by advantage actor-critic (A2C).
@@ -118,13 +118,14 @@ def train(game: str, updates: int, seed: int) -> Weights:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Train a policy, or play it as a bot.")
-    parser.add_argument("weights", nargs="?", type=Path, default="policy.npz")
+    parser.add_argument("--weights", type=Path, default="policy.npz")
     parser.add_argument("--train", action="store_true")
     parser.add_argument("--game", default="ultimate", choices=NESTED_GAMES)
     parser.add_argument("--updates", type=int, default=5000)
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_known_args()[0]  # The kit reads the other flags, such as --connect.
     if arguments.train:
+        parser.parse_args()  # In training, an unknown flag is a mistake.
         weights = train(arguments.game, arguments.updates, arguments.seed)
         with arguments.weights.open("wb") as file:
             np.savez(file, game=arguments.game, **weights)

@@ -19,7 +19,7 @@ from oxo_engine import GameRecord, Playthrough, get_game
 from oxo_envs import get_encoding
 from oxo_server.storage.database import Database, game_id
 from oxo_server.storage.players import EVENT
-from tests.commands import oxo, oxo_json, refusal, stored
+from tests.commands import oxo, oxo_json, python_bot, refusal, stored
 from tests.envs.support import game_named, varied_move
 
 pytestmark = pytest.mark.usefixtures("scratch")
@@ -197,9 +197,17 @@ def test_scores_on_another_scale_or_from_the_other_side_come_with_a_warning():
     assert "from signed" in warnings("signed", lambda *game: 2 * honest(*game) - 1)["score_scale"]
     assert np.nanmin(read("signed")[0][0]["scores"]) >= 0
 
-    record = played(1, players=("chess", "bob"))
-    store(replace(record, info=[{"extra": {"invalid_score": 35}}] * len(record.moves)))
-    assert "Warning (score_scale)" in oxo("dataset", "data", "--player", "chess").stdout
+
+def test_a_real_bots_centipawns_come_with_a_warning():
+    Path("chess.py").write_text(
+        "from oxo_clients import run_bot\n"
+        "run_bot(lambda position, turn: turn.info(score=35, nodes=7) or position.legal_moves()[0])"
+    )
+    oxo("match", python_bot("chess.py"), "random", "--games", 2, "--seed", 1)
+    said = oxo("dataset", "data", "--player", "chess", "--own-moves").stdout
+    rows = read()[1]
+    assert f"Warning (score_scale): {len(rows)} scores from chess are not" in said
+    assert {(row["score"], row["nodes"]) for row in rows} == {("", "7")}
 
 
 def test_names_stay_text():

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from oxo_engine import GameRecord, InputError, Position, get_game
 from oxo_engine.errors import quote
+from oxo_protocol.info import INVALID
 from oxo_protocol.queries import ResultWarning
 from oxo_protocol.text import listed, name_with_version, printable
 from oxo_server.errors import JobError
@@ -75,7 +76,7 @@ class ScoreAudit:
         for sample in samples:
             if (score := score_of(sample)) is not None:
                 last_scores[sample.position.seat] = score
-            elif "score" in sample.info or "invalid_score" in (sample.info.get("extra") or ()):
+            elif "score" in sample.info or f"{INVALID}score" in sample.info:
                 self._out_of_range[players[sample.position.seat]] += 1
         if record.winner is not None and record.reason in _ENDINGS_BY_RULE:
             for seat, score in last_scores.items():
