@@ -72,10 +72,8 @@ def main() -> None:
             sum(path.stat().st_size for path in out.glob(pattern)) / 2**30
             for pattern in ("*.npz", "*.gz")
         )
-        print(
-            f"{summary['rows']:,} rows in {spent_s:.0f} s, {spent_s / export_s:.0f} times an export;"
-            f" {arrays:.2f} GiB of arrays, and a table of {table:.2f} GiB"
-        )
+        print(f"{summary['rows']:,} rows: {arrays:.2f} GiB of arrays, and {table:.2f} GiB of table")
+        print(f"{spent_s:.0f} s, which is {spent_s / export_s:.0f} times as long as oxo export")
         early, peak = max(sizes[: len(sizes) // 10 + 1]), max(sizes)
         about = f"{early:.0f} MB at about {games // 10:,} games, {peak:.0f} MB at {games:,}"
         targets.at_most("growth of memory", peak / early, GROWTH, about)

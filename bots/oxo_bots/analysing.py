@@ -23,8 +23,8 @@ def analyse(position: Position, *, nodes: int = 10_000) -> Analysis:
 
     The answer has `score`, which is the mover's expected result from 0 to 1, `nodes`, and
     `choices`, with the best first. Each choice has `move`, `score`, `proven`, and `line`, which is
-    the expected play. There are no choices if a roll is due or the game is over. In OXO they are
-    only the moves that the search considers, and a strike is the only one whenever it is legal.
+    the expected play. There are no choices if a roll is due or the game is over. A move that wins
+    at once is the only choice. So is a strike in OXO, where the search also omits many weak moves.
     """
     if not isinstance(position, Position):
         raise InputError(f"analyse takes a Position, not a value of type {type(position).__name__}")

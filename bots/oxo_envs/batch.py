@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import sys
 from functools import cache
@@ -68,6 +69,9 @@ class Batch:
 
     def __repr__(self) -> str:
         return f"<Batch of {self.size} games of {self.encoding.game.name}>"
+
+    def __copy__(self) -> Batch:
+        return copy.deepcopy(self)  # A shallow copy's steps would change this batch's games.
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         _load_kernels()  # A pickled batch may be the first in its new process.

@@ -35,16 +35,23 @@ class Opponent:
             if name != "best":
                 raise InputError("only the opponent `best` has a level")
             self._options[LEVEL.name] = whole_number("level", level, min(LEVELS), max(LEVELS))
+        self._house_name = name
         self._random = Random()
         self._is_prepared = False
 
+    def __getstate__(self) -> dict[str, object]:
+        """A house bot holds threads and a large tree, so a copy gets a new one."""
+        if self._house_name is None:
+            return self.__dict__
+        return self.__dict__ | {"_bot": new_house_bot(self._house_name), "_is_prepared": False}
+
     def new_game(self, game: Game, seed: int) -> None:
-        if not self._is_prepared:
-            self._prepare()
         self._random.seed(seed)
-        self._bot.new_game(game)
+        self._announce(game)
 
     def choose(self, position: Position, moves: Sequence[str]) -> str:
+        if not self._is_prepared:
+            self._announce(position.game)
         turn = Turn(
             self._go,
             seat=position.seat,
@@ -55,6 +62,11 @@ class Opponent:
             interrupted=lambda: False,
         )
         return self._bot.choose(position, turn)
+
+    def _announce(self, game: Game) -> None:
+        if not self._is_prepared:
+            self._prepare()
+        self._bot.new_game(game)
 
     def _prepare(self) -> None:
         # A house bot tunes the garbage collector for a process of its own. We undo that here.

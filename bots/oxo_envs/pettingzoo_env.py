@@ -65,9 +65,11 @@ class TwoAgentEnv(Episodes, AECEnv):  # type: ignore[misc]
 
     def step(self, action: SupportsIndex) -> None:
         """Play the selected agent's action. Once the game is over, each agent steps with None."""
-        if self.position.outcome:
-            if not self.agents:
-                raise RuntimeError("the game is over; call reset() to start another")
+        self._game_in_play()
+        if not self.agents:
+            raise RuntimeError("the game is over; call reset() to start another")
+        # We never truncate a game, but a caller may.
+        if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
             self._was_dead_step(action)
             return
         self._play(action)

@@ -120,7 +120,7 @@ def test_a_seed_fixes_each_rows_dice_whatever_the_size():
 def test_a_copy_has_the_same_future(name):
     batch = Batch(name, 4, seed=1)
     trace(batch, 10)
-    copies = copy.deepcopy(batch), pickle.loads(pickle.dumps(batch))
+    copies = copy.copy(batch), copy.deepcopy(batch), pickle.loads(pickle.dumps(batch))
     future = trace(batch)
     assert all(np.array_equal(trace(each), future) for each in copies)
 

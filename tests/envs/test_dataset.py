@@ -210,9 +210,10 @@ def test_a_real_bots_centipawns_come_with_a_warning():
     assert {(row["score"], row["nodes"]) for row in rows} == {("", "7")}
 
 
-def test_names_stay_text():
-    store(played(1, players=("=cmd()", 'é,"b"')))
+def test_names_stay_text_and_whole_scores_stay_fractions():
+    store(played(1, players=("=cmd()", 'é,"b"'), score=lambda seat, _: seat))
     made()
+    assert {row["score"] for row in read()[1]} == {"0.0", "1.0"}  # DuckDB guesses from these.
     assert {row["player"] for row in read()[1]} == {"'=cmd()", 'é,"b"'}
 
 

@@ -161,6 +161,7 @@ def test_what_cannot_be_encoded_is_refused():
         (IllegalMoveError, "0 to 436, not -1", lambda: encoding.move_of(-1)),
         (IllegalMoveError, "0 to 436, not 437", lambda: encoding.move_of(437)),
         (IllegalMoveError, "one integer, not 1.0", lambda: encoding.move_of(1.0)),
+        (IllegalMoveError, "one integer, not True", lambda: encoding.move_of(True)),
         (IllegalMoveError, "has no action", lambda: encoding.action_of("=X4")),
         (IllegalMoveError, "has no action", lambda: encoding.action_of("a1-h8")),
         (UnreadableMoveError, "not a move", lambda: encoding.action_of("e5")),
@@ -177,7 +178,8 @@ def test_what_cannot_be_encoded_is_refused():
 
 
 @pytest.mark.parametrize("name", ["ultimate", "oxo-a"])
-def test_no_positions_give_no_rows(name):
-    encoding = get_encoding(name)
-    assert encoding.observations([]).shape == (0, *encoding.shape)
-    assert encoding.masks([]).shape == (0, encoding.num_actions)
+@pytest.mark.parametrize("count", [0, 2])
+def test_any_iterable_of_positions_gives_a_row_for_each(name, count):
+    encoding, positions = get_encoding(name), [get_game(name).start()] * count
+    assert encoding.observations(iter(positions)).shape == (count, *encoding.shape)
+    assert encoding.masks(iter(positions)).shape == (count, encoding.num_actions)

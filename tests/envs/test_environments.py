@@ -2,6 +2,7 @@
 
 import copy
 import gc
+import pickle
 import sys
 
 import numpy as np
@@ -55,6 +56,15 @@ def test_the_rewards_are_the_result_of_the_moves(name):
     assert len({*games}) == (3 if name == "oxo-d" else 1)
     with pytest.raises(RuntimeError, match="call reset"):
         env.step(None)
+
+
+def test_a_caller_may_truncate_a_game():
+    env = oxo_envs.env("ultimate")
+    env.reset()
+    env.truncations = dict.fromkeys(env.agents, True)
+    env.step(None)
+    env.step(None)
+    assert env.agents == []
 
 
 def test_rendering_is_text(capsys):
@@ -125,6 +135,14 @@ def test_every_house_bot_is_an_opponent(name, opponent):
     assert len({moves for moves, _, _ in games}) == 4
     assert {seat for _, _, seat in games} == {0, 1}
     assert sum(reward for _, reward, _ in games) <= -3
+
+    env.reset(seed=1)
+    saved = pickle.dumps(env)
+    assert len(saved) < 1 << 20
+    twin = pickle.loads(saved)
+    for _ in range(4):
+        twin.step(twin.action_masks().argmax())
+    assert episode(twin, 1) == games[1]
 
 
 @NEEDS_KERNELS

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import Any, ClassVar, SupportsIndex
@@ -53,6 +53,8 @@ class Encoding(ABC):
     def move_of(self, action: SupportsIndex) -> str:
         """Return the move that an action stands for, or raise an IllegalMoveError."""
         try:
+            if isinstance(action, bool | np.bool_):  # This is an item of a mask, and not its index.
+                raise TypeError
             number = operator.index(action)
         except TypeError:
             raise IllegalMoveError(f"an action is one integer, not {action!r:.80}") from None
@@ -82,23 +84,21 @@ class Encoding(ABC):
         """Return a position as this seat sees it. By default, that is the seat to move."""
         if seat not in (None, 0, 1):
             raise InputError(f"a seat is 0 or 1, not {seat!r:.80}")
-        self._check([position])
-        observations = self._encode([position], [position.seat if seat is None else int(seat)])
-        return observations.reshape(self.shape)
+        seats = [position.seat if seat is None else int(seat)]
+        return self._encode(self._checked([position]), seats).reshape(self.shape)
 
-    def observations(self, positions: Sequence[Position]) -> Observations:
+    def observations(self, positions: Iterable[Position]) -> Observations:
         """Return a row for each position, from its mover's side. This is quicker than a loop."""
-        self._check(positions)
+        positions = self._checked(positions)
         return self._encode(positions, [position.seat for position in positions])
 
     def mask(self, position: Position) -> Masks:
         """Return which actions are legal. None is, once the game is over."""
         return self.masks([position]).reshape(self.num_actions)
 
-    def masks(self, positions: Sequence[Position]) -> Masks:
+    def masks(self, positions: Iterable[Position]) -> Masks:
         """Return a row of legal actions for each position."""
-        self._check(positions)
-        legal = [position.legal_moves() for position in positions]
+        legal = [position.legal_moves() for position in self._checked(positions)]
         actions = np.fromiter(map(self._actions.__getitem__, chain.from_iterable(legal)), np.intp)
         masks = np.zeros((len(legal), self.num_actions), np.bool_)
         masks[np.arange(len(legal)).repeat([*map(len, legal)]), actions] = True
@@ -136,15 +136,16 @@ class Encoding(ABC):
                 symmetries.append(Symmetry(features.reshape(self.shape), np.array(actions)))
         return tuple(symmetries)
 
-    def _check(self, positions: Sequence[Position]) -> None:
-        game = self.game
-        for position in positions:
+    def _checked(self, positions: Iterable[Position]) -> list[Position]:
+        game, listed = self.game, [*positions]
+        for position in listed:
             if position.game is not game and position.game != game:
                 name = position.game.name
                 other = "on other boards" if name == game.name else f"of {name}"
                 raise InputError(f"this is the encoding of {game.name}; the position is {other}")
             if position.awaits_roll:
                 raise InputError("a position that awaits a roll has no observation or mask")
+        return listed
 
     @abstractmethod
     def _encode(self, positions: Sequence[Any], seats: Sequence[int]) -> Observations:

@@ -51,7 +51,7 @@ def samples_of(record: GameRecord, seats: Collection[int]) -> list[Sample]:
 
 def score_of(sample: Sample) -> float | None:
     score = sample.info.get("score")
-    return score if isinstance(score, int | float) and 0 <= score <= 1 else None
+    return float(score) if isinstance(score, int | float) and 0 <= score <= 1 else None
 
 
 def players_of(record: GameRecord) -> list[str]:
