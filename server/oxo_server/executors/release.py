@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
 
-_PACKAGES = ("oxo_engine", "oxo_protocol", "oxo_server", "oxo_clients", "oxo_bots")
+_PACKAGES = ("oxo_engine", "oxo_protocol", "oxo_server", "oxo_clients", "oxo_bots", "oxo_envs")
 _SUFFIXES = (".py", ".toml", ".txt", ".npz", ".cjs")
 _HASH_CHARS = 16
 _MAX_FILES_NAMED = 3
