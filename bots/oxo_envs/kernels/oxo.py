@@ -42,7 +42,7 @@ _EVERY_BYTE = 0x0101_0101_0101_0101
 _BYTES_OF = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.int64)
 
 
-class Game(Struct):
+class GameState(Struct):
     """One game of a batch."""
 
     state: State
@@ -61,7 +61,7 @@ class Tables(Struct):
     """This is scratch space."""
 
 
-Games = Annotated[Array, Game]
+Games = Annotated[Array, GameState]
 SharedTables = Annotated[Array, Tables]
 Planes = Annotated[Array, numba.int64[:, ::1]]
 PlanesByGame = Annotated[Array, numba.int64[:, :, ::1]]
@@ -74,7 +74,7 @@ def _completed_lines(state: State, board: int, step: int, middles: int) -> int:
 
 
 @numba_inlined
-def _strike(tables: Tables, game: Game, code: int) -> None:
+def _strike(tables: Tables, game: GameState, code: int) -> None:
     direction = (code & codes.DETAIL_MASK) >> codes.SYMBOL_SHIFT
     _, board, middle = codes.split_mark(code)
     for age in _NEW, _OLD:
@@ -86,7 +86,7 @@ def _strike(tables: Tables, game: Game, code: int) -> None:
 
 
 @numba_inlined
-def _note_new_lines(game: Game, code: int) -> None:
+def _note_new_lines(game: GameState, code: int) -> None:
     """Add the lines that this mark has just completed, which are those that pass through it."""
     _, board, cell = codes.split_mark(code)
     for direction in range(_NUM_DIRECTIONS):
@@ -98,7 +98,7 @@ def _note_new_lines(game: Game, code: int) -> None:
 
 
 @numba_inlined
-def _age_lines(game: Game) -> bool:
+def _age_lines(game: GameState) -> bool:
     """Make this turn's lines old. Return whether any line is unstruck."""
     unstruck = 0
     for direction in range(_NUM_DIRECTIONS):
@@ -119,7 +119,7 @@ def _roll(sheet: Sheet, state: State, rng: Rng) -> None:
 
 
 @kernel
-def _play(tables: Tables, game: Game, code: int, rng: Rng) -> None:
+def _play(tables: Tables, game: GameState, code: int, rng: Rng) -> None:
     state, kind = game.state, code & ~codes.DETAIL_MASK
     if kind == _STRIKE:
         _strike(tables, game, code)
@@ -157,7 +157,7 @@ def step(
 
 
 @numba_inlined
-def _write_legal(tables: Tables, game: Game, legal: Words, row: int) -> None:
+def _write_legal(tables: Tables, game: GameState, legal: Words, row: int) -> None:
     moves = tables.moves
     rules.legal_moves(tables.sheet, game.state, moves)
     for word in range(legal.shape[1]):
@@ -190,7 +190,7 @@ def _write_cells(out: Planes, plane: int, board: int, cells: int) -> None:
 
 
 @numba_inlined
-def _write_sets(game: Game, boards: int, out: Planes, first: int) -> int:
+def _write_sets(game: GameState, boards: int, out: Planes, first: int) -> int:
     """Write the planes of marks and lines. Return the number of the next plane."""
     state, plane = game.state, first
     for board in range(boards):
@@ -273,7 +273,7 @@ class OxoGames:
         self._rngs = rngs
         self._tables = _tables_for(encoding)
         self._sheet_planes = encoding.sheet_planes.view(np.int64)
-        self._start = np.zeros(1, dtype_of(Game))
+        self._start = np.zeros(1, dtype_of(GameState))
         self._start["state"] = encode_position(encoding.game.start())
         self._games = self._start.repeat(len(rngs))
 
