@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from functools import cache
 from threading import Lock
 from typing import TYPE_CHECKING
@@ -42,5 +41,6 @@ def analyse(position: Position, *, nodes: int = 10_000) -> Analysis:
 @cache
 def _engine() -> Engine:
     from oxo_bots.best.engine import Engine
+    from oxo_clients.kit.bot import say_on_stderr
 
-    return Engine(lambda text: print(text, file=sys.stderr, flush=True))
+    return Engine(say_on_stderr)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import copy
 import math
-import sys
 from functools import cache
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from oxo_clients.kit.bot import say_on_stderr
 from oxo_engine import Game, IllegalMoveError, InputError, Position
 from oxo_envs.checks import whole_number
 from oxo_envs.encoding import get_encoding
@@ -141,4 +141,4 @@ def _load_kernels() -> None:
     from oxo_bots.kernels.loader import load_kernels
     from oxo_envs.kernels import BATCH_KERNELS
 
-    load_kernels(lambda text: print(text, file=sys.stderr, flush=True), BATCH_KERNELS)
+    load_kernels(say_on_stderr, BATCH_KERNELS)

@@ -1,7 +1,6 @@
 """A bot of the kit that plays in this process, as a learner's opponent."""
 
 import gc
-import sys
 from collections.abc import Sequence
 from random import Random
 
@@ -10,6 +9,7 @@ from oxo_bots.best.options import LEVEL
 from oxo_bots.house import HOUSE_BOTS, new_house_bot
 from oxo_bots.options import MEMORY, MIN_MB
 from oxo_clients import Bot, Turn
+from oxo_clients.kit.bot import say_on_stderr
 from oxo_engine import Game, InputError, Position
 from oxo_engine.errors import unknown_name_message
 from oxo_envs.checks import whole_number
@@ -71,7 +71,7 @@ class Opponent:
     def _prepare(self) -> None:
         # A house bot tunes the garbage collector for a process of its own. We undo that here.
         was_enabled, was_frozen = gc.isenabled(), gc.get_freeze_count() > 0
-        self._bot.prepare(lambda text: print(text, file=sys.stderr, flush=True))
+        self._bot.prepare(say_on_stderr)
         if not was_frozen:
             gc.unfreeze()
         if not was_enabled:

@@ -11,6 +11,8 @@ from oxo_engine.game import Layout
 Reason = Literal[
     "line", "target", "exhausted", "resign", "time", "illegal", "disconnect", "aborted"
 ]
+RULE_REASONS = ("line", "target", "exhausted")
+"""The reasons of a game that the rules ended, so that its last position has an outcome."""
 LAUNCH_CAUSES = frozenset(("build", "start", "processes", "disk", "output"))
 """The causes that only the launcher of a bot can find, and that a `resign` cannot claim."""
 PLAYER_CAUSES = frozenset(

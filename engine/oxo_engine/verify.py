@@ -6,7 +6,7 @@ from oxo_engine.dice import SECRET_BYTES, commitment_to
 from oxo_engine.errors import InputError, MoveError, RecordError, quote
 from oxo_engine.game import Game, Position
 from oxo_engine.playthrough import Playthrough
-from oxo_engine.record import HOST_CAUSES, GameRecord
+from oxo_engine.record import HOST_CAUSES, RULE_REASONS, GameRecord
 
 
 def verify(record: GameRecord) -> None:
@@ -78,7 +78,7 @@ def _check_result(record: GameRecord, final: Position) -> None:
         if (record.winner, record.reason) != (outcome.winner, outcome.reason):
             truth = _describe(outcome.winner, outcome.reason)
             raise RecordError(f"the moves give {truth}, not {claim}")
-    elif record.reason in ("line", "target", "exhausted"):
+    elif record.reason in RULE_REASONS:
         raise RecordError(f"the record claims {claim}, but the game is not over")
     elif (record.winner is None) != (record.reason == "aborted"):
         raise RecordError(f"{claim} is not a possible result")

@@ -13,7 +13,7 @@ from cyclopts import Parameter
 import oxo_engine
 from oxo_cli.filters import NO_FILTERS, FilterFlags, hidden_note
 from oxo_engine import GameRecord, InputError, RecordError
-from oxo_engine.errors import quote
+from oxo_engine.errors import format_path, quote
 from oxo_engine.textfile import decode_lines, read_lines
 from oxo_protocol.text import printable
 from oxo_server.errors import JobError
@@ -111,6 +111,14 @@ def _verification_error(line: str, gaps: Counter[str]) -> str | None:
     elif record.clock is None:
         gaps["with no `clock` to check their times against"] += 1
     return None
+
+
+def read_stored(line: bytes, db: Path) -> GameRecord:
+    """Return the record of a game's JSON from this database, or raise a JobError."""
+    try:
+        return GameRecord.from_json(line)
+    except RecordError as error:
+        raise JobError(f"a game in {format_path(db)} is damaged: {error}") from None
 
 
 def game_in_database(path: Path, game_id: str | None) -> GameRecord:

@@ -1,6 +1,7 @@
 """What a bot's author works with: the `Bot` to subclass, and the `Turn` that each move is given."""
 
 import math
+import sys
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -12,6 +13,11 @@ from oxo_protocol import Go, Info, Option
 DEFAULT_BUDGET_MS = 100.0  # A move takes this long if the referee sets no limit at all.
 _OVERHEAD_MS = 1.0  # Reading `go` and sending the answer are on the clock too.
 _RESERVE_MS = 20.0  # We keep this much on the clock, in case the machine stalls.
+
+
+def say_on_stderr(text: str) -> None:
+    """Serve as the `say` of `Bot.prepare` where there is no referee to tell."""
+    print(text, file=sys.stderr, flush=True)
 
 
 class Turn:

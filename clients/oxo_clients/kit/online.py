@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from oxo_clients.bot_session import BotSession, ConnectionLostError, SessionError
 from oxo_clients.challenge_policy import ChallengePolicy
 from oxo_clients.connecting import CONNECT_TIMEOUT_S, Connector, read_token
-from oxo_clients.kit.bot import Bot
+from oxo_clients.kit.bot import Bot, say_on_stderr
 from oxo_clients.kit.driver import BotDriver, Connection
 from oxo_engine import InputError
 from oxo_protocol import Id, IsReady, Ladder, Quit, Resign, Seek
@@ -33,7 +33,7 @@ def play_on_server(bot: Bot, identity: Id, arguments: argparse.Namespace) -> Non
             policy=ChallengePolicy(arguments.accept_game or (), arguments.max_tc),
         )
         # A game from a seek starts without `isready`, so get ready before anyone is waiting.
-        bot.prepare(lambda text: print(text, file=sys.stderr, flush=True))
+        bot.prepare(say_on_stderr)
     except InputError as error:
         sys.exit(str(error))
     # From here on an InputError is a bug in the bot, such as an illegal `play`, with a traceback.

@@ -13,8 +13,9 @@ from oxo_cli.dataset.writer import DatasetWriter
 from oxo_cli.filters import NO_FILTERS, FilterFlags, hidden_note
 from oxo_cli.output import print_json, print_warnings
 from oxo_cli.progress import progress_bar
+from oxo_cli.records import read_stored
 from oxo_cli.search import notify
-from oxo_engine import GameRecord, InputError, RecordError
+from oxo_engine import GameRecord, InputError
 from oxo_engine.errors import format_path
 from oxo_server.errors import JobError
 from oxo_server.referee.seat import is_fault
@@ -79,7 +80,7 @@ def dataset(
         ):
             # A running event may store games of another kind meanwhile.
             for line, own_seats in games_with_seats(database, replace(chosen, game=game)):
-                record, seats = _read(line, db), own_seats if own_moves else _BOTH_SEATS
+                record, seats = read_stored(line, db), own_seats if own_moves else _BOTH_SEATS
                 if selection.admits(record, seats):
                     if samples := samples_of(record, seats):
                         writer.add(record, samples)
@@ -96,7 +97,7 @@ def dataset(
         _print_summary(out, summary)
         if filters.player and not own_moves:
             print("It has both sides' moves. --own-moves keeps only those of --player.")
-    print_warnings(audit.warnings(), to_stderr=json)
+    print_warnings(summary["warnings"], to_stderr=json)
 
 
 class _Selection:
@@ -137,13 +138,6 @@ def _only_game(database: Database, chosen: GameFilter) -> tuple[str, int]:
         listed = ", ".join(f"{game} ({count:,})" for game, count in counts.items())
         raise InputError(f"a dataset is for one game; give --game one of: {listed}")
     return counts.popitem()
-
-
-def _read(line: bytes, db: Path) -> GameRecord:
-    try:
-        return GameRecord.from_json(line)
-    except RecordError as error:
-        raise JobError(f"a game in {format_path(db)} is damaged: {error}") from None
 
 
 def _describe(left_out: Mapping[str, int]) -> str:

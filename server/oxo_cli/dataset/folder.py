@@ -4,13 +4,13 @@ Files are written in a subfolder, and moved up once all are whole. So a run that
 earlier dataset as it was. Only files with a dataset's names are ever replaced or deleted.
 """
 
-import fcntl
 import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from oxo_cli.folder_lock import locked_folder
 from oxo_cli.search import notify
 from oxo_engine import InputError
 from oxo_engine.errors import format_path
@@ -34,7 +34,7 @@ def staging_for(out: Path, overwrite: bool) -> Iterator[Path]:
         raise InputError(f"{format_path(out)} is not a folder")
     try:
         out.mkdir(parents=True, exist_ok=True)
-        with _locked(out):
+        with locked_folder(out, "dataset", waits=False):
             if not overwrite and (files := _dataset_files(out)):
                 raise InputError(f"{format_path(files[0])} exists; to replace it, add --overwrite")
             try:
@@ -73,19 +73,3 @@ def _dataset_files(folder: Path) -> list[Path]:
 def _remove_dataset(folder: Path) -> None:
     for path in _dataset_files(folder):
         path.unlink()
-
-
-@contextmanager
-def _locked(out: Path) -> Iterator[None]:
-    descriptor = os.open(out, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise JobError(f"another command is writing to {format_path(out)}") from None
-        except OSError as error:  # NFS cannot lock a folder.
-            advice = "so write only one dataset to it at a time"
-            notify(f"{format_path(out)} cannot be locked ({error.strerror}), {advice}")
-        yield
-    finally:
-        os.close(descriptor)

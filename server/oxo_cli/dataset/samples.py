@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from oxo_engine import GameRecord, InputError, Position, get_game
 from oxo_engine.errors import quote
+from oxo_engine.record import RULE_REASONS
 from oxo_protocol.info import INVALID
 from oxo_protocol.queries import ResultWarning
 from oxo_protocol.text import listed, name_with_version, printable
 from oxo_server.errors import JobError
 
-_ENDINGS_BY_RULE = ("line", "target", "exhausted")
 _NO_INFO: Mapping[str, Any] = {}
 _MIN_DEVIATIONS = 3  # By chance, a coin's guesses are this much worse than even once in 700 times.
 
@@ -25,6 +25,8 @@ class Sample(NamedTuple):
     """The move's number in the record, from 1, as `oxo analyse --ply` takes it."""
     move: str
     info: Mapping[str, Any]
+    score: float | None
+    """The score in `info`, if there is one from 0 to 1."""
     time_ms: float | None
 
 
@@ -39,18 +41,19 @@ def samples_of(record: GameRecord, seats: Collection[int]) -> list[Sample]:
             zip(record.moves, infos, record.times_ms, strict=True), 1
         ):
             if ply > record.opening and position.seat in seats and not position.awaits_roll:
-                samples.append(Sample(position, ply, move, info or _NO_INFO, time_ms))
+                said = info or _NO_INFO
+                samples.append(Sample(position, ply, move, said, _score_in(said), time_ms))
             position = position.play(move)
         outcome = position.outcome
-        if record.reason in _ENDINGS_BY_RULE and not (outcome and outcome.winner == record.winner):
+        if record.reason in RULE_REASONS and not (outcome and outcome.winner == record.winner):
             raise InputError("its moves do not lead to its result")
     except InputError as error:
         raise JobError(f"game {quote(record.game_id)} does not hold: {error}") from None
     return samples
 
 
-def score_of(sample: Sample) -> float | None:
-    score = sample.info.get("score")
+def _score_in(info: Mapping[str, Any]) -> float | None:
+    score = info.get("score")
     return float(score) if isinstance(score, int | float) and 0 <= score <= 1 else None
 
 
@@ -74,11 +77,11 @@ class ScoreAudit:
             return
         players, last_scores = players_of(record), {}
         for sample in samples:
-            if (score := score_of(sample)) is not None:
-                last_scores[sample.position.seat] = score
+            if sample.score is not None:
+                last_scores[sample.position.seat] = sample.score
             elif "score" in sample.info or f"{INVALID}score" in sample.info:
                 self._out_of_range[players[sample.position.seat]] += 1
-        if record.winner is not None and record.reason in _ENDINGS_BY_RULE:
+        if record.winner is not None and record.reason in RULE_REASONS:
             for seat, score in last_scores.items():
                 if score != 0.5:
                     agrees = (score > 0.5) == (record.winner == seat)

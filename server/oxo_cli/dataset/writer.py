@@ -20,7 +20,7 @@ from numpy.lib.format import header_data_from_array_1_0, write_array_header_1_0
 from numpy.typing import NDArray
 
 from oxo_cli.dataset.folder import MANIFEST, TABLE, part_name
-from oxo_cli.dataset.samples import Sample, players_of, score_of
+from oxo_cli.dataset.samples import Sample, players_of
 from oxo_cli.output import escape_formula
 from oxo_engine import GameRecord
 from oxo_envs import get_encoding
@@ -53,7 +53,7 @@ class DatasetWriter:
         encoding = get_encoding(positions[0].game)  # Each game may have boards of its own.
         seats = [position.seat for position in positions]
         actions = [encoding.action_of(sample.move) for sample in samples]
-        scores = [*map(score_of, samples)]
+        scores = [sample.score for sample in samples]
         results = [0.5 if record.winner is None else float(record.winner == seat) for seat in seats]
         for name, array in {
             "observations": encoding.observations(positions),
@@ -68,12 +68,12 @@ class DatasetWriter:
 
         names = [*map(escape_formula, players_of(record))]
         rows = []
-        for index, (position, ply, _, info, time_ms) in enumerate(samples):
+        for index, (position, ply, _, info, score, time_ms) in enumerate(samples):
             seat, action = seats[index], actions[index]
             where = self._parts, self._part_rows + index, record.game_id, ply
             choice = seat, names[seat], names[1 - seat], encoding.moves[action], action
             search = time_ms, _count(info.get("nodes")), _count(info.get("depth"))
-            rows.append((*where, *choice, scores[index], results[index], *search, position.fen()))
+            rows.append((*where, *choice, score, results[index], *search, position.fen()))
         self._write_rows(rows)
 
         self._games += 1

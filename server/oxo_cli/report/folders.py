@@ -5,14 +5,13 @@ Only files that a report wrote are ever replaced or deleted. A page is ours if i
 rename.
 """
 
-import fcntl
 import os
 import re
-import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from oxo_cli.folder_lock import locked_folder
 from oxo_engine import InputError
 from oxo_engine.errors import format_path
 from oxo_server.errors import JobError
@@ -66,12 +65,9 @@ def writing_to(out: Path) -> Iterator[None]:
     try:
         (out / DATA_FOLDER).mkdir(parents=True, exist_ok=True)
         private_folder(out).mkdir(mode=0o700, exist_ok=True)
-        descriptor = os.open(out, os.O_RDONLY)
-        try:
-            _lock(descriptor, out)
+        # Another report into OUT would delete this one's files as stale.
+        with locked_folder(out, "report", waits=True):
             yield
-        finally:
-            os.close(descriptor)
     except OSError as error:
         path = format_path(error.filename2 or error.filename or out)
         raise JobError(f"cannot write the report to {path}: {error.strerror}") from None
@@ -115,13 +111,3 @@ def _is_page_of(path: Path, generator: str) -> bool:
         return False
     with path.open("rb") as file:
         return f'<meta name="generator" content="{generator}">'.encode() in file.read(_HEAD_BYTES)
-
-
-def _lock(descriptor: int, out: Path) -> None:
-    """Wait for any other report into OUT, which would delete this one's files as stale."""
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-    except OSError as error:
-        # NFS cannot lock a folder, and is still a good place for a site.
-        advice = "so write only one report to it at a time"
-        print(f"{format_path(out)} cannot be locked ({error.strerror}), {advice}", file=sys.stderr)

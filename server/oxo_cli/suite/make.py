@@ -18,9 +18,10 @@ from oxo_bots.best.options import Settings
 from oxo_bots.house import NESTED_GAMES, require_game
 from oxo_cli.output import print_json
 from oxo_cli.progress import progress_bar
+from oxo_cli.records import read_stored
 from oxo_cli.search import notify
 from oxo_cli.values import MAX_COUNT, read_game, within
-from oxo_engine import Game, GameRecord, InputError, MoveError, RecordError, get_game
+from oxo_engine import Game, GameRecord, InputError, MoveError, get_game
 from oxo_engine.errors import format_path, quote
 from oxo_engine.notations import position_after
 from oxo_protocol.text import printable
@@ -179,10 +180,7 @@ def _select_losses(db: Path, player: str, opponent: str | None, event: int | Non
             results=["loss"],
         )
         for line in exported_games(database, chosen):
-            try:
-                record = GameRecord.from_json(line)
-            except RecordError as error:
-                raise JobError(f"a game in {db} is damaged: {error}") from None
+            record = read_stored(line, db)
             if record.winner is not None and not is_fault(record.reason, record.cause):
                 # The `info` of every move is most of a record's size, and is not needed.
                 losses.append(_Loss(replace(record, info=None), 1 - record.winner))
